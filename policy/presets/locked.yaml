@@ -1,0 +1,13 @@
+# Computation only: no files, commands, network or module downloads.
+# The other presets but `open` build on this one, as does a policy without `extends`.
+# Includes guards.yaml and commands/blocklist.yaml.
+
+# Where the `main` that CPE generates writes its result.
+allowedPaths: [$TMPDIR/cpe-*]
+fetchModules: false
+limits:
+  timeout: 30s
+  maxOutput: 10MB
+  maxProcesses: 50
+  maxMemory: none
+  maxCommandLength: 100000

@@ -1,0 +1,17 @@
+# Allows everything: no guards, limits, confinement or scratch folder.
+# Extend it to start from nothing denied.
+
+allowedPaths: [/]
+allowedCommands: ["*"]
+allowSignals: true
+allowNetwork: true
+allowedHosts: ["unix:*"]
+allowedListen: ["*", "unix:*"]
+fetchModules: true
+confinement: "off"
+limits:
+  timeout: none
+  maxOutput: none
+  maxProcesses: none
+  maxMemory: none
+  maxCommandLength: none

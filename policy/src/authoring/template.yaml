@@ -1,0 +1,39 @@
+# A gofence policy. Try it with `gofence policy check FILE` and `gofence explain`.
+#
+# Deny beats allow, and what no rule allows is denied. Lists add to the preset's:
+# "!entry" is an exception, and "!*" clears a list. Quote entries that start with * ! & or [.
+
+# locked, read-only, workspace, network-only, develop, supervised, open, or another file.
+extends: workspace
+
+# Relative paths start at the workspace: by default, the folder that the program starts in.
+#allowedPaths: [~/scratch, /tmp/reports/*]
+#allowedReadPaths: [/usr/share]
+#deniedPaths: ["*.pem", ./secrets]
+#deniedWritePaths: [./vendor]
+
+# Leading words, then any flags that the command may not have.
+#allowedCommands: [go build, go test, make]
+#deniedCommands:
+#  - {match: make deploy, reason: it ships to production, hint: Ask the user.}
+#deniedOperators: [">"]
+
+# `allowNetwork: true` allows any host, and takes the place of allowedHosts.
+#allowNetwork: false
+#allowedHosts: [api.example.com:443, "*.example.org"]
+#deniedHosts: [internal.example.org]
+
+# Secret-looking variables are hidden already. An exception shows one again.
+#deniedEnv: ["ACME_*", "!WEATHER_API_KEY"]
+
+# deny, warn or allow.
+#imports: {reflect: warn}
+
+# Ask about each operation that no rule allows or denies.
+#interactive: true
+
+#limits: {timeout: 2m, maxOutput: 10MB, maxProcesses: 50, maxMemory: 2GB}
+
+# To find out what a program needs: switch these on, run it, then run `gofence policy learn`.
+#mode: audit
+#audit: {file: ~/gofence.jsonl, detail: full}

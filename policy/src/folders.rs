@@ -1,0 +1,37 @@
+//! Where gofence keeps its own files.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// `GOFENCE_CACHE`, else `gofence` in the user's cache folder.
+pub fn cache() -> Option<PathBuf> {
+    absolute_variable("GOFENCE_CACHE")
+        .or_else(|| Some(user_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")?.join("gofence")))
+}
+
+/// The policy file that applies when none is named.
+pub fn default_policy() -> Option<PathBuf> {
+    Some(user_folder("XDG_CONFIG_HOME", "APPDATA", ".config")?.join("gofence").join("policy.yaml"))
+}
+
+pub fn home() -> Option<PathBuf> {
+    env::home_dir().filter(|home| home.is_absolute())
+}
+
+/// The private folder in `temp` that holds this user's scratch folders.
+pub fn scratch_parent(temp: &Path) -> PathBuf {
+    #[cfg(unix)]
+    // SAFETY: geteuid takes nothing and cannot fail.
+    let name = format!("gofence-{}", unsafe { libc::geteuid() });
+    #[cfg(not(unix))]
+    let name = "gofence";
+    temp.join(name)
+}
+
+fn user_folder(xdg: &str, windows: &str, in_home: &str) -> Option<PathBuf> {
+    absolute_variable(if cfg!(windows) { windows } else { xdg }).or_else(|| Some(home()?.join(in_home)))
+}
+
+fn absolute_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}

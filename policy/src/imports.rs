@@ -1,0 +1,63 @@
+//! `imports`: which packages the program's own code may use.
+
+use serde::{Deserialize, Serialize};
+
+use crate::rule::last_match;
+use crate::{Denial, Kind, Operation, PatternError, Policy, wildcard};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImportAction {
+    Deny,
+    Warn,
+    Allow,
+}
+
+/// An import path or a glob, in which `*` also crosses `/`. Go's own `net/...` works too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImportPattern {
+    globs: Vec<String>,
+    pub action: ImportAction,
+}
+
+impl ImportPattern {
+    pub fn parse(text: &str, action: ImportAction) -> Result<Self, PatternError> {
+        if text.is_empty() || text.contains(char::is_whitespace) {
+            return Err(PatternError("write an import path or a glob, such as `unsafe` or `github.com/acme/*`".into()));
+        }
+        let glob = text.strip_suffix("/...").map_or_else(|| text.to_owned(), |parent| format!("{parent}{{,/*}}"));
+        let globs = wildcard::expand_braces(&glob.replace("...", "*"))?;
+        globs.iter().try_for_each(|glob| wildcard::literal(glob).map(drop))?;
+        Ok(Self { globs, action })
+    }
+}
+
+impl Policy {
+    /// Judges a use of the import `path`; `None` allows it. `usage` is what the code does, such as
+    /// `import "unsafe"`, or `//go:linkname`, which counts as the same.
+    pub fn import(&self, path: &str, usage: &str) -> Option<(ImportAction, Denial)> {
+        let matches = |glob: &String| wildcard::matches(glob, path.as_bytes());
+        let rule = last_match(&self.imports, |rule| rule.pattern.globs.iter().any(matches))?;
+        if self.disabled || rule.pattern.action == ImportAction::Allow {
+            return None;
+        }
+        let counts = if usage.starts_with("import ") { String::new() } else { format!("this counts as {path}, and ") };
+        let verb = if rule.pattern.action == ImportAction::Deny { "denies" } else { "warns of" };
+        let instead = match path {
+            "reflect" => "Use generics, type switches, slices.Equal or maps.Equal instead",
+            "unsafe" => "Use plain Go and the os, net and syscall functions instead",
+            "C" => "Use pure Go instead",
+            _ => "Do without it",
+        };
+        let denial = Denial {
+            operation: Operation::Import,
+            kind: Kind::Denied,
+            target: usage.strip_prefix("import ").map_or(usage, |_| path).to_owned(),
+            rule: rule.label("imports"),
+            origin: Some(rule.origin.clone()),
+            source: String::new(),
+            reason: format!("{counts}imports {verb} `{}`", rule.text),
+            hint: format!("{instead}, or ask the user to set `imports: {{{path}: allow}}`."),
+        };
+        Some((rule.pattern.action, denial))
+    }
+}

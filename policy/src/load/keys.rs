@@ -1,0 +1,183 @@
+//! The one table of a policy's keys. Suggestions, the JSON Schema and the docs' check read it.
+
+/// A key, the form of its value and what it is for.
+pub(crate) struct Key {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub summary: &'static str,
+}
+
+pub(crate) enum Shape {
+    Switch,
+    Text,
+    Choice(&'static [&'static str]),
+    Rules,
+    Words,
+    /// A number, perhaps with a unit, or `none`.
+    Amount,
+    Imports,
+    Section(&'static [Key]),
+}
+
+const fn key(name: &'static str, shape: Shape, summary: &'static str) -> Key {
+    Key { name, shape, summary }
+}
+
+use Shape::{Amount, Choice, Imports, Rules, Section, Switch, Text, Words};
+
+pub(crate) const MODES: &[&str] = &["enforce", "audit"];
+pub(crate) const CONFINEMENTS: &[&str] = &["auto", "require", "off"];
+pub(crate) const DETAILS: &[&str] = &["patterns", "full"];
+pub(crate) const IMPORT_VERDICTS: &[&str] = &["deny", "warn", "allow"];
+
+#[rustfmt::skip]
+pub(crate) const POLICY: &[Key] = &[
+    key("enabled", Switch, "false turns the sandbox off, with one line on stderr that says so."),
+    key("extends", Text, "The preset or file to build on. Without it, locked."),
+    key("mode", Choice(MODES), "audit reports path, command, host and import denials, and allows them."),
+    key("workspace", Text, "Where relative patterns start. By default, the folder that the program starts in."),
+    key("allowedPaths", Rules, "Paths to read and write."),
+    key("allowedReadPaths", Rules, "Paths to read."),
+    key("deniedPaths", Rules, "Paths neither to read nor to write."),
+    key("deniedWritePaths", Rules, "Paths not to write."),
+    key("allowedCommands", Rules, "Commands to run: leading words, then any flags that they may not have."),
+    key("deniedCommands", Rules, "Commands never to run, by their leading words."),
+    key("deniedOperators", Rules, "Shell operators that a script may not use."),
+    key("allowSignals", Switch, "true allows signals to any process, not only the program's descendants."),
+    key("allowNetwork", Switch, "true allows any host. false drops the inherited hosts."),
+    key("allowedHosts", Rules, "Hosts, address ranges and unix sockets to connect to."),
+    key("deniedHosts", Rules, "Hosts and address ranges never to connect to."),
+    key("allowedListen", Rules, "Addresses to listen on."),
+    key("deniedEnv", Rules, "Inherited variables to hide."),
+    key("imports", Imports, "An import path or glob, and whether to deny, warn of or allow it."),
+    key("fetchModules", Switch, "Whether gofence run may download Go modules."),
+    key("interactive", Switch, "true asks about each operation that no rule allows or denies."),
+    key("approver", Words, "A command to ask in place of the terminal. Exit 0 allows once."),
+    key("limits", Section(LIMITS), "Bounds on a run. none lifts one."),
+    key("audit", Section(AUDIT), "The audit log."),
+    key("confinement", Choice(CONFINEMENTS), "require refuses to start a child that the kernel cannot confine."),
+];
+
+#[rustfmt::skip]
+pub(crate) const LIMITS: &[Key] = &[
+    key("timeout", Amount, "How long a run may take, such as 30s or 10m."),
+    key("maxOutput", Amount, "How much a run may print, such as 10MB."),
+    key("maxProcesses", Amount, "How many processes may live at once."),
+    key("maxMemory", Amount, "How much memory a run may use, such as 2GB."),
+    key("maxCommandLength", Amount, "How many characters a shell script may have."),
+];
+
+#[rustfmt::skip]
+pub(crate) const AUDIT: &[Key] = &[
+    key("file", Text, "Where to append records. Without it, or with none, there is no log."),
+    key("detail", Choice(DETAILS), "patterns records rules and times. full adds targets and arguments."),
+];
+
+#[rustfmt::skip]
+pub(crate) const RULE: &[Key] = &[
+    key("match", Words, "The entry, or several that share the reason and the hint."),
+    key("reason", Text, "Why the rule exists. Denials show it."),
+    key("hint", Text, "What to do instead. Denials show it."),
+];
+
+/// Words that other tools use for our keys, in [`fold`]ed form.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("preset", "extends"),
+    ("base", "extends"),
+    ("include", "extends"),
+    ("allowread", "allowedReadPaths"),
+    ("readonlypaths", "allowedReadPaths"),
+    ("allowwrite", "allowedPaths"),
+    ("allowedwritepaths", "allowedPaths"),
+    ("writablepaths", "allowedPaths"),
+    ("denyread", "deniedPaths"),
+    ("deniedreadpaths", "deniedPaths"),
+    ("denywrite", "deniedWritePaths"),
+    ("allowrun", "allowedCommands"),
+    ("denyrun", "deniedCommands"),
+    ("network", "allowNetwork"),
+    ("allownet", "allowNetwork"),
+    ("denynet", "deniedHosts"),
+    ("alloweddomains", "allowedHosts"),
+    ("denieddomains", "deniedHosts"),
+    ("deniedimports", "imports"),
+    ("allowedimports", "imports"),
+    ("command", "match"),
+    ("pattern", "match"),
+    ("path", "match"),
+    ("path", "file"),
+];
+
+/// The message for a key that `known` lacks, with the likeliest fix.
+pub(crate) fn unknown(name: &str, known: &[Key]) -> String {
+    format!("unknown key `{name}`: {}", fix(name, known))
+}
+
+fn fix(name: &str, known: &[Key]) -> String {
+    let is_known = |name: &str| known.iter().any(|key| key.name == name);
+    let folded = fold(name);
+    if let Some((head, _)) = name.split_once([':', '='])
+        && is_known(head.trim())
+    {
+        return format!("write `{}: ` with a colon and a space", head.trim());
+    }
+    if name.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        return "it holds a no-break space. Use plain spaces".to_owned();
+    }
+    for (section, keys) in [("limits", LIMITS), ("audit", AUDIT)] {
+        let plain = folded.strip_prefix(section).unwrap_or(&folded);
+        if is_known(section)
+            && let Some(key) = keys.iter().find(|key| fold(key.name) == plain)
+        {
+            return format!("it belongs under `{section}`, as in `{section}: {{{}: …}}`", key.name);
+        }
+    }
+    if let Some(denied) = ["deniedEnv", "deniedOperators"]
+        .into_iter()
+        .find(|denied| is_known(denied) && folded.starts_with("allow") && fold(denied).ends_with(tail(&folded)))
+    {
+        return format!("all are allowed but `{denied}`. To lift one, add \"!entry\" there");
+    }
+    if let Some(near) = nearest(name, known) {
+        return format!("did you mean `{near}`?");
+    }
+    if POLICY.iter().any(|key| key.name == name) {
+        return "it belongs at the top of the policy. Check its indentation".to_owned();
+    }
+    let names: Vec<_> = known.iter().map(|key| key.name).collect();
+    format!("the keys here are {}", names.join(", "))
+}
+
+fn tail(folded: &str) -> &str {
+    let rest = folded.trim_start_matches("allowed").trim_start_matches("allow");
+    if rest.len() < 3 { folded } else { rest }
+}
+
+/// The key of `known` that `name` is a misspelling or another tool's word for.
+pub(crate) fn nearest(name: &str, known: &[Key]) -> Option<&'static str> {
+    let folded = fold(name);
+    let is_known = |name: &&str| known.iter().any(|key| key.name == *name);
+    let mut synonyms = SYNONYMS.iter().filter(|(word, _)| *word == folded).map(|(_, key)| *key);
+    // Never answer a deny key with its opposite: `disallowedPaths` is close to `allowedPaths`.
+    let denying = ["disallowed", "disallow", "blocked", "block", "forbidden", "banned", "deny"];
+    let folded = match denying.iter().find_map(|prefix| folded.strip_prefix(prefix)) {
+        Some(rest) => format!("denied{rest}"),
+        None => folded.clone(),
+    };
+    synonyms.find(is_known).or_else(|| closest(&folded, known.iter().map(|key| key.name)))
+}
+
+/// The word of `words` that `typed` is a slip of the fingers away from.
+pub(crate) fn closest<'a>(typed: &str, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = fold(typed);
+    let tolerance = |word: &str| (word.len() / 4).max(1);
+    let words = words.filter(|word| word.len().abs_diff(typed.len()) <= tolerance(word) + 1);
+    let distances = words.map(|word| (strsim::osa_distance(&typed, &fold(word)), word));
+    let (distance, word) = distances.min_by_key(|(distance, _)| *distance)?;
+    (distance <= tolerance(word)).then_some(word)
+}
+
+/// A name without its case and separators.
+pub(crate) fn fold(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

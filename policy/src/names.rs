@@ -1,0 +1,40 @@
+//! `deniedEnv`: which inherited variables are hidden.
+
+use serde::{Deserialize, Serialize};
+
+use crate::rule::last_match;
+use crate::wording::Wording;
+use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, wildcard};
+
+/// A glob over variable names. Case is ignored, since `api_key` is as secret as `API_KEY`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamePattern {
+    pub(crate) globs: Vec<String>,
+}
+
+impl NamePattern {
+    pub fn parse(text: &str) -> Result<Self, PatternError> {
+        if text.is_empty() || text.contains(['=', '$', ' ']) {
+            return Err(PatternError(
+                "write a variable's name or a glob, such as `*_TOKEN`, without `$`, `=` or spaces".into(),
+            ));
+        }
+        let globs = wildcard::expand_braces(&text.to_ascii_uppercase())?;
+        globs.iter().try_for_each(|glob| wildcard::literal(glob).map(drop))?;
+        Ok(Self { globs })
+    }
+}
+
+impl Policy {
+    /// Whether an inherited variable stays visible.
+    pub fn variable(&self, name: &str) -> Decision<'_> {
+        let upper = name.to_ascii_uppercase();
+        let matches = |glob: &String| wildcard::matches(glob, upper.as_bytes());
+        match last_match(&self.denied_env, |rule| rule.pattern.globs.iter().any(matches)) {
+            Some(rule) if !self.disabled => {
+                Err(Denial::new(Operation::Env, name, Wording::denied_by("deniedEnv", rule)))
+            }
+            _ => Ok(Grant::Because("no entry of deniedEnv matches")),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Finds the git folders of the repository that holds a folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// `workspace/.git` is always among them, so that `git init` can make it.
+pub(crate) fn git_folders(workspace: &Path) -> Vec<PathBuf> {
+    let mut folders = vec![workspace.join(".git")];
+    let Some(found) = workspace.ancestors().find_map(git_folder_of) else { return folders };
+    // A worktree keeps its objects and refs in the main repository's folder.
+    folders.extend(pointer(&found.join("commondir"), ""));
+    folders.push(found);
+    folders.dedup();
+    folders
+}
+
+fn git_folder_of(folder: &Path) -> Option<PathBuf> {
+    let entry = folder.join(".git");
+    let found = if entry.is_dir() { real(&entry) } else { pointer(&entry, "gitdir:") };
+    found.filter(|found| found.join("HEAD").exists())
+}
+
+/// The git folder that a one-line file names.
+fn pointer(file: &Path, label: &str) -> Option<PathBuf> {
+    let text = fs::read_to_string(file).ok()?;
+    let folder = real(&file.parent()?.join(text.strip_prefix(label)?.trim()))?;
+    folder.join("HEAD").exists().then_some(folder)
+}
+
+fn real(path: &Path) -> Option<PathBuf> {
+    super::resolve(path, true, None).ok().map(|resolved| resolved.path)
+}

@@ -1,0 +1,82 @@
+//! The judge: it follows a script as bash would run it, without running it, and puts every command
+//! and path that it meets to the policy.
+
+mod expand;
+mod judge;
+mod operator;
+mod parse;
+mod state;
+mod syntax;
+#[cfg(all(test, unix))]
+mod tests;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use judge::Judge;
+pub use operator::Operator;
+use state::State;
+
+use crate::command::Argument;
+use crate::command::program::is_path;
+use crate::command::tools::Dialect;
+use crate::{Decision, Fence, Grant, Invocation, Variables, Verdict};
+
+impl Fence {
+    /// Judges a program's start, and all that its arguments say it will run, read and write.
+    pub fn command(&self, invocation: &Invocation) -> Verdict {
+        let argv = words(invocation.program, invocation.argv, invocation.cwd);
+        let inherited = by_name(invocation.inherited);
+        let (kept, changed) =
+            by_name(invocation.env).into_iter().partition(|(name, value)| inherited.get(name) == Some(value));
+        let mut judge = Judge::new(self, kept);
+        if !self.policy().judges_commands() {
+            return judge.unjudged(&argv);
+        }
+        let mut state = State::new(invocation.cwd);
+        changed.into_iter().for_each(|(name, value): (String, String)| state.export(&name, vec![value]));
+        if judge.admits(&argv.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")) {
+            judge.program(&argv, &state);
+        }
+        judge.verdict()
+    }
+
+    /// Judges a bash script that will start in `cwd` with the variables `env`.
+    pub fn script(&self, text: &str, cwd: &Path, env: &Variables) -> Verdict {
+        let mut judge = Judge::new(self, by_name(env));
+        if !self.policy().judges_commands() {
+            return judge.unjudged(&["bash", "-c", text].map(Argument::new));
+        }
+        if judge.admits(text) {
+            judge.script(text, Dialect::Bash, State::new(cwd));
+        }
+        judge.verdict()
+    }
+
+    /// Judges a program that an allowed command starts: by the deny rules alone, and without those
+    /// that are about how a submitted script is spelt.
+    pub fn descendant(&self, program: &Path, argv: &[OsString], cwd: &Path) -> Decision<'_> {
+        let mut judge = Judge::new(self, Default::default());
+        if self.policy().judges_commands() {
+            judge.descendant(&words(program, argv, cwd), &State::new(cwd));
+        }
+        match judge.verdict().denials.into_iter().next() {
+            Some(denial) => Err(Box::new(denial)),
+            None => Ok(Grant::Because("no entry of deniedCommands matches")),
+        }
+    }
+}
+
+/// The system looks for a bare name in the current folder, so a file there wins over the `PATH`.
+fn words(program: &Path, argv: &[OsString], cwd: &Path) -> Vec<Argument> {
+    let name = program.to_string_lossy();
+    let name = if !is_path(&name) && cwd.join(program).is_file() { format!("./{name}").into() } else { name };
+    let arguments = argv.iter().skip(1).map(|word| word.to_string_lossy());
+    [name].into_iter().chain(arguments).map(|word| Argument::new(&word)).collect()
+}
+
+fn by_name(variables: &Variables) -> judge::Environment {
+    let text = |text: &OsString| text.to_string_lossy().into_owned();
+    let name = |name| if cfg!(windows) { text(name).to_ascii_uppercase() } else { text(name) };
+    variables.iter().map(|(key, value)| (name(key), text(value))).collect()
+}
