@@ -1,0 +1,162 @@
+package runtime
+
+import (
+	"sync"
+	"syscall"
+)
+
+// The broker is the gofence that judges commands, asks for approvals and writes the audit log.
+// launcher/src/broker/mod.rs lists the requests, and frame.rs gives their encoding.
+
+const (
+	brokerProtocol = "1"
+	// brokerVariable is how "gofence run" hands over its channel and the run's scratch folder.
+	brokerVariable = "GOFENCE_BROKER"
+)
+
+var broker struct {
+	// The lock keeps each request together with its reply.
+	sync.Mutex
+	channel   brokerChannel
+	connected bool
+	// failure is why a broker that was once there can no longer be used.
+	failure error
+}
+
+// These are set by attachBroker, and never change.
+var (
+	// underRun is true if the broker is the "gofence run" that started this program.
+	underRun bool
+	// initialEnvironment is for a broker that starts later: it judges what the program has changed.
+	initialEnvironment []string
+)
+
+// attachBroker runs at start, before any variable is hidden.
+func attachBroker() {
+	if value, found := syscall.Getenv(brokerVariable); found {
+		syscall.Unsetenv(brokerVariable)
+		address, scratch := cut(value, ':')
+		broker.channel, underRun = inheritChannel(address)
+		broker.connected = underRun
+		if underRun && start.scratchName != "" {
+			start.scratchName = portablePath(scratch)
+		}
+	}
+	if !underRun {
+		initialEnvironment = syscall.Environ()
+	}
+}
+
+// settleWithBroker has a denial asked about and recorded. It may change the denial's reason.
+func settleWithBroker(d *denial) settlement {
+	if !underRun && !policy.auditLog && !(policy.interactive && d.kind == kindUnlisted) {
+		return settleAlone(d)
+	}
+	folder, _ := folderPath(currentFolder)
+	reply, _, err := askBroker("settle", d.operation, d.kind, d.target, d.rule, d.source, d.reason, d.hint, systemPath(folder))
+	if err != nil {
+		d.reason += ", and " + err.Error()
+		return settledDenied
+	}
+	switch reply.take() {
+	case "approved":
+		return settledApproved
+	case "audited":
+		return settledAudited
+	}
+	*d = *reply.takeDenial()
+	return settledDenied
+}
+
+// askBroker sends a request and waits for the reply, starting the broker if there is none yet.
+func askBroker(request ...string) (brokerReply, []systemHandle, error) {
+	broker.Lock()
+	defer broker.Unlock()
+	if !broker.connected {
+		if err := connectBroker(); err != nil {
+			return nil, nil, err
+		}
+	}
+	if broker.failure == nil {
+		if reply, handles, answered := exchangeFrames(broker.channel, request); answered {
+			return reply, handles, nil
+		}
+		broker.failure = plainError("the gofence that served this program has stopped")
+	}
+	return nil, nil, broker.failure
+}
+
+// tellBroker sends a request that has no reply, about a command that the broker has allowed.
+func tellBroker(handles []systemHandle, request ...string) (sent bool) {
+	broker.Lock()
+	defer broker.Unlock()
+	return broker.channel.sendBytes(encodeFrame(request), handles)
+}
+
+func connectBroker() error {
+	channel, detach, err := startBroker(policy.gofence, initialEnvironment)
+	if err != nil {
+		return plainError("the gofence that built this program cannot be started (" + policy.gofence + ": " + err.Error() + ")")
+	}
+	reply, _, answered := exchangeFrames(channel, helloRequest())
+	if answered && reply.take() == "ready" {
+		detach()
+		broker.channel, broker.connected = channel, true
+		return nil
+	}
+	channel.closeChannel()
+	detach()
+	if why := reply.take(); why != "" {
+		return plainError(why)
+	}
+	return plainError(policy.gofence + " is not a gofence that is compatible with this program")
+}
+
+func helloRequest() []string {
+	rules := livePathRules()
+	folder := rules.realWorkspace
+	if folder == "" {
+		folder = start.startFolder
+	}
+	links := make([]string, len(rules.links))
+	for i, link := range rules.links {
+		links[i] = systemPath(link)
+	}
+	return appendList([]string{
+		"hello", brokerProtocol, linkedWhole, formatNumber(syscall.Getpid(), 10),
+		systemPath(folder), systemPath(start.home), systemPath(start.temp), start.searchPath, systemPath(start.scratchName),
+	}, links)
+}
+
+func appendList(fields, list []string) []string {
+	return append(append(fields, formatNumber(len(list), 10)), list...)
+}
+
+// brokerReply is the fields of a reply that have not been read yet.
+type brokerReply []string
+
+func (r *brokerReply) take() (field string) {
+	if len(*r) > 0 {
+		field, *r = (*r)[0], (*r)[1:]
+	}
+	return field
+}
+
+func (r *brokerReply) takeList() (list []string) {
+	for count := parseNumber(r.take(), 10); count > 0 && len(*r) > 0; count-- {
+		list = append(list, r.take())
+	}
+	return list
+}
+
+func (r *brokerReply) takeDenial() *denial {
+	return &denial{
+		operation: r.take(), kind: r.take(), target: r.take(), rule: r.take(),
+		source: r.take(), reason: r.take(), hint: r.take(),
+	}
+}
+
+// plainError stands in for errors.New: inside package syscall, "errors" names something else.
+type plainError string
+
+func (e plainError) Error() string { return string(e) }

@@ -1,0 +1,91 @@
+package runtime
+
+import "syscall"
+
+// hiddenVariables maps each variable that was taken out of the environment to the rule that hid it.
+var hiddenVariables map[string]*listEntry
+
+type variableRule struct {
+	listEntry
+	glob string
+	// letters is what a name must hold to be worth the matcher, which start-up has no time for.
+	letters uint32
+}
+
+// lettersOf gives one bit for each capital letter in text.
+func lettersOf(text string) (letters uint32) {
+	for i := 0; i < len(text); i++ {
+		if letter := text[i] - 'A'; letter < 26 {
+			letters |= 1 << letter
+		}
+	}
+	return letters
+}
+
+func readVariableRules(section string) (rules []variableRule) {
+	rules = make([]variableRule, 0, 64)
+	eachRecord(section, func(r record) {
+		_, entry := r.readEntry()
+		for r != "" {
+			glob := r.field()
+			fixed, _ := cut(glob, '[')
+			rules = append(rules, variableRule{entry, glob, lettersOf(fixed)})
+		}
+	})
+	return rules
+}
+
+// ruleHiding gives nil for a variable that stays visible.
+func ruleHiding(rules []variableRule, name string) *listEntry {
+	name = upperASCII(name)
+	lacking := ^lettersOf(name)
+	for i := len(rules) - 1; i >= 0; i-- {
+		if rules[i].letters&lacking != 0 || !matchesGlob(rules[i].glob, name) {
+			continue
+		}
+		if rules[i].exception {
+			return nil
+		}
+		return &rules[i].listEntry
+	}
+	return nil
+}
+
+func hideVariables() {
+	rules := readVariableRules(linkedVariables)
+	if len(rules) == 0 {
+		return
+	}
+	for _, pair := range syscall.Environ() {
+		name, _ := cut(pair, '=')
+		if entry := ruleHiding(rules, name); entry != nil && name != "" {
+			if hiddenVariables == nil {
+				hiddenVariables = map[string]*listEntry{}
+			}
+			hiddenVariables[variableKey(name)] = entry
+			syscall.Unsetenv(name)
+		}
+	}
+	if hiddenVariables != nil {
+		eraseFromInitialEnvironment(hiddenVariables)
+	}
+}
+
+// CheckGetenv follows a look-up by name. It can only tell, since Getenv has no error to return.
+func CheckGetenv(name string, found bool) {
+	if !enforcing {
+		return
+	}
+	if found && namesScratch(name) {
+		makeScratch()
+	} else if entry := hiddenVariables[variableKey(name)]; entry != nil && !found {
+		settle(opEnv, name, wording{entry: entry})
+	}
+}
+
+// CheckEnviron precedes a listing of the environment, which shows the scratch folder's name.
+func CheckEnviron() {
+	if enforcing {
+		makeScratch()
+	}
+}

@@ -1,0 +1,3 @@
+module gofence/runtime
+
+go 1.24

@@ -1,0 +1,58 @@
+package runtime
+
+import "syscall"
+
+// exitCannotWork is gofence's own exit code for "could not do its job".
+const exitCannotWork = 125
+
+// startPlace is all that the policy takes from the program's surroundings, read once.
+type startPlace struct {
+	// startFolder is empty if it cannot be told, and then no rule on the workspace matches.
+	startFolder string
+	home        string
+	temp        string
+	searchPath  string
+	// scratchName is the scratch folder as TMPDIR names it; empty under the open preset.
+	scratchName string
+}
+
+// These are set by Initialize, before any other goroutine exists, and never change.
+var (
+	policy settings
+	start  startPlace
+	// enforcing is false while Initialize runs, and under "enabled: false".
+	enforcing bool
+)
+
+// Initialize runs as an init function of package syscall.
+func Initialize() {
+	if linkedSettings == "" {
+		printLine("gofence: this program was linked without its policy; build it again with -toolexec=gofence")
+		syscall.Exit(exitCannotWork)
+	}
+	policy = readSettings(linkedSettings)
+	start = readStartPlace()
+	attachBroker()
+	if policy.disabled {
+		printLine("gofence: the sandbox is off: the policy says enabled: false")
+		return
+	}
+	hideVariables()
+	if start.scratchName != "" {
+		nameScratch(start.scratchName)
+	}
+	enforcing = true
+}
+
+func readStartPlace() (place startPlace) {
+	place.startFolder, _ = folderPath(currentFolder)
+	place.searchPath, _ = syscall.Getenv("PATH")
+	if place.home = homeFolder(); !isAbsolute(place.home) {
+		place.home = policy.builderHome
+	}
+	place.temp = joinPath(place.startFolder, tempFolder())
+	if !policy.open {
+		place.scratchName = newScratchName(place.temp)
+	}
+	return place
+}

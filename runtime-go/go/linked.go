@@ -1,0 +1,155 @@
+package runtime
+
+// The compiled policy, set by the linker. policy/src/compiled.rs writes it and gives the format.
+var (
+	linkedSettings  string
+	linkedWordings  string
+	linkedPaths     string
+	linkedHosts     string
+	linkedVariables string
+	// linkedWhole is only handed on, to a broker.
+	linkedWhole string
+)
+
+// record is the fields of one record that have not been read yet.
+type record string
+
+func eachRecord(section string, visit func(record)) {
+	for section != "" {
+		var fields string
+		fields, section = cut(section, ';')
+		visit(record(fields))
+	}
+}
+
+func (r *record) rawField() string {
+	field, rest := cut(string(*r), ',')
+	*r = record(rest)
+	return field
+}
+
+func (r *record) field() string { return unescape(r.rawField()) }
+
+func unescape(field string) string {
+	plain := 0
+	for plain < len(field) && field[plain] != '%' && field[plain] != '+' {
+		plain++
+	}
+	if plain == len(field) {
+		return field
+	}
+	text := append(make([]byte, 0, len(field)), field[:plain]...)
+	for i := plain; i < len(field); i++ {
+		switch field[i] {
+		case '+':
+			text = append(text, ' ')
+		case '%':
+			text = append(text, byte(parseNumber(field[i+1:i+3], 16)))
+			i += 2
+		default:
+			text = append(text, field[i])
+		}
+	}
+	return string(text)
+}
+
+// listEntry is what the entries of every list share.
+type listEntry struct {
+	exception bool
+	// guard is true for a preset's entry.
+	guard bool
+	// explanation stays encoded until the entry refuses something.
+	explanation string
+}
+
+func (r *record) readEntry() (key string, entry listEntry) {
+	return r.rawField(), listEntry{exception: r.rawField() != "", guard: r.rawField() != "", explanation: r.rawField()}
+}
+
+// A wording is why something is refused. The zero value allows.
+type wording struct {
+	// entry is the deny rule that matched; without one, name picks a fixed wording.
+	entry *listEntry
+	name  string
+}
+
+func (w wording) allows() bool { return w == wording{} }
+
+const (
+	kindDenied    = "denied"
+	kindUnlisted  = "unlisted"
+	kindInvariant = "invariant"
+)
+
+func (w wording) spellOut() (kind, rule, reason, hint string) {
+	if w.entry != nil {
+		rule, rest := cut(unescape(w.entry.explanation), 0)
+		reason, hint := cut(rest, 0)
+		return kindDenied, rule, reason, hint
+	}
+	kind = kindInvariant
+	eachRecord(linkedWordings, func(r record) {
+		if r.rawField() == w.name {
+			kind, rule, reason, hint = r.field(), r.field(), r.field(), r.field()
+		}
+	})
+	return kind, rule, reason, hint
+}
+
+// settings are the policy's switches, and what the link step adds to them.
+type settings struct {
+	disabled, open, auditMode, auditLog, interactive bool
+	allowSignals, allowNetwork, allowsWorkspace      bool
+	// freeCommands is true when a command needs no broker.
+	freeCommands bool
+	// testBinary makes the module's root the default workspace.
+	testBinary bool
+	// workspace is empty unless the policy sets it.
+	workspace string
+	protected []string
+	// gofence is the path of the binary that serves as broker.
+	gofence string
+	// builderHome stands in for an unset HOME, so that rules on ~ are not lost.
+	builderHome string
+	ownPackages []string
+}
+
+func readSettings(section string) (s settings) {
+	eachRecord(section, func(r record) {
+		name, value := r.rawField(), r.field()
+		on := value != ""
+		switch name {
+		case "disabled":
+			s.disabled = on
+		case "open":
+			s.open = on
+		case "auditMode":
+			s.auditMode = on
+		case "auditLog":
+			s.auditLog = on
+		case "interactive":
+			s.interactive = on
+		case "allowSignals":
+			s.allowSignals = on
+		case "allowNetwork":
+			s.allowNetwork = on
+		case "allowsWorkspace":
+			s.allowsWorkspace = on
+		case "freeCommands":
+			s.freeCommands = on
+		case "testBinary":
+			s.testBinary = on
+		case "workspace":
+			s.workspace = portablePath(value)
+		case "protected":
+			s.protected = append(s.protected, portablePath(value))
+		case "gofence":
+			s.gofence = value
+		case "builderHome":
+			s.builderHome = portablePath(value)
+		case "ownPackage":
+			s.ownPackages = append(s.ownPackages, value)
+		}
+	})
+	return s
+}

@@ -1,0 +1,56 @@
+//go:build unix
+
+package runtime
+
+import (
+	"sync/atomic"
+	"syscall"
+)
+
+// scratchMade is set once the folder exists, or once it is clear that it cannot.
+var scratchMade atomic.Bool
+
+func homeFolder() string {
+	home, _ := syscall.Getenv("HOME")
+	return home
+}
+
+func tempFolder() string {
+	if temp, _ := syscall.Getenv("TMPDIR"); temp != "" {
+		return temp
+	}
+	return "/tmp"
+}
+
+func newScratchName(temp string) string {
+	var now syscall.Timeval
+	syscall.Gettimeofday(&now)
+	run := formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.Nano()/1000), 16)
+	return cleanPath(temp) + "/gofence-" + formatNumber(syscall.Geteuid(), 10) + "/" + run
+}
+
+func nameScratch(folder string) { syscall.Setenv("TMPDIR", folder) }
+
+func namesScratch(variable string) bool { return variable == "TMPDIR" }
+
+// makeScratch waits until the program first asks for the folder's name, as most never do.
+// Goroutines may race here: making a folder twice does no harm.
+func makeScratch() {
+	if start.scratchName == "" || scratchMade.Load() {
+		return
+	}
+	parent, _ := cutLast(start.scratchName, '/')
+	if !makePrivateFolder(parent) || !makePrivateFolder(start.scratchName) {
+		printLine("gofence: cannot make the scratch folder " + visible(start.scratchName) +
+			"; set TMPDIR to a writable folder, or remove " + visible(parent) + " if another user owns it")
+	}
+	scratchMade.Store(true)
+}
+
+// makePrivateFolder refuses a link or another user's folder, which anyone can plant in /tmp.
+func makePrivateFolder(path string) bool {
+	rawMkdir(path, 0o700)
+	var status syscall.Stat_t
+	return syscall.Lstat(path, &status) == nil && status.Mode&syscall.S_IFMT == syscall.S_IFDIR &&
+		int(status.Uid) == syscall.Geteuid() && status.Mode&0o022 == 0
+}

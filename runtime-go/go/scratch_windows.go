@@ -1,0 +1,60 @@
+package runtime
+
+import (
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+)
+
+// scratchMade is set once the folder exists, or once it is clear that it cannot.
+var scratchMade atomic.Bool
+
+func homeFolder() string {
+	home, _ := syscall.Getenv("USERPROFILE")
+	return portablePath(home)
+}
+
+func tempFolder() string {
+	temp, _ := askForPath(func(buffer *uint16, size uint32) (uint32, error) { return syscall.GetTempPath(size, buffer) })
+	return temp
+}
+
+// The temp folder is already the user's own, so the name needs no user's number.
+func newScratchName(temp string) string {
+	var now syscall.Filetime
+	syscall.GetSystemTimeAsFileTime(&now)
+	return cleanPath(temp) + "/gofence/" + formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.LowDateTime), 16)
+}
+
+// Windows reads the first two, and tools that come from Unix read the third.
+var scratchVariables = [...]string{"TMP", "TEMP", "TMPDIR"}
+
+func nameScratch(folder string) {
+	for _, name := range scratchVariables {
+		syscall.Setenv(name, systemPath(folder))
+	}
+}
+
+func namesScratch(variable string) bool {
+	for _, name := range scratchVariables {
+		if len(variable) == len(name) && upperASCII(variable) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// makeScratch waits until the program first asks for the folder's name, as most never do.
+// Goroutines may race here: making a folder twice does no harm.
+func makeScratch() {
+	if start.scratchName == "" || scratchMade.Load() {
+		return
+	}
+	for _, folder := range [...]string{parentPath(start.scratchName), start.scratchName} {
+		callCreateDirectory.Call(uintptr(unsafe.Pointer(verbatimName(folder))), 0)
+	}
+	if _, errno := openFolder(currentFolder, start.scratchName); errno != 0 {
+		printLine("gofence: cannot make the scratch folder " + visible(systemPath(start.scratchName)) + "; set TMP to a writable folder")
+	}
+	scratchMade.Store(true)
+}

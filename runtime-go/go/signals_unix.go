@@ -1,0 +1,73 @@
+//go:build unix
+
+package runtime
+
+import (
+	"sync"
+	"syscall"
+)
+
+// children holds the pids that this process started. A child's group outlives the child.
+var children sync.Map
+
+func rememberChild(pid int) { children.Store(pid, true) }
+
+// CheckSignal guards kill, with kill's meaning of pid. Signal 0 only asks whether a process exists.
+func CheckSignal(pid, signal int) error {
+	if !enforcing || policy.allowSignals || signal == 0 {
+		return nil
+	}
+	target := "process " + formatNumber(pid, 10)
+	switch {
+	case pid == -1:
+		target = "every process"
+	case pid > 0 && isOwnProcess(pid):
+		return nil
+	case pid <= 0:
+		group := -pid
+		if pid == 0 {
+			group = syscall.Getpgrp()
+		}
+		if isOwnGroup(group) {
+			return nil
+		}
+		target = "process group " + formatNumber(group, 10)
+	}
+	if pid != -1 && syscall.Kill(pid, 0) == syscall.ESRCH {
+		return syscall.ESRCH
+	}
+	return settle(opSignal, target, wording{name: "foreignProcess"})
+}
+
+// CheckSignalProcess guards os.Process, which has its own errors for one that is gone or released.
+func CheckSignalProcess(pid, signal int) error {
+	if pid <= 0 {
+		return nil
+	}
+	if err := CheckSignal(pid, signal); err != syscall.ESRCH {
+		return err
+	}
+	return nil
+}
+
+// isOwnProcess is true of this process and its descendants.
+func isOwnProcess(pid int) bool {
+	self := syscall.Getpid()
+	for ancestor := pid; ancestor > 0; ancestor = parentProcess(ancestor) {
+		if ancestor == self {
+			return true
+		}
+	}
+	// An orphan has lost its ancestors, but not the group of the child that it came from.
+	group, err := syscall.Getpgid(pid)
+	return err == nil && isOrphanedGroup(group)
+}
+
+func isOwnGroup(group int) bool { return isOrphanedGroup(group) || isOwnProcess(group) }
+
+// isOrphanedGroup is true of a group whose leader was a child and is gone. The system reuses no
+// number while a group has it.
+func isOrphanedGroup(group int) bool {
+	_, wasChild := children.Load(group)
+	return wasChild && syscall.Kill(group, 0) == syscall.ESRCH
+}

@@ -1,0 +1,221 @@
+package runtime
+
+import (
+	"syscall"
+	"unsafe"
+)
+
+// What the file checks ask of Linux. These are raw calls, which pass no hook.
+
+// folderHandle is a descriptor that relative paths start from.
+type folderHandle = int
+
+const (
+	currentFolder folderHandle = -100
+
+	errnoMissing = syscall.ENOENT
+	errnoNotLink = syscall.EINVAL
+
+	openPathOnly = 0x200000
+	longestPath  = 4096
+)
+
+func foldCase(name string) string { return name }
+
+// terminated copies path into buffer, or to the heap if it is too long. It gives nil for a NUL inside.
+func terminated(buffer []byte, path string) *byte {
+	if before, _ := cut(path, 0); len(before) != len(path) {
+		return nil
+	}
+	return &append(append(buffer[:0], path...), 0)[0]
+}
+
+func rawOpen(folder folderHandle, path string, flags int) (int, syscall.Errno) {
+	var buffer [256]byte
+	name := terminated(buffer[:], path)
+	for {
+		fd, _, errno := syscall.Syscall6(syscall.SYS_OPENAT, uintptr(folder), uintptr(unsafe.Pointer(name)),
+			uintptr(flags|syscall.O_CLOEXEC), 0, 0, 0)
+		if errno != syscall.EINTR {
+			return int(fd), errno
+		}
+	}
+}
+
+// openWithoutLinks fails with ELOOP at any link, so its success proves that the path as written is
+// the real one, with no gap between check and use.
+func openWithoutLinks(folder folderHandle, path string, flags int, mode uint32) (int, syscall.Errno) {
+	const sysOpenat2, resolveNoSymlinks = 437, 0x04
+	var buffer [256]byte
+	name := terminated(buffer[:], path)
+	if name == nil {
+		return -1, syscall.EINVAL
+	}
+	how := [3]uint64{uint64(flags), uint64(mode), resolveNoSymlinks}
+	fd, _, errno := syscall.Syscall6(sysOpenat2, uintptr(folder), uintptr(unsafe.Pointer(name)),
+		uintptr(unsafe.Pointer(&how)), unsafe.Sizeof(how), 0, 0)
+	return int(fd), errno
+}
+
+// passesNoLink is a cheap proof that path leads where it says. False proves nothing.
+func passesNoLink(folder folderHandle, path string, followLast bool) bool {
+	if parent, name := cutLast(path, '/'); !followLast && name != "" && name != "." && name != ".." {
+		if parent == "" {
+			return true
+		}
+		path = parent
+	}
+	fd, errno := openWithoutLinks(folder, path, openPathOnly|syscall.O_CLOEXEC, 0)
+	if errno == 0 {
+		syscall.RawSyscall(syscall.SYS_CLOSE, uintptr(fd), 0, 0)
+	}
+	return errno == 0
+}
+
+func rawMkdir(path string, mode uint32) {
+	folder := currentFolder
+	syscall.Syscall(syscall.SYS_MKDIRAT, uintptr(folder), uintptr(unsafe.Pointer(terminated(nil, path))), uintptr(mode))
+}
+
+func readLinkInto(buffer []byte, folder folderHandle, path string) (int, syscall.Errno) {
+	var nameBuffer [256]byte
+	name := terminated(nameBuffer[:], path)
+	for {
+		length, _, errno := syscall.Syscall6(syscall.SYS_READLINKAT, uintptr(folder), uintptr(unsafe.Pointer(name)),
+			uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0, 0)
+		if errno != syscall.EINTR {
+			return int(length), errno
+		}
+	}
+}
+
+// readLink takes an absolute path of any length.
+func readLink(path string) (string, syscall.Errno) {
+	folder, rest, errno := approach(path)
+	if errno != 0 {
+		return "", errno
+	}
+	defer closeFolder(folder)
+	var buffer [256]byte
+	target := buffer[:]
+	length, errno := readLinkInto(target, folder, rest)
+	if errno == 0 && length == len(target) {
+		target = make([]byte, longestPath)
+		length, errno = readLinkInto(target, folder, rest)
+	}
+	if errno != 0 {
+		return "", errno
+	}
+	return string(target[:length]), 0
+}
+
+// approach opens folders along a path until what is left is short enough for one system call.
+func approach(path string) (folder folderHandle, rest string, errno syscall.Errno) {
+	folder = currentFolder
+	for len(path) >= longestPath && errno == 0 {
+		step, _ := cutLast(path[:longestPath-1], '/')
+		if step == "" {
+			closeFolder(folder)
+			return currentFolder, "", syscall.ENAMETOOLONG
+		}
+		previous := folder
+		folder, errno = rawOpen(previous, step, openPathOnly)
+		closeFolder(previous)
+		path = path[len(step)+1:]
+	}
+	return folder, path, errno
+}
+
+func closeFolder(folder folderHandle) {
+	if folder >= 0 {
+		syscall.Close(folder)
+	}
+}
+
+// appendFolderPath adds the real path of a handle, as appendClean would. It gives up on a path that
+// does not fit the buffer's capacity.
+func appendFolderPath(empty []byte, folder folderHandle) ([]byte, bool) {
+	buffer := empty[:cap(empty)]
+	var length int
+	var errno syscall.Errno
+	if folder == currentFolder {
+		var size uintptr
+		size, _, errno = syscall.RawSyscall(syscall.SYS_GETCWD, uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), 0)
+		length = int(size) - 1
+	} else {
+		length, errno = readLinkInto(buffer, currentFolder, descriptorPath(folder))
+	}
+	if errno != 0 || length == len(buffer) || buffer[0] != '/' {
+		return nil, false
+	}
+	if length == 1 {
+		length = 0
+	}
+	return buffer[:length], true
+}
+
+func descriptorPath(fd int) string { return "/proc/self/fd/" + formatNumber(fd, 10) }
+
+// folderPath gives the real path of a folder, or the error that using it would give.
+func folderPath(folder folderHandle) (string, syscall.Errno) {
+	if path, ok := appendFolderPath(make([]byte, 0, longestPath), folder); ok {
+		return cloned(viewOf(path)), 0
+	}
+	// The kernel names nothing longer than PATH_MAX, so look this folder up in its parent.
+	here, errno := rawOpen(folder, ".", openPathOnly)
+	if errno != 0 {
+		return "", errno
+	}
+	defer syscall.Close(here)
+	parent, errno := rawOpen(here, "..", syscall.O_RDONLY|syscall.O_DIRECTORY)
+	if errno != 0 {
+		return "", errno
+	}
+	defer syscall.Close(parent)
+	if isSameFile(parent, here) {
+		return "/", 0
+	}
+	entries, errno := listFolder(parent)
+	for _, entry := range entries {
+		child, _ := rawOpen(parent, entry.name, openPathOnly|syscall.O_NOFOLLOW)
+		found := isSameFile(child, here)
+		closeFolder(child)
+		if found {
+			path, errno := folderPath(parent)
+			return joinPath(path, entry.name), errno
+		}
+	}
+	return "", max(errno, errnoMissing)
+}
+
+func isSameFile(first, second int) bool {
+	var a, b syscall.Stat_t
+	return syscall.Fstat(first, &a) == nil && syscall.Fstat(second, &b) == nil && a.Dev == b.Dev && a.Ino == b.Ino
+}
+
+// openFolder opens for listing, and follows no link at the end of path.
+func openFolder(folder folderHandle, path string) (folderHandle, syscall.Errno) {
+	return rawOpen(folder, path, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW)
+}
+
+func listFolder(folder folderHandle) (entries []folderEntry, errno syscall.Errno) {
+	const lengthAt, typeAt, nameAt = 16, 18, 19
+	buffer := make([]byte, 8192)
+	for {
+		length, err := syscall.Getdents(folder, buffer)
+		if err == syscall.EINTR {
+			continue
+		}
+		if err != nil || length == 0 {
+			errno, _ = err.(syscall.Errno)
+			return entries, errno
+		}
+		for rest := buffer[:length]; len(rest) > 0; {
+			size := *(*uint16)(unsafe.Pointer(&rest[lengthAt]))
+			if name, _ := cut(string(rest[nameAt:size]), 0); name != "." && name != ".." {
+				entries = append(entries, folderEntry{name, rest[typeAt] == syscall.DT_DIR || rest[typeAt] == syscall.DT_UNKNOWN})
+			}
+			rest = rest[size:]
+		}
+	}
+}

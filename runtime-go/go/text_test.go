@@ -1,0 +1,53 @@
+package runtime
+
+import (
+	"math/rand"
+	"net/netip"
+	"path"
+	"testing"
+)
+
+func TestAddressesAreSpeltAsNetipSpellsThem(t *testing.T) {
+	random := rand.New(rand.NewSource(1))
+	for range 5000 {
+		var address ipAddress
+		for i := range address {
+			address[i] = []byte{0, 0, 0, 0, 0xff, 7}[random.Intn(6)]
+		}
+		if got, want := address.text(), netip.AddrFrom16(address).Unmap().String(); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestPathsAreCleanedAsPackagePathCleansThem(t *testing.T) {
+	random := rand.New(rand.NewSource(1))
+	for range 5000 {
+		written := "/"
+		for range random.Intn(8) {
+			written += []string{"a", ".", "..", "/", "/"}[random.Intn(5)]
+		}
+		if got, want := cleanPath(written), path.Clean(written); got != want {
+			t.Fatalf("%q: got %q, want %q", written, got, want)
+		}
+	}
+}
+
+func TestPackageOfAFunction(t *testing.T) {
+	for function, want := range map[string]string{
+		"main.main.func1":                "main",
+		"net/http.(*Transport).dial":     "net/http",
+		"gopkg.in/yaml%2ev3.Unmarshal":   "gopkg.in/yaml.v3",
+		"example.com/m.Map[net/url.URL]": "example.com/m",
+	} {
+		if got := packageOf(function); got != want {
+			t.Errorf("%s: got %q, want %q", function, got, want)
+		}
+	}
+}
+
+func TestVisibleSpellsOutWhatCouldForgeALine(t *testing.T) {
+	if got, want := visible("é a\n\x1b[2J\u202e"), `é a\n\x1b[2J\u202e`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
