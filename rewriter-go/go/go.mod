@@ -1,0 +1,3 @@
+module gofence/rewriter
+
+go 1.24
