@@ -1,0 +1,88 @@
+//! Builds a program for `gofence run`. Whether anything is stale is left to Go's own cache.
+
+mod handoff;
+mod module;
+mod source;
+mod survey;
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::{env, fs};
+
+use gofence_policy::Policy;
+pub(crate) use handoff::Handoff;
+pub use module::Module;
+pub use source::Source;
+pub use survey::{Action, Call, Survey, Usage};
+
+use crate::Error;
+use crate::error::Doing;
+
+/// A binary that no later build replaces. It is removed when this is dropped.
+pub struct Program {
+    pub path: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+pub struct Build {
+    pub program: Program,
+    /// What the toolchain said, such as the modules that it downloaded and the gate's warnings.
+    pub notes: String,
+}
+
+#[derive(Debug)]
+pub enum BuildFailure {
+    /// The toolchain's own words.
+    Compile(String),
+    Other(Error),
+}
+
+impl From<Error> for BuildFailure {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl Build {
+    /// `on_download` hears of each module as Go starts to fetch it.
+    pub fn new(source: &Source, policy: &Policy, on_download: &dyn Fn(&str)) -> Result<Self, BuildFailure> {
+        let module = Module::new(source, policy)?;
+        let binary = module.binary();
+
+        let mut go = module.go("build")?;
+        go.arg("-o").arg(&binary).args(module.packages());
+        let mut child = go.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().doing("run", "go")?;
+        let mut notes = String::new();
+        for line in BufReader::new(child.stderr.take().expect("stderr is piped")).split(b'\n').map_while(Result::ok) {
+            let line = module.as_seen_by_user(&String::from_utf8_lossy(&line));
+            if line.starts_with("go: downloading ") {
+                on_download(&line);
+            } else if !line.starts_with("go: finding module for package ") {
+                notes.extend([&line, "\n"]);
+            }
+        }
+        if !child.wait().doing("run", "go")?.success() {
+            return Err(module.failure(notes));
+        }
+        module.seal()?;
+        Ok(Self { program: Program::keep(&binary, &source.name())?, notes })
+    }
+}
+
+impl Program {
+    fn keep(binary: &Path, name: &str) -> Result<Self, Error> {
+        let mut start = [0; 8];
+        fs::File::open(binary)
+            .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start))
+            .doing("read", binary)?;
+        if start == *b"!<arch>\n" {
+            return Err(Error::Input("this is not a program; it needs `package main` and `func main()`".into()));
+        }
+        let entry = binary.parent().expect("a binary is in a cache entry");
+        let folder = tempfile::Builder::new().prefix("run-").tempdir_in(entry).doing("write in", entry)?;
+        let path = folder.path().join(format!("{name}{}", env::consts::EXE_SUFFIX));
+        fs::hard_link(binary, &path).or_else(|_| fs::copy(binary, &path).map(drop)).doing("write", &path)?;
+        Ok(Self { path, _folder: folder })
+    }
+}

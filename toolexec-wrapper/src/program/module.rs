@@ -1,0 +1,233 @@
+//! The module that a program is built in: a copy of its own `go.mod`, or a private one, so that the
+//! user's files never change.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use gofence_policy::Policy;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::source::module_path;
+use super::{BuildFailure, Handoff, Source};
+use crate::cache::{Locked, PROGRAMS};
+use crate::error::Doing;
+use crate::toolchain::{go_on_path, may_lack_module_cache, toolexec_flag};
+use crate::{Error, Toolchain, collector};
+
+const SEAL: &str = "seal";
+const BINARY: &str = if cfg!(windows) { "program.exe" } else { "program" };
+
+/// A cache entry, locked while this lives, and how to call `go` for the program in it.
+pub struct Module {
+    entry: Locked,
+    go: PathBuf,
+    folder: PathBuf,
+    flags: Vec<OsString>,
+    packages: Vec<OsString>,
+    /// For a private module, the folder that the sources are in.
+    sources: Option<PathBuf>,
+    fetches: bool,
+    handoff: Handoff,
+}
+
+impl Module {
+    pub fn new(source: &Source, policy: &Policy) -> Result<Self, Error> {
+        let (go, compiled) = (go_on_path()?, policy.to_compiled());
+        let entry = PROGRAMS.lock(&key(source, &go, &compiled))?;
+        let handoff = Handoff::new(&entry.folder, &compiled)?;
+        let folder = entry.folder.clone();
+        let mut module = Self {
+            entry,
+            go,
+            folder,
+            flags: Vec::new(),
+            packages: Vec::new(),
+            sources: None,
+            fetches: policy.fetch_modules,
+            handoff,
+        };
+        // Go takes a binary for up to date by its first bytes, even if a kill cut it short.
+        if fs::read_to_string(module.entry().join(SEAL)).ok() != Some(module.fingerprint()) {
+            [SEAL, BINARY, "go.mod", "go.sum"].iter().for_each(|name| _ = fs::remove_file(module.entry().join(name)));
+        }
+        match (source, source.own_module()) {
+            (Source::Folder(folder), Some(root)) => module.borrow(root, folder)?,
+            _ => module.make_private(source)?,
+        }
+        Ok(module)
+    }
+
+    fn borrow(&mut self, root: &Path, folder: &Path) -> Result<(), Error> {
+        (self.folder, self.packages) = (folder.to_owned(), vec![".".into()]);
+        let in_workspace = match env::var_os("GOWORK").filter(|work| !work.is_empty() && work != "auto") {
+            Some(work) => work != "off",
+            None => folder.ancestors().any(|folder| folder.join("go.work").is_file()),
+        };
+        if in_workspace {
+            // In a workspace, Go changes no module's files.
+            return Ok(());
+        }
+        if !self.is_settled() {
+            for name in ["go.sum", "go.mod"].into_iter().filter(|name| root.join(name).exists()) {
+                self.write(name, &fs::read(root.join(name)).doing("read", root.join(name))?)?;
+            }
+        }
+        self.flags = vec!["-modfile".into(), self.entry().join("go.mod").into()];
+        if !root.join("vendor/modules.txt").exists() {
+            self.flags.push("-mod=mod".into());
+        }
+        Ok(())
+    }
+
+    fn make_private(&mut self, source: &Source) -> Result<(), Error> {
+        if !self.is_settled() {
+            let minor = Toolchain::find(self.entry())?.minor();
+            self.write("go.mod", format!("module program\n\ngo 1.{minor}\n").as_bytes())?;
+        }
+        let files = match source {
+            Source::File(file) => vec![file.clone()],
+            Source::Folder(folder) => go_files(folder)?,
+            Source::Text(text) => vec![self.write("main.go", text)?],
+        };
+        self.sources = files[0].parent().map(Path::to_owned);
+        self.packages = files.into_iter().map(OsString::from).collect();
+        self.flags = vec!["-mod=mod".into()];
+        Ok(())
+    }
+
+    /// Whether a build has succeeded here, so that the requirements it added are worth keeping.
+    fn is_settled(&self) -> bool {
+        self.entry().join(SEAL).exists()
+    }
+
+    /// Records that the entry is as a finished build left it.
+    pub(super) fn seal(&self) -> Result<(), Error> {
+        self.write(SEAL, self.fingerprint().as_bytes()).map(drop)
+    }
+
+    fn fingerprint(&self) -> String {
+        let size = self.binary().metadata().map(|file| file.len()).ok();
+        let hash = |name| fs::read(self.entry().join(name)).ok().map(|text| xxh3_64(&text));
+        format!("{size:?} {:?} {:?}", hash("go.mod"), hash("go.sum"))
+    }
+
+    pub(super) fn binary(&self) -> PathBuf {
+        self.entry().join(BINARY)
+    }
+
+    fn write(&self, name: &str, content: &[u8]) -> Result<PathBuf, Error> {
+        let path = self.entry().join(name);
+        fs::write(&path, content).doing("write", &path)?;
+        Ok(path)
+    }
+
+    pub(super) fn entry(&self) -> &Path {
+        &self.entry.folder
+    }
+
+    /// Where `go` runs.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The arguments that name the program to [`Self::go`].
+    pub fn packages(&self) -> &[OsString] {
+        &self.packages
+    }
+
+    /// `go build` or `go list`, with the checks, in this module.
+    pub fn go(&self, verb: &str) -> Result<Command, Error> {
+        let mut go = Command::new(&self.go);
+        go.args([verb, "-buildvcs=false", &toolexec_flag("toolexec")?]).args(&self.flags);
+        // Like `go run`, leave out debug information: it is a third of the time of a link.
+        if !env::var("GOFLAGS").is_ok_and(|flags| flags.contains("-ldflags")) {
+            go.arg("-ldflags=-s -w");
+        }
+        go.current_dir(&self.folder).env("PWD", &self.folder).env("GO111MODULE", "on").stdin(Stdio::null());
+        go.env_remove("GOOS").env_remove("GOARCH");
+        collector::relax(&mut go);
+        // Without a module cache, Go takes every module for unchangeable and never indexes it again.
+        if may_lack_module_cache() {
+            go.env("GODEBUG", format!("{},goindex=0", env::var("GODEBUG").unwrap_or_default()));
+        }
+        if self.sources.is_some() {
+            go.env("GOWORK", "off");
+        }
+        if !self.fetches {
+            go.env("GOPROXY", "off").env("GONOPROXY", "none");
+        }
+        self.handoff.offer_to(&mut go);
+        Ok(go)
+    }
+
+    /// Why `go` failed, given what it said.
+    pub fn failure(&self, mut notes: String) -> BuildFailure {
+        if let Some(error) = self.handoff.reported() {
+            return error.into();
+        }
+        if let Some(folder) = &self.sources
+            && let Some(module) = module_path(folder)
+            && ["package ", ": "].iter().any(|before| notes.contains(&format!("{before}{module}/")))
+        {
+            let folder = folder.display();
+            notes.push_str(&format!("gofence: a lone file is built outside its module, {module}. To use that module's packages, name the folder in place of the file: {folder}\n"));
+        } else if !self.fetches && notes.contains("GOPROXY=off") {
+            notes.push_str("gofence: the policy allows no module downloads. Use the standard library, or ask the user to set fetchModules: true.\n");
+        }
+        BuildFailure::Compile(notes)
+    }
+
+    /// Go names files from the folder that it runs in; plain Go would have run in the user's.
+    pub fn as_seen_by_user(&self, line: &str) -> String {
+        let (Some(sources), Ok(user)) = (&self.sources, env::current_dir()) else { return line.to_owned() };
+        if sources == self.entry() {
+            return line.to_owned();
+        }
+        let [from, to] = [self.entry(), &user]
+            .map(|base| format!("{}{}", shortest(sources, base).display(), std::path::MAIN_SEPARATOR));
+        let indent = line.len() - line.trim_start().len();
+        line[indent..].strip_prefix(&from).map_or(line.to_owned(), |rest| format!("{}{to}{rest}", &line[..indent]))
+    }
+}
+
+/// `folder` as the go command prints it when it runs in `base`.
+fn shortest(folder: &Path, base: &Path) -> PathBuf {
+    let shared = folder.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| std::path::Component::ParentDir);
+    let relative: PathBuf = up.chain(folder.components().skip(shared)).collect();
+    match relative.as_os_str().len() {
+        0 => ".".into(),
+        length if length < folder.as_os_str().len() => relative,
+        _ => folder.to_owned(),
+    }
+}
+
+fn go_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let is_source = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_']);
+    let entries = fs::read_dir(folder).doing("list", folder)?.flatten();
+    let mut files: Vec<_> =
+        entries.filter(|entry| entry.file_name().to_str().is_some_and(is_source)).map(|entry| entry.path()).collect();
+    files.sort();
+    if files.is_empty() {
+        return Err(Error::Input(format!("there are no Go files in {}", folder.display())));
+    }
+    Ok(files)
+}
+
+/// A changed program keeps its entry, and with it the requirements that were resolved for it.
+fn key(source: &Source, go: &Path, compiled_policy: &str) -> String {
+    let mut hash = Xxh3::new();
+    let mut add = |bytes: &[u8]| hash.update(&[&bytes.len().to_le_bytes(), bytes].concat());
+    match source {
+        Source::File(path) | Source::Folder(path) => add(path.as_os_str().as_encoded_bytes()),
+        Source::Text(text) => add(text),
+    }
+    for file in source.own_module().into_iter().flat_map(|root| ["go.mod", "go.sum"].map(|name| root.join(name))) {
+        add(&fs::read(file).unwrap_or_default());
+    }
+    add(format!("{go:?}{:?}", go.metadata().map(|file| (file.len(), file.modified().ok())).ok()).as_bytes());
+    add(compiled_policy.as_bytes());
+    format!("{:032x}", hash.digest128())
+}

@@ -1,0 +1,116 @@
+//! Looks through a program for `gofence check`. It is compiled, so that types resolve and the gate's
+//! records are the ones that a link would judge, but neither linked nor run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gofence_policy::{Denial, Fence, ImportAction};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{BuildFailure, Module, Source};
+use crate::compile::Record;
+use crate::error::Doing;
+use crate::{BundledTool, Error, Toolchain, link};
+
+pub struct Survey {
+    /// The imports and embedded files that the policy denies or warns of.
+    pub gate: Vec<(ImportAction, Denial)>,
+    pub usage: Usage,
+    /// What the toolchain said, such as the modules that it downloaded.
+    pub notes: String,
+}
+
+/// The sensitive calls in the program's own code, and what it does anywhere that bears on them.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub calls: Vec<Call>,
+    pub changes_folder: bool,
+    pub sets_variables: bool,
+    pub sets_command_folder: bool,
+    pub sets_command_variables: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Call {
+    /// Such as `main.go:12`.
+    pub source: String,
+    pub function: String,
+    pub action: Action,
+    /// The paths, the command's words, the address or the name; `None` if the source does not tell.
+    pub operands: Option<Vec<String>>,
+}
+
+/// The checker's `table.go` gives each function one of these.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    Read,
+    Write,
+    /// A write that does not follow a link at the end of the path.
+    WriteLink,
+    MakeFolder,
+    MakeFolders,
+    RemoveTree,
+    Rename,
+    HardLink,
+    Exec,
+    Connect,
+    Listen,
+    Env,
+    Signal,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Package {
+    import_path: String,
+    dir: PathBuf,
+    export: Option<PathBuf>,
+    go_files: Vec<String>,
+    cgo_files: Vec<String>,
+}
+
+impl Survey {
+    pub fn new(source: &Source, fence: &Fence) -> Result<Self, BuildFailure> {
+        let module = Module::new(source, fence.policy())?;
+        let (packages, notes) = list(&module)?;
+        let (mut records, mut exports, mut own) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
+        for package in &packages {
+            let Some(archive) = &package.export else { continue };
+            exports.insert(&package.import_path, archive);
+            let Some(record) = Record::read_from(archive)? else { continue };
+            if record.own.is_some() {
+                let files = package.go_files.iter().chain(&package.cgo_files).map(|name| package.dir.join(name));
+                own.insert(&package.import_path, files.collect::<Vec<_>>());
+            }
+            records.push(record);
+        }
+        let start = fence.start();
+        let text = |path: Option<&Path>| path.map(Path::to_string_lossy).unwrap_or_default().into_owned();
+        let temp = fence.scratch().map_or(&start.temp, |_| &start.scratch);
+        let request =
+            json!({"exports": exports, "packages": own, "home": text(start.home.as_deref()), "temp": text(Some(temp))});
+        let answer = BundledTool::new("checker", &Toolchain::find(module.folder())?).ask(&[request.to_string()])?;
+        let usage = serde_json::from_str(&answer.concat()).map_err(|error| unreadable("the checker", &error))?;
+        Ok(Self { gate: link::gate_findings(&records, fence.policy())?, usage, notes })
+    }
+}
+
+fn list(module: &Module) -> Result<(Vec<Package>, String), BuildFailure> {
+    let mut go = module.go("list")?;
+    go.args(["-export", "-deps", "-json=ImportPath,Dir,Export,GoFiles,CgoFiles"]).args(module.packages());
+    let output = go.output().doing("run", "go")?;
+    let notes =
+        String::from_utf8_lossy(&output.stderr).lines().map(|line| module.as_seen_by_user(line) + "\n").collect();
+    if !output.status.success() {
+        return Err(module.failure(notes));
+    }
+    let packages = serde_json::Deserializer::from_slice(&output.stdout).into_iter().collect::<Result<_, _>>();
+    Ok((packages.map_err(|error| unreadable("`go list`", &error))?, notes))
+}
+
+fn unreadable(tool: &str, error: &serde_json::Error) -> Error {
+    Error::Toolchain(format!("cannot read the answer of {tool}: {error}"))
+}

@@ -1,0 +1,63 @@
+//! What to do with each tool call.
+
+use gofence_policy::{Denial, Policy};
+
+use crate::program::Handoff;
+use crate::{Error, ToolCall, Toolchain, bundled, compile, link, version};
+
+const COMPILE_KEY: &str = env!("GOFENCE_COMPILE_KEY");
+
+/// What the link step needs of the command line and the launcher.
+pub trait PolicyHost {
+    /// Gives the policy and its warnings.
+    fn load(&self) -> Result<(Policy, Vec<String>), String>;
+    /// Reports and records the gate's denials, and gives back those that stop the build.
+    fn settle(&self, policy: &Policy, denials: Vec<Denial>) -> Result<Vec<Denial>, String>;
+    fn note(&self, message: &str);
+}
+
+/// Runs the tool and gives its exit code, or becomes it.
+pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
+    let handoff = Handoff::of_caller();
+    let links = call.name() == "link" && !call.asks_version();
+    let load = || match &handoff {
+        Some(handoff) => handoff.policy(),
+        None => {
+            let (policy, warnings) = host.load().map_err(Error::Policy)?;
+            // Of the calls that load the policy, only a link's output reaches the user.
+            warnings.iter().filter(|_| links).for_each(|warning| host.note(&format!("warning: {warning}")));
+            Ok(policy)
+        }
+    };
+    let result = match (call.name(), call.asks_version()) {
+        ("compile", true) => {
+            // Go asks this first, so a bad policy or an old Go stops the build before any work is done.
+            Toolchain::of_caller().and_then(|_| load()).and_then(|_| version::answer(&call, COMPILE_KEY))
+        }
+        ("compile", false) => compile::run(call),
+        ("link", true) => load().and_then(|policy| version::answer(&call, &link::key(policy)?)),
+        ("link", false) => load().and_then(|policy| link::run(call, policy, host, handoff.is_some())),
+        _ => version::answer_or_hand_over(&call),
+    };
+    if let (Some(handoff), Err(error)) = (&handoff, &result) {
+        handoff.report(error);
+    }
+    result
+}
+
+/// Wraps the build of the rewriter itself, which gets no checks.
+///
+/// It answers as [`wrap`] does, so that both builds share the packages beneath `syscall`, half of
+/// the work on an empty cache. `syscall` has flags of its own here, so it is cached apart, and with
+/// it all that imports it: every package that has a hook.
+pub fn wrap_bootstrap(call: ToolCall) -> Result<i32, Error> {
+    match (call.name(), call.asks_version()) {
+        ("compile", true) => version::answer(&call, COMPILE_KEY),
+        ("compile", false)
+            if call.value("-p").is_some_and(|package| package == "syscall") && !call.has(bundled::BOOTSTRAP_MARK) =>
+        {
+            Err(Error::Input("only gofence itself may build without checks".into()))
+        }
+        _ => call.hand_over(),
+    }
+}
