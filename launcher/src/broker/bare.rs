@@ -1,0 +1,164 @@
+//! The broker as a process of its own, started by a sandboxed binary that runs without gofence.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+use gofence_policy::{CompiledError, Fence, Policy, Start};
+
+use super::Channel;
+use super::fields::Fields;
+use super::frame::malformed;
+use super::program::{Fate, Program};
+use super::requests::{Bare, Running, Server};
+use crate::signals::{self, Signal};
+use crate::tree::Forest;
+use crate::{Error, Session, enforcement, launch, limits, lock, scratch};
+
+/// Raise it whenever a request or a reply changes shape. `hello` must keep its first two fields.
+const PROTOCOL: &str = "1";
+
+/// Serves the program on the other end of standard input, until it and its commands have ended.
+pub fn serve_bare_program() -> Result<(), Error> {
+    let talking = || Error::to("serve as a broker, which only a sandboxed program starts");
+    let channel = Channel::from_stdio().map_err(talking())?;
+    let Some((hello, _)) = channel.receive().map_err(talking())? else { return Ok(()) };
+    let (fence, program, forest) = match greet(Fields::of(hello)) {
+        Ok(greeted) => greeted,
+        Err(error) => return channel.send(&[b"error", error.to_string().as_bytes()], &[]).map_err(talking()),
+    };
+    channel.send(&[b"ready"], &[]).map_err(talking())?;
+    let (session, forest, running) = (Arc::new(Session::new(fence)), Arc::new(forest), Arc::default());
+    let bare = Bare { program: program.pid, running: Arc::clone(&running) };
+    let mut server = Server::new(session.clone(), forest.clone(), Some(bare));
+    let monitor = Monitor { session: &session, forest: &forest, running: &running, served: AtomicBool::new(false) };
+    thread::scope(|scope| {
+        let watching = scope.spawn(|| monitor.watch(&program, &channel));
+        server.serve(&channel);
+        monitor.mark_served(watching.thread());
+    });
+    server.log_remaining();
+    scratch::tidy(session.fence());
+    Ok(())
+}
+
+fn greet(mut hello: Fields) -> io::Result<(Fence, Program, Forest)> {
+    if hello.text()? != "hello" {
+        return Err(malformed());
+    }
+    if hello.text()? != PROTOCOL {
+        return Err(io::Error::other(CompiledError::Incompatible));
+    }
+    let policy = Policy::from_compiled(&hello.bytes()?).map_err(io::Error::other)?;
+    let program = Program::watch(hello.number()?);
+    let start = Start {
+        folder: hello.path()?,
+        home: Some(hello.path()?).filter(|home| home.is_absolute()),
+        temp: hello.path()?,
+        search_path: hello.path()?.into(),
+        scratch: hello.path()?,
+        links: Some(hello.list()?.into_iter().map(Into::into).collect()),
+    };
+    if !start.folder.is_absolute() {
+        return Err(io::Error::other("the folder that the program started in is gone"));
+    }
+    _ = env::set_current_dir(&start.folder);
+    // Ctrl-C reaches the broker too, which must outlive the program to clean up after it.
+    signals::catch();
+    leave_parent()?;
+    let fence = Fence::new(policy, start);
+    fence.prepare();
+    Ok((fence, program, Forest::new()?))
+}
+
+/// A program that waits for all its children must not find the broker among them.
+#[cfg(unix)]
+fn leave_parent() -> io::Result<()> {
+    // SAFETY: this process has only one thread so far.
+    unsafe {
+        if crate::unix::retry(|| libc::fork())? != 0 {
+            libc::_exit(0);
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn leave_parent() -> io::Result<()> {
+    Ok(())
+}
+
+/// Holds each of the program's commands to the limits.
+struct Monitor<'a> {
+    session: &'a Arc<Session>,
+    forest: &'a Forest,
+    running: &'a Mutex<Vec<Running>>,
+    /// Whether every request that the program sent has been answered.
+    served: AtomicBool,
+}
+
+impl Monitor<'_> {
+    /// Returns once the program and all its commands have ended.
+    fn watch(&self, program: &Program, channel: &Channel) {
+        let (mut pause, mut was_interrupted, mut is_alone) = (Duration::ZERO, false, false);
+        loop {
+            thread::park_timeout(pause);
+            let (looking, is_served) = (Instant::now(), self.served.load(Ordering::Acquire));
+            was_interrupted |= signals::take().is_some();
+            let is_idle = self.enforce_limits();
+            if is_served && (is_idle || !launch::governs_descendants(self.session.policy())) {
+                return self.session.summarise();
+            }
+            let fate = if channel.is_hung_up() { program.fate() } else { Fate::Running };
+            if fate != Fate::Running {
+                self.session.approvals.close();
+                let is_blind = enforcement::confines(self.session.policy()) && self.session.kernel().needs_lender();
+                if fate == Fate::Killed || was_interrupted || is_blind {
+                    limits::stop(&self.forest.whole(), Signal::TERMINATE);
+                } else if is_served && !std::mem::replace(&mut is_alone, true) {
+                    // As under plain Go, commands may outlive a program that ends by itself.
+                    self.session.summarise();
+                    release_stderr();
+                }
+            }
+            pause = limits::pause_after(looking.elapsed());
+        }
+    }
+
+    fn mark_served(&self, watcher: &thread::Thread) {
+        self.served.store(true, Ordering::Release);
+        watcher.unpark();
+    }
+
+    /// Stops the commands that have passed a limit, and says whether none is left.
+    fn enforce_limits(&self) -> bool {
+        let mut running = lock(self.running);
+        if running.is_empty() && !self.served.load(Ordering::Acquire) {
+            return true;
+        }
+        let all = self.forest.whole().members();
+        running.retain(|Running { watch, name, .. }| {
+            let members: Vec<_> = all.iter().copied().filter(|&pid| watch.tree.contains(pid)).collect();
+            let Some(limit) = watch.exceeded(self.session, &members).filter(|_| !members.is_empty()) else {
+                return !members.is_empty();
+            };
+            self.session.notice(&format!("stopped {name}: {limit}"));
+            let tree = watch.tree.clone();
+            if thread::Builder::new().spawn(move || limits::stop_at(limit, &tree)).is_err() {
+                watch.tree.kill();
+            }
+            false
+        });
+        all.is_empty()
+    }
+}
+
+/// Whoever reads the program's stderr waits until every holder has closed it.
+fn release_stderr() {
+    #[cfg(unix)]
+    if let Ok(null) = std::fs::OpenOptions::new().write(true).open("/dev/null") {
+        // SAFETY: both descriptors are open, and 2 stays so.
+        unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&null), 2) };
+    }
+}

@@ -1,0 +1,78 @@
+//! Tells how a bare binary ended, although it is not the broker's child.
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fate {
+    Running,
+    /// By itself, or in a way that this system does not reveal.
+    Ended,
+    Killed,
+}
+
+pub(super) struct Program {
+    pub pid: u32,
+    #[cfg(target_os = "linux")]
+    handle: Option<std::os::fd::OwnedFd>,
+}
+
+#[cfg(not(target_os = "linux"))]
+impl Program {
+    pub(super) fn watch(pid: u32) -> Self {
+        Self { pid }
+    }
+
+    /// Asked only once the program has closed its channel.
+    pub(super) fn fate(&self) -> Fate {
+        Fate::Ended
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Program {
+    pub(super) fn watch(pid: u32) -> Self {
+        // SAFETY: no pointers, and the new descriptor is ours.
+        let handle = unsafe {
+            let opened = crate::unix::retry(|| libc::syscall(libc::SYS_pidfd_open, pid, 0));
+            opened.ok().map(|handle| std::os::fd::FromRawFd::from_raw_fd(handle as i32))
+        };
+        Self { pid, handle }
+    }
+
+    /// Asked only once the program has closed its channel, which replacing itself also does.
+    pub(super) fn fate(&self) -> Fate {
+        use std::os::fd::AsFd;
+        let Some(handle) = &self.handle else { return Fate::Ended };
+        if crate::unix::poll(handle.as_fd(), std::time::Duration::from_millis(5)) == 0 {
+            return Fate::Running;
+        }
+        match self.status_as_zombie().or_else(|| status_once_reaped(handle)) {
+            Some(status) if libc::WIFSIGNALED(status) => Fate::Killed,
+            _ => Fate::Ended,
+        }
+    }
+
+    fn status_as_zombie(&self) -> Option<i32> {
+        // proc(5) has the state third, just after the name, and the exit status 52nd.
+        let stat = std::fs::read(format!("/proc/{}/stat", self.pid)).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let mut fields = stat.rsplit(')').next()?.split_whitespace();
+        fields.next().filter(|&state| state == "Z")?;
+        fields.nth(52 - 4)?.parse().ok()
+    }
+}
+
+/// Linux 6.15 keeps the status for whoever holds a pidfd.
+#[cfg(target_os = "linux")]
+fn status_once_reaped(handle: &std::os::fd::OwnedFd) -> Option<i32> {
+    #[repr(C)]
+    struct Info {
+        mask: u64,
+        identifiers: [u32; 13],
+        status: i32,
+    }
+    const GET_INFO: u32 = 0xC040_FF0B;
+    const EXIT: u64 = 1 << 3;
+    let mut info = Info { mask: EXIT, identifiers: [0; 13], status: 0 };
+    // SAFETY: `Info` is the first version of `pidfd_info`, whose size the request encodes.
+    let result = unsafe { libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(handle), GET_INFO as _, &mut info) };
+    (result == 0 && info.mask & EXIT != 0).then_some(info.status)
+}

@@ -1,0 +1,104 @@
+//! All that must succeed before a command or script starts: the judge, the check that it can be
+//! confined, approvals and the audit log.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use gofence_policy::{Denial, FoundCommand, Invocation, Operation, Variables, Verdict};
+
+use crate::confine::Confined;
+use crate::session::{LoggedCommand, Occasion};
+use crate::{Session, enforcement};
+
+pub(crate) struct Cleared {
+    /// The paths that were approved along with it, which confinement must let through.
+    pub approved: Vec<PathBuf>,
+    pub logged: Option<LoggedCommand>,
+}
+
+/// What is to be started, as a person would want to see it.
+struct Subject<'a> {
+    text: String,
+    occasion: Occasion,
+    /// The place in the Go program, if there is one.
+    source: &'a str,
+    confined: Confined,
+}
+
+pub(crate) fn judge_script(session: &Session, script: &str, env: &Variables) -> Verdict {
+    session.fence().script(script, session.fence().workspace(), env)
+}
+
+pub(crate) fn clear_script(session: &Session, script: &str, env: &Variables) -> Result<Cleared, Vec<Denial>> {
+    let occasion =
+        Occasion { argv: ["bash", "-c", script].map(String::from).into(), cwd: session.fence().workspace().into() };
+    let subject = Subject { text: script.to_owned(), occasion, source: "", confined: Confined::Script };
+    clear(session, subject, judge_script(session, script, env))
+}
+
+pub(crate) fn clear_command(session: &Session, invocation: &Invocation, source: &str) -> Result<Cleared, Vec<Denial>> {
+    let argv = shown_argv(invocation.program, invocation.argv);
+    let subject = Subject {
+        text: command_line(&argv),
+        occasion: Occasion { argv, cwd: invocation.cwd.into() },
+        source,
+        confined: Confined::Command { program: None },
+    };
+    clear(session, subject, session.fence().command(invocation))
+}
+
+fn clear(session: &Session, subject: Subject, verdict: Verdict) -> Result<Cleared, Vec<Denial>> {
+    let Verdict { mut denials, commands } = verdict;
+    if denials.iter().all(|denial| session.may_pardon(denial)) {
+        denials.extend(enforcement::admit(session, subject.confined, &subject.text).err().map(|denial| *denial));
+    }
+    let occasions = denials.into_iter().map(|mut denial| {
+        if !subject.source.is_empty() {
+            denial.source = subject.source.to_owned();
+        }
+        let argv = command_of(&denial, &commands).unwrap_or(&subject.occasion.argv).clone();
+        (denial, Occasion { argv, cwd: subject.occasion.cwd.clone() })
+    });
+    let approved = session.settle_all(occasions.collect())?;
+    let paths =
+        approved.into_iter().filter(|denial| denial.operation != Operation::Exec).map(|denial| denial.target.into());
+    let logged =
+        session.log_command(allowing_rules(&commands), subject.text, subject.source.to_owned(), subject.occasion);
+    Ok(Cleared { approved: paths.collect(), logged: logged.map_err(|denial| vec![*denial])? })
+}
+
+/// The words of the one command, among those of a script, that a denial is about.
+fn command_of<'a>(denial: &Denial, commands: &'a [FoundCommand]) -> Option<&'a Vec<String>> {
+    let plain = |text: &str| text.replace(['\'', '"', '\\'], "");
+    let mut lines = commands.iter().map(|command| &command.argv).filter(|_| denial.operation == Operation::Exec);
+    let target = plain(&denial.target);
+    lines.find(|argv| plain(&argv.join(" ")) == target)
+}
+
+fn allowing_rules(commands: &[FoundCommand]) -> String {
+    let mut rules: Vec<_> = commands.iter().filter_map(|command| command.rule.as_deref()).collect();
+    rules.sort_unstable();
+    rules.dedup();
+    rules.join("; ")
+}
+
+/// `argv[0]` is the caller's to choose, so it stands only if it names the program that will run.
+pub(crate) fn shown_argv(program: &Path, argv: &[OsString]) -> Vec<String> {
+    let is_truthful = |name: &&OsString| program.is_absolute() && program.file_name() == Some(name);
+    let name = argv.first().filter(is_truthful).map_or(program.as_os_str(), OsString::as_os_str);
+    [name]
+        .into_iter()
+        .chain(argv.iter().skip(1).map(OsString::as_os_str))
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect()
+}
+
+/// The words, quoted as a shell would need them.
+pub(crate) fn command_line(argv: &[String]) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
+    let quoted = argv
+        .iter()
+        .map(|word| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) });
+    quoted.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,150 @@
+//! Looks into the thread whose system call is waiting: its memory, descriptors and command line.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::unix::retry;
+
+/// No system has smaller pages, so a read that stays within one of these is whole or fails.
+const PAGE: u64 = 4096;
+/// The kernel's own bounds on one argument, and on how many fit in its largest allowance.
+const MAX_STRING: usize = 128 << 10;
+const MAX_STRINGS: usize = 1 << 20;
+
+/// Why a call cannot be judged.
+#[derive(Debug)]
+pub(super) enum Unjudged {
+    /// The kernel will fail it anyway, or the caller is gone.
+    Doomed,
+    /// The kernel does not let gofence look into the caller.
+    Opaque,
+    /// gofence cannot tell where this path leads.
+    Unresolved(PathBuf),
+}
+
+impl From<io::Error> for Unjudged {
+    fn from(error: io::Error) -> Self {
+        use libc::{EFAULT, EIO, ENOENT, ESRCH};
+        match error.raw_os_error() {
+            Some(EFAULT | EIO | ENOENT | ESRCH) | None => Self::Doomed,
+            Some(_) => Self::Opaque,
+        }
+    }
+}
+
+pub(super) type Seen<T> = Result<T, Unjudged>;
+
+pub(super) struct Caller {
+    pub(super) thread: u32,
+    /// `/proc/PID/mem`, where `process_vm_readv` is not permitted.
+    memory: Option<Arc<File>>,
+}
+
+impl Caller {
+    pub(super) fn new(thread: u32, memory: Option<Arc<File>>) -> Self {
+        Self { thread, memory }
+    }
+
+    pub(super) fn read(&self, address: u64, buffer: &mut [u8]) -> Seen<()> {
+        if let Some(memory) = &self.memory {
+            return Ok(memory.read_exact_at(buffer, address)?);
+        }
+        match read_memory(self.thread, address, buffer) {
+            Err(error) if matches!(error.raw_os_error(), Some(libc::EPERM | libc::ENOSYS)) => {
+                // Some container runtimes filter the call, yet leave the file.
+                Ok(File::open(self.entry("mem"))?.read_exact_at(buffer, address)?)
+            }
+            result => Ok(result?),
+        }
+    }
+
+    pub(super) fn word(&self, address: u64) -> Seen<u64> {
+        let mut bytes = [0; 8];
+        self.read(address, &mut bytes)?;
+        Ok(u64::from_ne_bytes(bytes))
+    }
+
+    pub(super) fn string(&self, mut address: u64) -> Seen<OsString> {
+        let mut text = Vec::new();
+        while text.len() <= MAX_STRING {
+            let start = text.len();
+            let size = (PAGE - address % PAGE).min(start as u64 + 256);
+            text.resize(start + size as usize, 0);
+            self.read(address, &mut text[start..])?;
+            if let Some(end) = text[start..].iter().position(|&byte| byte == 0) {
+                text.truncate(start + end);
+                return Ok(OsString::from_vec(text));
+            }
+            address = address.wrapping_add(size);
+        }
+        Err(Unjudged::Doomed)
+    }
+
+    /// A null-terminated list of strings, such as `argv`.
+    pub(super) fn strings(&self, address: u64) -> Seen<Vec<OsString>> {
+        let mut strings = Vec::new();
+        while address != 0 && strings.len() < MAX_STRINGS {
+            match self.word(address.wrapping_add(8 * strings.len() as u64))? {
+                0 => break,
+                pointer => strings.push(self.string(pointer)?),
+            }
+        }
+        Ok(strings)
+    }
+
+    pub(super) fn entry(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.thread).into()
+    }
+
+    /// What a descriptor is open on, or the working folder for `AT_FDCWD`.
+    pub(super) fn opened(&self, descriptor: i32) -> Seen<PathBuf> {
+        let entry = match descriptor {
+            libc::AT_FDCWD => self.entry("cwd"),
+            _ => format!("/proc/{}/fd/{descriptor}", self.thread).into(),
+        };
+        match fs::read_link(&entry) {
+            Err(error) if error.raw_os_error() == Some(libc::ENAMETOOLONG) => Err(Unjudged::Unresolved(entry)),
+            target => Ok(target?),
+        }
+    }
+
+    pub(super) fn program(&self) -> Option<PathBuf> {
+        fs::read_link(self.entry("exe")).ok()
+    }
+
+    /// The short name that `ps` shows.
+    pub(super) fn name(&self) -> String {
+        let name = fs::read(format!("/proc/{}/comm", self.process())).unwrap_or_default();
+        String::from_utf8_lossy(name.trim_ascii_end()).into_owned()
+    }
+
+    pub(super) fn argv(&self) -> Vec<String> {
+        let line = fs::read(self.entry("cmdline")).unwrap_or_default();
+        String::from_utf8_lossy(&line).split_terminator('\0').map(String::from).collect()
+    }
+
+    /// The number after `key` in one of the caller's files in `/proc`.
+    pub(super) fn number_in(&self, file: &str, key: &str) -> Option<i32> {
+        let text = fs::read(self.entry(file)).ok()?;
+        String::from_utf8_lossy(&text).lines().find_map(|line| line.strip_prefix(key))?.trim().parse().ok()
+    }
+
+    pub(super) fn process(&self) -> u32 {
+        self.number_in("status", "Tgid:").map_or(self.thread, |pid| pid as u32)
+    }
+}
+
+pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
+    let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    let remote = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
+    // SAFETY: `local` is our buffer; the kernel checks `remote`.
+    match retry(|| unsafe { libc::process_vm_readv(pid as i32, &local, 1, &remote, 1, 0) })? {
+        count if count as usize == buffer.len() => Ok(()),
+        _ => Err(io::Error::from_raw_os_error(libc::EFAULT)),
+    }
+}

@@ -1,0 +1,187 @@
+//! What the supervisor knows about git, which touches more than its command line says.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use gofence_policy::{Access, Actor, Denial, Fence, Operation, PathRequest};
+
+use super::caller::Caller;
+
+/// Built-in subcommands that do part of their work by running git or ssh. No alias can take one of
+/// these names, so what an alias runs is still judged.
+const DELEGATING: &[&str] = &[
+    "add",
+    "am",
+    "archive",
+    "checkout",
+    "cherry-pick",
+    "clone",
+    "commit",
+    "describe",
+    "diff",
+    "fetch",
+    "fetch-pack",
+    "gc",
+    "ls-remote",
+    "maintenance",
+    "merge",
+    "pull",
+    "push",
+    "rebase",
+    "receive-pack",
+    "remote",
+    "repack",
+    "revert",
+    "send-pack",
+    "sparse-checkout",
+    "stash",
+    "status",
+    "submodule--helper",
+    "switch",
+    "upload-pack",
+    "worktree",
+];
+
+/// Subcommands that read a tracked file to see whether it has changed, and show nothing of one that has not.
+const COMPARING: &[&str] = &[
+    "add",
+    "am",
+    "apply",
+    "checkout",
+    "cherry-pick",
+    "clean",
+    "commit",
+    "describe",
+    "diff",
+    "diff-files",
+    "diff-index",
+    "ls-files",
+    "merge",
+    "mv",
+    "pull",
+    "rebase",
+    "reset",
+    "restore",
+    "revert",
+    "rm",
+    "stash",
+    "status",
+    "switch",
+    "update-index",
+    "worktree",
+];
+
+/// Options before the subcommand whose value is the next word.
+const WITH_VALUE: &[&str] =
+    &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source", "--super-prefix"];
+
+/// Files in the git folder that git hands to an editor or a hook to be changed.
+const EDITED: &[&str] = &["COMMIT_EDITMSG", "MERGE_MSG", "TAG_EDITMSG", "git-rebase-todo"];
+
+pub(super) fn is_git(caller: &Caller) -> bool {
+    caller.program().is_some_and(|program| is_git_program(&program))
+}
+
+fn is_git_program(program: &Path) -> bool {
+    let is_helper =
+        |name: &str| name.starts_with("git-") && program.parent().is_some_and(|folder| folder.ends_with("git-core"));
+    program
+        .file_name()
+        .and_then(|name| name.to_str())
+        .is_some_and(|name| name == "git" || is_helper(name) || name == "git-lfs")
+}
+
+/// Whether the caller is an editor or a hook, changing a file that git gave it.
+pub(super) fn is_editing_for_git(caller: &Caller, path: &Path) -> bool {
+    let parent = |child: &Caller| {
+        child.number_in("status", "PPid:").filter(|&pid| pid > 1).map(|pid| Caller::new(pid as u32, None))
+    };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    // `sed -i` works through a file of its own in the same folder, and may leave a backup.
+    let is_seds_own = name.starts_with("sed") && name.len() == "sedXXXXXX".len();
+    (is_seds_own || EDITED.iter().any(|edited| name.starts_with(edited)))
+        && std::iter::successors(parent(caller), parent).any(|ancestor| is_git(&ancestor))
+}
+
+/// Whether the caller, which has forked but is still git, starts `program` as part of its own work.
+pub(super) fn is_delegating(caller: &Caller, program: &Path) -> bool {
+    let argv = caller.argv();
+    (is_git_program(program) || program.ends_with("ssh"))
+        && runs_one_of(caller, &argv, DELEGATING)
+        && !runs_users_command(&argv)
+}
+
+fn runs_users_command(argv: &[String]) -> bool {
+    subcommand(argv) == Some("submodule--helper") && argv.iter().any(|word| word == "foreach")
+}
+
+/// Whether git reads a denied file only to find that it is as it was staged. Refusing that would
+/// fail every commit in a repository that tracks such a file.
+pub(super) fn is_only_checking(fence: &Fence, caller: &Caller, file: &Path) -> bool {
+    let argv = caller.argv();
+    runs_one_of(caller, &argv, COMPARING)
+        && !argv.iter().any(|word| word == "--no-index")
+        && is_tracked_and_unchanged(fence, caller, file)
+}
+
+fn is_tracked_and_unchanged(fence: &Fence, caller: &Caller, file: &Path) -> bool {
+    let (Some(git), Some(folder), Some(name)) = (caller.program(), file.parent(), file.file_name()) else {
+        return false;
+    };
+    // The caller may be a program that the script named `git`, and this runs unconfined.
+    if fence.path(&PathRequest::new(&git, Access::Write, Actor::Command)).is_ok() {
+        return false;
+    }
+    let options =
+        ["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "-t", "--cached", "--modified", "--"];
+    let listed = Command::new(git).args(options).arg(name).current_dir(folder).stdin(Stdio::null()).output();
+    listed.is_ok_and(|listed| listed.stdout == [b"H ", name.as_encoded_bytes(), b"\0"].concat())
+}
+
+/// Whether git gives the right answer without this: it refreshes its index only if it can, and
+/// takes a file that it cannot read for a changed one.
+pub(super) fn does_without(caller: &Caller, denial: &Denial) -> bool {
+    match denial.operation {
+        Operation::Write => {
+            denial.target.ends_with("/index.lock")
+                && runs_one_of(caller, &caller.argv(), &["status", "diff", "describe"])
+        }
+        _ => runs_one_of(caller, &caller.argv(), &["status"]) && Path::new(&denial.target).is_file(),
+    }
+}
+
+fn runs_one_of(caller: &Caller, argv: &[String], subcommands: &[&str]) -> bool {
+    subcommand(argv).is_some_and(|name| subcommands.contains(&name)) && is_git(caller)
+}
+
+fn subcommand(argv: &[String]) -> Option<&str> {
+    let mut words = argv.iter().map(String::as_str);
+    if let Some(dashed) = words.next()?.rsplit('/').next()?.strip_prefix("git-") {
+        return Some(dashed);
+    }
+    loop {
+        match words.next()? {
+            option if WITH_VALUE.contains(&option) => _ = words.next(),
+            option if option.starts_with('-') => {}
+            name => return Some(name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_subcommand_is_found_behind_options() {
+        for (line, expected) in [
+            ("git stash -u", Some("stash")),
+            ("/usr/bin/git -C stash -c a=b --no-pager up", Some("up")),
+            ("/usr/lib/git-core/git-receive-pack x", Some("receive-pack")),
+            ("git --version", None),
+        ] {
+            let argv: Vec<_> = line.split(' ').map(String::from).collect();
+            assert_eq!(subcommand(&argv), expected, "{line}");
+        }
+    }
+}

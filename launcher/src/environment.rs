@@ -1,0 +1,122 @@
+//! The environment that a program or script is started with.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+
+use gofence_policy::Fence;
+
+pub(crate) type Environment = Vec<(OsString, OsString)>;
+
+/// They make bash read a script in a way that the judge did not.
+const STEERS_BASH: &[&str] = &["SHELLOPTS", "BASHOPTS", "CDPATH", "GLOBIGNORE", "EXECIGNORE", "PS4"];
+
+/// For a sandboxed Go program, which hides variables by itself so that it can say when one is
+/// asked for.
+pub(crate) fn for_program(fence: &Fence) -> Environment {
+    let mut variables = env::vars_os().collect();
+    correct_inherited(fence, &mut variables);
+    variables
+}
+
+/// Takes out of `variables` what gofence inherited and a command must not. Returns the changes, each
+/// as `NAME=value`, or as `NAME` for a removal.
+pub(crate) fn correct_inherited(fence: &Fence, variables: &mut Environment) -> Vec<OsString> {
+    let mut changes = Vec::new();
+    variables.retain_mut(|(name, value)| {
+        let corrected = match (name.to_str(), value.to_str()) {
+            (Some("GOFLAGS"), Some(flags)) => without_own_toolexec(flags).map(OsString::from),
+            (Some(name), _)
+                if is_bash_code(name)
+                    && fence.policy().judges_commands()
+                    && env::var_os(name).as_ref() == Some(value) =>
+            {
+                None
+            }
+            _ => return true,
+        };
+        let Some(corrected) = corrected else {
+            changes.push(name.clone());
+            return false;
+        };
+        changes.push([name.as_os_str(), &corrected].join("=".as_ref()));
+        *value = corrected;
+        true
+    });
+    changes
+}
+
+fn is_bash_code(name: &str) -> bool {
+    name == "BASH_ENV" || name.starts_with("BASH_FUNC_")
+}
+
+pub(crate) fn for_script(fence: &Fence) -> Environment {
+    let mut variables = for_program(fence);
+    variables.retain(|(name, _)| {
+        let name = name.to_string_lossy();
+        !is_bash_code(&name) && !STEERS_BASH.contains(&&*name) && fence.policy().variable(&name).is_ok()
+    });
+    with_scratch(fence, variables)
+}
+
+pub(crate) fn with_scratch(fence: &Fence, mut variables: Environment) -> Environment {
+    if fence.scratch().is_some() {
+        let names: &[&str] = if cfg!(windows) { &["TMPDIR", "TMP", "TEMP"] } else { &["TMPDIR"] };
+        variables.retain(|(name, _)| !names.iter().any(|temp| name == temp));
+        variables.extend(names.iter().map(|name| (name.into(), fence.start().scratch.clone().into())));
+    }
+    variables
+}
+
+/// `None` when gofence's own flag was the only one.
+fn without_own_toolexec(flags: &str) -> Option<String> {
+    let (own, others): (Vec<_>, Vec<_>) = fields(flags).into_iter().partition(|flag| is_own_toolexec(flag));
+    if own.is_empty() { Some(flags.to_owned()) } else { (!others.is_empty()).then(|| others.join(" ")) }
+}
+
+fn is_own_toolexec(flag: &str) -> bool {
+    let Some(value) = unquote(flag).trim_start_matches('-').strip_prefix("toolexec=") else { return false };
+    let Some(program) = fields(value).first().map(|word| Path::new(unquote(word))) else { return false };
+    program.file_stem().is_some_and(|stem| stem == "gofence")
+        || env::current_exe().is_ok_and(|own| own.file_name() == program.file_name())
+}
+
+/// Splits as the go command does: at spaces, except within quotes that open a field.
+fn fields(mut text: &str) -> Vec<&str> {
+    let mut fields = Vec::new();
+    while let Some(first) = text.trim_start().chars().next() {
+        text = text.trim_start();
+        let end = match first {
+            '"' | '\'' => text[1..].find(first).map(|inner| inner + 2),
+            _ => text.find(char::is_whitespace),
+        };
+        let (field, rest) = text.split_at(end.unwrap_or(text.len()));
+        fields.push(field);
+        text = rest;
+    }
+    fields
+}
+
+fn unquote(field: &str) -> &str {
+    ['"', '\''].iter().find_map(|&quote| field.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(field)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_our_own_toolexec_leaves_goflags() {
+        for (flags, left) in [
+            ("-toolexec=gofence", None),
+            ("-race --toolexec=/opt/bin/gofence -v", Some("-race -v")),
+            ("'-toolexec=gofence toolexec --policy p' '-ldflags=-s -w'", Some("'-ldflags=-s -w'")),
+            ("\"-toolexec='/my tools/gofence' toolexec\"", None),
+            ("-toolexec=garble  -v", Some("-toolexec=garble  -v")),
+            ("'", Some("'")),
+            ("", Some("")),
+        ] {
+            assert_eq!(without_own_toolexec(flags).as_deref(), left, "{flags}");
+        }
+    }
+}

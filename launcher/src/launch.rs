@@ -1,0 +1,200 @@
+//! Runs a built program or a shell script to its end, as the root of a process tree.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
+
+use gofence_policy::{Denial, Policy};
+
+use crate::broker::Broker;
+use crate::confine::{Confined, Plan, Supervision};
+use crate::limits::{self, Limit, Watch};
+use crate::output::{Budget, Output, Pumps};
+use crate::signals::{self, Signal};
+use crate::tree::Forest;
+use crate::{Error, Session, clearance, enforcement, environment, scratch};
+
+#[derive(Debug)]
+pub enum Ending {
+    /// The program's own status; 128+n after signal n.
+    Exited(i32),
+    Limit(Limit),
+    /// Nothing ran. These denials have not been printed.
+    Refused(Vec<Denial>),
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub ending: Ending,
+    /// Empty unless the output was captured.
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// Whether `maxOutput` cut the output short.
+    pub truncated: bool,
+    pub denials: Vec<Denial>,
+}
+
+impl Finished {
+    fn refused(denials: Vec<Denial>) -> Self {
+        Self {
+            ending: Ending::Refused(denials.clone()),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            truncated: false,
+            denials,
+        }
+    }
+}
+
+/// Runs a sandboxed binary in the current folder, and serves as its broker.
+pub fn run_program(session: Session, program: &Path, args: &[OsString], output: Output) -> Result<Finished, Error> {
+    let session = Arc::new(session);
+    let mut command = Command::new(program);
+    command.args(args).env_clear().envs(environment::for_program(session.fence()));
+    if let Err(denial) = enforcement::admit(&session, Confined::Program, &program.to_string_lossy()) {
+        return Ok(Finished::refused(vec![*session.refuse(*denial, &Default::default())]));
+    }
+    let forest = prepare(&session)?;
+    let plan = Plan::new(&session, Confined::Program, &[]).map_err(Error::to("confine the program"))?;
+    let broker = Broker::attach(&mut command, &session, &forest).map_err(Error::to("start the broker"))?;
+    let finished = run(&session, &forest, command, output, |command| plan.spawn(command, None));
+    broker.finish();
+    conclude(&session, finished)
+}
+
+/// The denials that stand against a script. Nothing runs, nobody is asked and nothing is logged.
+pub fn check_script(session: &Session, script: &str) -> Vec<Denial> {
+    clearance::judge_script(session, script, &environment::for_script(session.fence())).denials
+}
+
+/// Judges a bash script, and runs it in the workspace.
+pub fn run_script(session: Session, script: &str, output: Output) -> Result<Finished, Error> {
+    let session = Arc::new(session);
+    let variables = environment::for_script(session.fence());
+    let mut command = Command::new(bash(&session)?);
+    let workspace = session.fence().workspace();
+    workspace.read_dir().map_err(Error::to(format!("enter the workspace {}", workspace.display())))?;
+    let cleared = match clearance::clear_script(&session, script, &variables) {
+        Ok(cleared) => cleared,
+        Err(denials) => return Ok(Finished::refused(denials)),
+    };
+    command
+        .args(["--noprofile", "--norc", "-c", "--", script, "bash"])
+        .current_dir(workspace)
+        .env_clear()
+        .envs(variables);
+    let finished = prepare(&session).and_then(|forest| {
+        let plan = Plan::new(&session, Confined::Script, &cleared.approved).map_err(Error::to("confine the script"))?;
+        let (tree, approved) = (forest.whole(), cleared.approved);
+        let supervision = Supervision {
+            session: session.clone(),
+            forest: tree.clone(),
+            tree,
+            approved,
+            program: None,
+            source: String::new(),
+        };
+        run(&session, &forest, command, output, |command| plan.spawn(command, Some(supervision)))
+    });
+    if let Some(logged) = &cleared.logged {
+        session.log_exit(logged, finished.as_ref().ok().map(|(_, code)| *code));
+    }
+    conclude(&session, finished)
+}
+
+fn bash(session: &Session) -> Result<PathBuf, Error> {
+    let folders = env::split_paths(&session.fence().start().search_path).filter(|folder| folder.is_absolute());
+    let mut candidates =
+        folders.chain(["/bin".into()]).map(|folder| folder.join(format!("bash{}", env::consts::EXE_SUFFIX)));
+    let missing = || Error::to("run a script")(io::Error::other("bash is not on PATH; install it"));
+    candidates.find(|candidate| candidate.is_file()).ok_or_else(missing)
+}
+
+fn prepare(session: &Session) -> Result<Arc<Forest>, Error> {
+    session.fence().prepare();
+    scratch::create(session.fence())?;
+    Forest::new().map(Arc::new).map_err(Error::to("keep track of processes"))
+}
+
+/// Returns how the tree ended, and its root's exit code.
+fn run(
+    session: &Session,
+    forest: &Forest,
+    mut command: Command,
+    output: Output,
+    spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+) -> Result<(Finished, i32), Error> {
+    let starting = || Error::to("start the program");
+    let pumps = Pumps::attach(&mut command, output, session.policy().limits.max_output).map_err(starting())?;
+    forest.plant(&mut command);
+    signals::catch();
+    let child = spawn(&mut command).map_err(Error::to(format!("start {}", command.get_program().display())))?;
+    // It holds the far ends of the pipes and of the broker's channel.
+    drop(command);
+    let (limit, code) = wait(session, forest, child, &pumps.budget).map_err(Error::to("wait for the program"))?;
+    session.approvals.close();
+    // Whoever reads our output may keep us waiting for ever.
+    signals::release();
+    let budget = pumps.budget.clone();
+    let (stdout, stderr) = pumps.finish();
+    let ending = limit.or(budget.exceeded()).map_or(Ending::Exited(code), Ending::Limit);
+    Ok((Finished { ending, stdout, stderr, truncated: budget.exceeded().is_some(), denials: Vec::new() }, code))
+}
+
+fn wait(session: &Session, forest: &Forest, mut child: Child, budget: &Budget) -> io::Result<(Option<Limit>, i32)> {
+    let (root, watch) = (child.id(), Watch::start(forest.whole(), session));
+    let tree = &watch.tree;
+    _ = tree.adopt(root);
+    let (sender, exited) = mpsc::channel();
+    thread::Builder::new().spawn(move || sender.send(child.wait())).inspect_err(|_| tree.kill())?;
+    let final_code = || exited.recv().map_err(io::Error::other)?.map(exit_code);
+    let mut pause = limits::pause_after(Duration::ZERO);
+    loop {
+        let status = exited.recv_timeout(pause).ok();
+        if let Some(signal) = signals::take() {
+            session.approvals.close();
+            limits::stop(tree, signal);
+            let code = status.map_or_else(final_code, |status| status.map(exit_code))?;
+            // A program that sat out the grace was ended by this signal, as far as its caller can tell.
+            return Ok((None, if code == 128 + Signal::KILL.number { 128 + signal.number } else { code }));
+        }
+        if let Some(status) = status {
+            if governs_descendants(session.policy()) && !limits::ends_within_grace(tree) {
+                session.notice("stopped the processes that were left running in the background");
+                limits::stop(tree, Signal::TERMINATE);
+            }
+            return Ok((None, exit_code(status?)));
+        }
+        let looking = Instant::now();
+        forest.reap_orphans(root);
+        if let Some(limit) = budget.exceeded().or_else(|| watch.exceeded(session, &tree.members())) {
+            limits::stop_at(limit, tree);
+            return Ok((Some(limit), final_code()?));
+        }
+        pause = limits::pause_after(looking.elapsed());
+    }
+}
+
+/// Whether a process that outlived gofence would slip out of a limit or of confinement.
+pub(crate) fn governs_descendants(policy: &Policy) -> bool {
+    let limits = &policy.limits;
+    let limited = limits.timeout.is_some() || limits.max_processes.is_some() || limits.max_memory.is_some();
+    limited || enforcement::confines(policy)
+}
+
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
+fn conclude(session: &Session, finished: Result<(Finished, i32), Error>) -> Result<Finished, Error> {
+    session.summarise();
+    scratch::tidy(session.fence());
+    finished.map(|(finished, _)| Finished { denials: session.denials(), ..finished })
+}

@@ -1,0 +1,61 @@
+//! Starts processes under a policy: approvals, the audit log, limits and kernel confinement.
+//!
+//! A [`Session`] acts on what the policy decides. [`run_program`] and [`run_script`] run one
+//! process tree in it, and [`serve_bare_program`] does the same work for a sandboxed binary that
+//! was started without gofence.
+//!
+//! This crate is internal to the `gofence` binary and has no stable interface.
+
+mod approval;
+pub mod audit;
+mod broker;
+mod clearance;
+mod confine;
+mod enforcement;
+mod environment;
+mod launch;
+mod limits;
+mod output;
+mod report;
+mod scratch;
+mod session;
+mod signals;
+mod tree;
+#[cfg(unix)]
+mod unix;
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use broker::serve_bare_program;
+pub use enforcement::{Protection, enforcement};
+pub use launch::{Ending, Finished, check_script, run_program, run_script};
+pub use limits::Limit;
+pub use output::Output;
+pub use scratch::evict_scratch;
+pub use session::Session;
+
+/// gofence could not do its job, so nothing ran.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {action}: {cause}")]
+pub struct Error {
+    action: String,
+    cause: io::Error,
+}
+
+impl Error {
+    /// For `map_err`; `action` completes "cannot …".
+    fn to(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self { action: action.into(), cause }
+    }
+}
+
+/// No lock here guards anything that a panic could leave half-changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn random() -> u64 {
+    RandomState::new().hash_one(std::process::id())
+}

@@ -1,0 +1,148 @@
+//! Process trees on Linux: the processes that carry a tag.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use super::tag::{self, Tags};
+use super::watchdog::Watchdog;
+use crate::signals::Signal;
+
+/// Whether limits and endings reach a command's descendants on this system.
+pub(crate) const TRACKS_DESCENDANTS: bool = true;
+
+pub(crate) struct Forest {
+    tags: Tags,
+    trees: AtomicU64,
+    _watchdog: Watchdog,
+}
+
+impl Forest {
+    /// The forest is killed if this process dies before dropping it.
+    pub(crate) fn new() -> io::Result<Self> {
+        let tags = tag::unused(crate::random())?;
+        let watchdog = Watchdog::start(&tags)?;
+        Ok(Self { tags, trees: AtomicU64::new(0), _watchdog: watchdog })
+    }
+
+    pub(crate) fn whole(&self) -> Tree {
+        Tree { tags: self.tags.clone() }
+    }
+
+    pub(crate) fn new_tree(&self) -> Tree {
+        // The first tag is the root's own, and the last one stands in the hard limit.
+        let span = self.tags.end() - self.tags.start() - 1;
+        let tag = self.tags.start() + 1 + self.trees.fetch_add(1, Ordering::Relaxed) % span;
+        Tree { tags: tag..=tag }
+    }
+
+    /// Makes the process that `command` starts the root of the forest.
+    pub(crate) fn plant(&self, command: &mut Command) {
+        let root = *self.tags.start();
+        // SAFETY: prctl takes no pointer here, and `tag::apply` is async-signal-safe.
+        unsafe {
+            // Under Yama only an ancestor may read a process's memory, so orphans must stay ours.
+            libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
+            command.pre_exec(move || tag::apply(0, root));
+        }
+    }
+
+    /// Collects the orphans that have ended, but not `root`, whose status another thread awaits.
+    pub(crate) fn reap_orphans(&self, root: u32) {
+        for pid in children(std::process::id() as i32) {
+            if pid as u32 != root && tag::is_on(pid, &self.tags) {
+                // SAFETY: a null status is allowed.
+                unsafe { libc::waitpid(pid, std::ptr::null_mut(), libc::WNOHANG) };
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Tree {
+    tags: Tags,
+}
+
+impl Tree {
+    /// Takes in a process that somebody else started, with what it has started so far.
+    pub(crate) fn adopt(&self, pid: u32) -> io::Result<()> {
+        if pid <= 1 || self.contains(pid) {
+            return Ok(());
+        }
+        match self.mark(pid) {
+            Ok(()) => children(pid as i32).into_iter().try_for_each(|child| self.adopt(child as u32)),
+            Err(error) if error.raw_os_error() == Some(libc::ESRCH) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Takes in a process that has not started anything yet.
+    pub(crate) fn mark(&self, pid: u32) -> io::Result<()> {
+        tag::apply(pid as i32, *self.tags.start())
+    }
+
+    pub(crate) fn contains(&self, pid: u32) -> bool {
+        tag::is_on(pid as i32, &self.tags)
+    }
+
+    /// The processes that have not ended.
+    pub(crate) fn members(&self) -> Vec<u32> {
+        let mut members = Vec::new();
+        tag::for_each(&self.tags, |pid| members.push(pid as u32));
+        members.retain(|&pid| is_alive(pid));
+        members
+    }
+
+    /// Whether `members` together hold more than `limit` bytes that no file backs.
+    pub(crate) fn holds_more_than(members: &[u32], limit: u64) -> bool {
+        let total = |file, keys: [&str; 2]| -> u64 { members.iter().map(|&pid| bytes_in(pid, file, keys)).sum() };
+        // The first sum is cheap, but counts a page once for each fork that shares it.
+        total("status", ["RssAnon:", "RssShmem:"]) > limit && total("smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]) > limit
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        // SAFETY: no pointers; `for_each` yields only positive pids.
+        tag::for_each(&self.tags, |pid| unsafe {
+            let has_it_already = signal.from_terminal && libc::getpgid(pid) == libc::getpgrp();
+            if !has_it_already {
+                libc::kill(pid, signal.number);
+            }
+        });
+    }
+
+    /// Kills every process, and waits a moment for the kernel to finish them.
+    pub(crate) fn kill(&self) {
+        for _ in 0..1000 {
+            self.signal(Signal::KILL);
+            if self.members().is_empty() {
+                return;
+            }
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+fn children(pid: i32) -> Vec<i32> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    lists.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+}
+
+/// A process whose first thread has ended shows as a zombie while its other threads still run.
+fn is_alive(pid: u32) -> bool {
+    const THREADS_AFTER_STATE: usize = 16;
+    let Ok(stat) = fs::read(format!("/proc/{pid}/stat")) else { return false };
+    let stat = String::from_utf8_lossy(&stat);
+    let mut fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    !matches!(fields.next(), Some("Z" | "X"))
+        || fields.nth(THREADS_AFTER_STATE).is_some_and(|count| count != "1" && count != "0")
+}
+
+fn bytes_in(pid: u32, file: &str, keys: [&str; 2]) -> u64 {
+    let text = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let kilobytes =
+        |line: &str| keys.iter().find_map(|key| line.strip_prefix(key))?.split_whitespace().next()?.parse::<u64>().ok();
+    String::from_utf8_lossy(&text).lines().filter_map(kilobytes).sum::<u64>() * 1024
+}
