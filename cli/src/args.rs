@@ -1,0 +1,93 @@
+//! The subcommands, and what happens when the command line names none of them.
+
+use std::env;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+
+use crate::commands;
+use crate::outcome::{ErrorCode, Outcome};
+
+const EXAMPLES: &str = "\
+Examples:
+  go build -toolexec=gofence .    Build a binary that obeys the policy
+  gofence run main.go             Build a program and run it within the limits
+  gofence sh 'git status | head'  Judge a shell command and run it";
+
+/// Stops accidents by LLM-written Go programs and shell commands
+#[derive(Parser)]
+#[command(name = "gofence", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(commands::run::Args),
+    Sh(commands::sh::Args),
+    Explain(commands::explain::Args),
+    Rewrite(commands::rewrite::Args),
+    Edit(commands::edit::Args),
+    Check(commands::check::Args),
+    Mcp(commands::mcp::Args),
+    Audit(commands::audit::Args),
+    Doctor(commands::doctor::Args),
+    Policy(commands::policy::Args),
+    Warm(commands::warm::Args),
+    Toolexec(commands::toolexec::Args),
+    Completions(commands::completions::Args),
+    #[command(hide = true)]
+    Broker,
+    #[command(hide = true)]
+    Manual(commands::manual::Args),
+}
+
+pub fn dispatch() -> ExitCode {
+    let words: Vec<_> = env::args_os().skip(1).collect();
+    let names_subcommand = words.first().and_then(|word| word.to_str()).is_some_and(Command::has_subcommand);
+    if !names_subcommand && gofence_toolexec::is_tool_call(&words) {
+        return conclude(commands::toolexec::run(commands::toolexec::Args::short_form(words)), false);
+    }
+    let command = match Cli::try_parse_from(crate::spaced_values::join(env::args_os().collect())) {
+        Ok(cli) => cli.command,
+        Err(error) => return misuse(&error),
+    };
+    match command {
+        Command::Run(args) => conclude(commands::run::run(&args), args.json),
+        Command::Sh(args) => conclude(commands::sh::run(&args), args.json),
+        Command::Explain(args) => conclude(commands::explain::run(&args), false),
+        Command::Rewrite(args) => conclude(commands::rewrite::run(&args), false),
+        Command::Warm(args) => conclude(commands::warm::run(&args), false),
+        Command::Toolexec(args) => conclude(commands::toolexec::run(args), false),
+        Command::Edit(args) => conclude(commands::edit::run(&args), args.json),
+        Command::Check(args) => conclude(commands::check::run(&args), args.json),
+        Command::Mcp(args) => conclude(commands::mcp::run(&args), false),
+        Command::Audit(args) => conclude(commands::audit::run(&args), false),
+        Command::Doctor(args) => conclude(commands::doctor::run(&args), false),
+        Command::Manual(args) => conclude(commands::manual::run(&args), false),
+        Command::Broker => conclude(commands::broker::run(), false),
+        Command::Policy(args) => conclude(commands::policy::run(&args), args.json()),
+        Command::Completions(args) => conclude(commands::completions::run(&args), false),
+    }
+}
+
+/// Reports an error that kept a subcommand from doing its job, as JSON if that was asked for.
+fn conclude(result: anyhow::Result<ExitCode>, json: bool) -> ExitCode {
+    result.unwrap_or_else(|error| Outcome::from_error(&error).finish(json))
+}
+
+fn misuse(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    let text = error.render().to_string();
+    let mut message = text.strip_prefix("error: ").unwrap_or(&text).trim_end().to_owned();
+    if error.kind() == ErrorKind::InvalidSubcommand {
+        message.push_str("\nNothing ran. To run a shell command under the policy, use: gofence sh 'COMMAND'");
+    }
+    let json = env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+    Outcome::error(ErrorCode::BadInput, message).finish(json)
+}

@@ -1,0 +1,8 @@
+//! `gofence broker`: started by a sandboxed binary, never by a person.
+
+use std::process::ExitCode;
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    gofence_launcher::serve_bare_program()?;
+    Ok(ExitCode::SUCCESS)
+}

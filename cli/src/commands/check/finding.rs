@@ -1,0 +1,106 @@
+//! One line of the report: a call or an import, and what the policy makes of it.
+
+use std::fmt;
+
+use gofence_policy::text::visible;
+use gofence_policy::{Denial, ImportAction, Operation, Policy, Treatment};
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Refused,
+    /// Under `interactive: true`.
+    Asked,
+    /// Goes ahead with a message: under `mode: audit`, or as an import set to `warn`.
+    Reported,
+    /// Depends on values that only the run will tell.
+    Unknown,
+    Allowed,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 5] = [Self::Refused, Self::Asked, Self::Reported, Self::Unknown, Self::Allowed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Refused => "refused",
+            Self::Asked => "asked",
+            Self::Reported => "reported",
+            Self::Unknown => "unknown",
+            Self::Allowed => "allowed",
+        }
+    }
+
+    fn of(denial: &Denial, policy: &Policy) -> Self {
+        match policy.treatment(denial) {
+            Treatment::Refused => Self::Refused,
+            Treatment::Asked => Self::Asked,
+            Treatment::Reported => Self::Reported,
+        }
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub source: String,
+    /// Empty for the gate's findings.
+    pub call: String,
+    pub operation: Operation,
+    /// Empty if the source does not tell.
+    pub target: String,
+    pub verdict: Verdict,
+    /// These three are those of the weightiest denial, if there is one.
+    rule: String,
+    reason: String,
+    hint: String,
+    #[serde(skip)]
+    pub denials: Vec<Denial>,
+}
+
+impl Finding {
+    pub fn unknown(source: &str, call: &str, operation: Operation, target: String) -> Self {
+        let (source, call, verdict) = (source.to_owned(), call.to_owned(), Verdict::Unknown);
+        let [rule, reason, hint] = Default::default();
+        Self { source, call, operation, target, verdict, rule, reason, hint, denials: Vec::new() }
+    }
+
+    pub fn of_gate(action: ImportAction, denial: &Denial, policy: &Policy) -> Self {
+        let finding = Self::unknown(&denial.source, "", denial.operation, denial.target.clone());
+        let finding = finding.judged(vec![denial.clone()], policy);
+        if action == ImportAction::Warn { Self { verdict: Verdict::Reported, ..finding } } else { finding }
+    }
+
+    /// Takes all that the policy has against it.
+    pub fn judged(self, mut denials: Vec<Denial>, policy: &Policy) -> Self {
+        denials.iter_mut().for_each(|denial| denial.source.clone_from(&self.source));
+        let Some(weightiest) = denials.iter().min_by_key(|denial| Verdict::of(denial, policy)) else {
+            return Self { verdict: Verdict::Allowed, ..self };
+        };
+        let verdict = Verdict::of(weightiest, policy);
+        let Denial { rule, reason, hint, .. } = weightiest.clone();
+        Self { verdict, rule, reason, hint, denials, ..self }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, call, operation, target, verdict, reason, hint, .. } = self;
+        let mut line = format!("{source}: {}: {operation}", verdict.name());
+        if !target.is_empty() {
+            line += &format!(" {target}");
+        }
+        if !call.is_empty() {
+            line += &format!(" ({call})");
+        }
+        if !reason.is_empty() {
+            line += &format!(": {reason}. {hint}");
+        }
+        f.write_str(&visible(line.trim_end()))
+    }
+}

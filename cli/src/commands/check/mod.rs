@@ -1,0 +1,85 @@
+//! `gofence check`: what a program would ask of the policy, without running it.
+
+mod calls;
+mod finding;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use gofence_policy::{Fence, Start};
+use gofence_toolexec::{Source, Survey};
+use serde::Serialize;
+
+use crate::building::{coded, failed, relay, with_progress};
+use crate::outcome::{Outcome, print};
+use crate::policy_flags::PolicyFlags;
+use finding::{Finding, Verdict};
+
+const EXAMPLES: &str = "\
+Examples:
+  gofence check main.go
+  gofence check --json --policy read-only ./cmd/report";
+
+/// List a Go program's sensitive calls and their verdicts; exit 126 if one is sure to be refused
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A Go file, a folder, or - for stdin
+    #[arg(value_name = "FILE|DIR")]
+    source: PathBuf,
+    /// Print one JSON object, with the list as `findings`
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    findings: &'a [Finding],
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let started = Instant::now();
+    let fence = Fence::new(args.policy.load()?, Start::here()?);
+    let source = Source::open(&args.source).map_err(coded)?;
+    let survey = match with_progress(|| Survey::new(&source, &fence)) {
+        Ok(survey) => survey,
+        Err(failure) => return Ok(failed(failure, args.json).with_duration(started.elapsed()).finish(args.json)),
+    };
+    let findings = findings(&survey, &fence);
+    let refused = findings.iter().filter(|finding| finding.verdict == Verdict::Refused);
+    let denials: Vec<_> = refused.flat_map(|finding| finding.denials.clone()).collect();
+    let outcome = if denials.is_empty() { Outcome::default() } else { Outcome::refused(&denials) };
+    let outcome = Outcome { stdout: text(&findings), stderr: survey.notes, ..outcome }.with_duration(started.elapsed());
+    if args.json {
+        print(serde_json::to_string(&Report { outcome: &outcome, findings: &findings })? + "\n")?;
+    } else {
+        relay(&outcome.stderr);
+        print(&outcome.stdout)?;
+    }
+    Ok(u8::try_from(outcome.exit_code)?.into())
+}
+
+fn findings(survey: &Survey, fence: &Fence) -> Vec<Finding> {
+    let gate = survey.gate.iter().map(|(action, denial)| Finding::of_gate(*action, denial, fence.policy()));
+    let mut findings: Vec<_> = gate.chain(calls::judge(&survey.usage, fence)).collect();
+    findings.sort_by_cached_key(|finding| {
+        let (file, line) = finding.source.rsplit_once(':').unwrap_or_default();
+        (file.to_owned(), line.parse::<u64>().ok())
+    });
+    findings
+}
+
+fn text(findings: &[Finding]) -> String {
+    let count = |verdict: Verdict| match findings.iter().filter(|finding| finding.verdict == verdict).count() {
+        0 => None,
+        count => Some(format!("{count} {}", verdict.name())),
+    };
+    let counts: Vec<_> = Verdict::ALL.into_iter().filter_map(count).collect();
+    let summary = if counts.is_empty() { "no sensitive calls or imports".into() } else { counts.join(", ") };
+    findings.iter().map(|finding| format!("{finding}\n")).chain([format!("gofence: {summary}\n")]).collect()
+}

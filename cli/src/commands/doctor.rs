@@ -1,0 +1,96 @@
+//! `gofence doctor`: what is installed, which policy is in force, and what this machine enforces.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use gofence_launcher::enforcement;
+use gofence_policy::text::visible;
+use gofence_policy::{Confinement, Loaded, Mode, Policy, folders};
+use gofence_toolexec::{BundledTool, Toolchain, cache_folder};
+
+use crate::outcome::{EXIT_ERROR, print};
+use crate::policy_flags::{self, PolicyFlags};
+
+/// Show the Go version, the cache, the policy in force, and what is enforced here
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  gofence doctor --policy develop")]
+pub struct Args {
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+/// Exits 125 if anything would keep gofence from working, after printing all the rest.
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let loaded = policy_flags::load(&args.policy.request());
+    let go = Toolchain::find(Path::new("."));
+    let rows = [
+        ("gofence", Ok(env!("CARGO_PKG_VERSION").to_owned())),
+        ("go", go.as_ref().map(go_version).map_err(ToString::to_string)),
+        ("cache", cache(go.as_ref().ok())),
+        ("policy", loaded.as_ref().map(policy_in_force).map_err(|error| format!("{error:#}"))),
+    ];
+    let mut text = String::new();
+    for (name, state) in &rows {
+        let state = state.clone().unwrap_or_else(|problem| format!("PROBLEM: {problem}"));
+        writeln!(text, "{name:8} {}", state.replace('\n', "\n         "))?;
+    }
+    let policy = loaded.map_or_else(|_| Policy::default(), |loaded| loaded.policy);
+    let protections = enforcement(&policy);
+    let width = protections.iter().map(|protection| protection.name.len()).max().unwrap_or(0);
+    text.push_str("\nEnforced on commands and their descendants:\n");
+    for protection in &protections {
+        let state = protection.state.as_ref().map_or_else(|why| format!("NO   {why}"), |how| format!("yes  {how}"));
+        writeln!(text, "  {:width$}  {state}", protection.name)?;
+    }
+    let refuses = policy.confinement == Confinement::Require
+        && !policy.disabled
+        && protections.iter().any(|found| found.state.is_err());
+    if refuses {
+        text.push_str("\nPROBLEM: the policy has confinement: require, so every command will be refused.\n");
+    }
+    print(text)?;
+    Ok(if refuses || rows.iter().any(|(_, state)| state.is_err()) { EXIT_ERROR.into() } else { ExitCode::SUCCESS })
+}
+
+fn go_version(go: &Toolchain) -> String {
+    visible(&format!("{} {}/{} ({})", go.version, go.os, go.arch, go.root.display())).into_owned()
+}
+
+fn cache(go: Option<&Toolchain>) -> Result<String, String> {
+    let folder = match folders::cache() {
+        // Asking whether it is usable would make it.
+        Some(folder) if matches!(folder.try_exists(), Ok(false)) => folder,
+        _ => cache_folder().map_err(|error| error.to_string())?,
+    };
+    let state = match go {
+        Some(go) if folder.exists() && BundledTool::new("rewriter", go).is_built() => {
+            "the rewriter is built for this Go"
+        }
+        _ => "cold; `gofence warm` does the first build's work ahead of time",
+    };
+    Ok(format!("{} ({:.1} MB; {state})", visible(&folder.to_string_lossy()), size_of_folder(&folder) as f64 / 1e6))
+}
+
+fn size_of_folder(folder: &Path) -> u64 {
+    let size = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(found) if found.is_dir() => size_of_folder(&entry.path()),
+        found => found.map_or(0, |found| found.len()),
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(size).sum()
+}
+
+fn policy_in_force(loaded: &Loaded) -> String {
+    let mut lines = vec![visible(&loaded.source).into_owned()];
+    if loaded.policy.disabled {
+        lines.push("the sandbox is off: enabled: false".into());
+    } else if loaded.policy.mode == Mode::Audit {
+        lines.push("mode: audit, so denials are reported and then allowed".into());
+    }
+    lines.extend(
+        loaded.policy.audit.iter().map(|audit| format!("audit log: {}", visible(&audit.file.to_string_lossy()))),
+    );
+    lines.extend(loaded.warnings.iter().map(|warning| format!("warning: {warning}")));
+    lines.join("\n")
+}

@@ -1,0 +1,140 @@
+//! `gofence edit`: applies `<edit>` blocks to the files that the policy lets a program change.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use gofence_edit::{Edit, EditError, MAX_FILE_BYTES, Plan};
+use gofence_launcher::Session;
+use gofence_policy::{Access, Actor, Denial, Fence, Kind, PathRequest, Start, text};
+
+use crate::outcome::{self, ErrorCode, Outcome, bad_input};
+use crate::policy_flags::PolicyFlags;
+
+const EXAMPLES: &str = r#"Examples:
+  gofence edit --dry-run changes.xml
+  gofence edit <<'EOF'
+  <edit path="app.js"><search>a < b</search><replace>a <= b</replace><count>1</count></edit>
+  EOF"#;
+
+/// Apply <edit> blocks to text files, all or none, and print the diff
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The file that holds the blocks; - or nothing for stdin
+    file: Option<PathBuf>,
+    /// Print the diff and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print one JSON object, whatever happens
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let session = Session::new(Fence::new(args.policy.load()?, Start::here()?));
+    if session.fence().policy().disabled {
+        outcome::note("the sandbox is off: the policy says enabled: false");
+    }
+    let blocks = read_blocks(args.file.as_deref().filter(|file| *file != Path::new("-")))?;
+    let started = Instant::now();
+    let mut outcome = apply(&session, &blocks, args.dry_run).with_duration(started.elapsed());
+    if args.json {
+        outcome.truncated = truncate(&mut outcome.stdout, session.fence().policy().limits.max_output);
+    } else {
+        outcome.stderr.lines().for_each(outcome::note);
+        outcome::print(&outcome.stdout).map_err(|error| error.context("the edits succeeded, but the diff is lost"))?;
+    }
+    Ok(outcome.finish(args.json))
+}
+
+fn read_blocks(file: Option<&Path>) -> anyhow::Result<String> {
+    if file.is_none() && io::stdin().is_terminal() {
+        return Err(bad_input("no edits given. Name a file of <edit> blocks, or pipe them in"));
+    }
+    let name = file.map_or("stdin".into(), |file| text::visible(&file.to_string_lossy()).into_owned());
+    let mut bytes = Vec::new();
+    let read = match file {
+        Some(file) => File::open(file).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)),
+        None => io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes),
+    };
+    if read.map_err(|error| bad_input(format!("cannot read {name}: {error}")))? as u64 > MAX_FILE_BYTES {
+        return Err(bad_input(format!("{name} holds over 100 MB. Send the edits in smaller parts")));
+    }
+    text::decode(&bytes).map_err(|error| bad_input(format!("{name}: {error}")))
+}
+
+fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
+    let mut edits = match gofence_edit::parse(blocks) {
+        Ok(edits) => edits,
+        Err(error) => {
+            return Outcome::error(ErrorCode::EditFailed, format!("malformed edit, nothing changed: {error}"));
+        }
+    };
+    let fence = session.fence();
+    edits.iter_mut().for_each(|edit| expand_home(edit, fence));
+    if let Err(refusals) = session.settle(denials(fence, &edits, dry_run)) {
+        return Outcome::refused(&refusals);
+    }
+    let outcome = carry_out(&edits, base_folder(fence), dry_run).unwrap_or_else(|error| {
+        if error.changed_nothing() {
+            Outcome::error(ErrorCode::EditFailed, format!("edit failed, nothing changed: {error}"))
+        } else {
+            Outcome::error(ErrorCode::Internal, error.to_string())
+        }
+    });
+    outcome.with_denials(&session.denials())
+}
+
+fn expand_home(edit: &mut Edit, fence: &Fence) {
+    if let (Ok(rest), Some(home)) = (edit.path.strip_prefix("~"), &fence.start().home) {
+        edit.path = home.join(rest);
+    }
+}
+
+/// Where relative paths start.
+fn base_folder(fence: &Fence) -> &Path {
+    let current = fence.start().folder.as_path();
+    if current.starts_with(fence.workspace()) { current } else { fence.workspace() }
+}
+
+/// An edit reads as well as writes: its diff and its errors show the file.
+fn denials(fence: &Fence, edits: &[Edit], dry_run: bool) -> Vec<Denial> {
+    let mut denials = Vec::new();
+    for edit in edits {
+        let path = base_folder(fence).join(&edit.path);
+        let judge = |access| fence.path(&PathRequest::new(&path, access, Actor::Program)).err();
+        // Nobody is asked about a write that will not happen.
+        let is_moot = |denial: &Denial| dry_run && fence.policy().interactive && denial.kind == Kind::Unlisted;
+        let write = judge(Access::Write).filter(|denial| !is_moot(denial));
+        let read = judge(Access::Read).filter(|read| write.as_ref().is_none_or(|write| write.rule != read.rule));
+        for denial in write.into_iter().chain(read) {
+            if !denials.contains(&*denial) {
+                denials.push(*denial);
+            }
+        }
+    }
+    denials
+}
+
+fn carry_out(edits: &[Edit], folder: &Path, dry_run: bool) -> Result<Outcome, EditError> {
+    let plan = Plan::new(edits, folder)?;
+    let notes = plan.notes().iter().map(String::as_str).chain(dry_run.then_some("dry run: nothing was changed"));
+    let stderr = notes.map(|note| format!("gofence: {note}\n")).collect();
+    let stdout = plan.diff();
+    if !dry_run {
+        plan.commit()?;
+    }
+    Ok(Outcome { stdout, stderr, ..Outcome::default() })
+}
+
+/// Returns whether anything was cut off.
+fn truncate(text: &mut String, limit: Option<u64>) -> bool {
+    let Some(limit) = limit.filter(|limit| *limit < text.len() as u64) else { return false };
+    text.truncate((0..=limit as usize).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0));
+    true
+}

@@ -1,0 +1,20 @@
+//! `gofence manual`, for packagers: man pages, from the same definitions as `--help`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::CommandFactory;
+
+use crate::args::Cli;
+
+#[derive(clap::Args)]
+pub struct Args {
+    folder: PathBuf,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    clap_mangen::generate_to(Cli::command(), &args.folder)
+        .with_context(|| format!("cannot write in {}", args.folder.display()))?;
+    Ok(ExitCode::SUCCESS)
+}

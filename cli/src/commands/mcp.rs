@@ -1,0 +1,31 @@
+//! `gofence mcp`: serves the three tools on stdin and stdout.
+
+use std::net::SocketAddr;
+use std::process::ExitCode;
+
+use crate::mcp;
+use crate::policy_flags::PolicyFlags;
+
+const EXAMPLES: &str = r#"Examples:
+  gofence mcp --policy develop --workspace ~/project
+  In a client's configuration: {"mcpServers": {"gofence": {"command": "gofence", "args": ["mcp"]}}}"#;
+
+/// Serve the tools execute_go_code, bash and edit over MCP, on stdio
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Act as an approver that asks the server at this address.
+    #[arg(long, hide = true)]
+    relay: Option<SocketAddr>,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    if let Some(server) = args.relay {
+        return Ok(if mcp::relay_question(server)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    let policy = args.policy.load()?;
+    mcp::serve(args.policy.request(), &policy)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,62 @@
+//! `gofence policy init`: a commented policy to start from, with its JSON Schema beside it.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+use gofence_policy::text::visible;
+use gofence_policy::{authoring, folders};
+
+use crate::outcome::{bad_input, note, print};
+
+const SCHEMA_FILE: &str = "gofence.schema.json";
+
+/// Write a commented policy, and beside it the schema that editors complete it from. Never overwrites
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  gofence policy init\n  gofence policy init ci.yaml --extends develop")]
+pub struct Args {
+    /// Where to write it, or - for stdout [default: gofence/policy.yaml in the user's config folder]
+    file: Option<PathBuf>,
+    /// The preset to start from
+    #[arg(long, value_name = "PRESET", default_value = "workspace")]
+    #[arg(value_parser = PossibleValuesParser::new(authoring::preset_names()))]
+    extends: String,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let default = folders::default_policy();
+    let path = match args.file.as_ref().or(default.as_ref()) {
+        Some(path) if path.as_os_str() == "-" => return print(authoring::template(&args.extends, None)),
+        Some(path) => path,
+        None => return Err(bad_input("there is no config folder. Set HOME, or name the file to write")),
+    };
+    let name = visible(&path.to_string_lossy()).into_owned();
+    create(path, &authoring::template(&args.extends, Some(SCHEMA_FILE))).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => {
+            bad_input(format!("{name} exists, and was left as it is. Edit it, or name another file"))
+        }
+        _ => bad_input(format!("cannot write {name}: {error}")),
+    })?;
+    match create(&path.with_file_name(SCHEMA_FILE), &authoring::schema()) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+            note(&format!("warning: cannot write {SCHEMA_FILE} beside it: {error}"));
+        }
+        _ => {}
+    }
+    let how = if Some(path) == default.as_ref() {
+        "It applies whenever no other policy is named."
+    } else {
+        "Name it with --policy, or by its absolute path in GOFENCE_POLICY."
+    };
+    print(format!("Wrote {name}. {how}\n"))
+}
+
+/// Half a policy could lack its deny rules, so a failed write leaves no file.
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent().filter(|folder| !folder.exists()) {
+        fs::create_dir_all(folder)?;
+    }
+    let mut file = fs::File::create_new(path)?;
+    file.write_all(text.as_bytes()).inspect_err(|_| _ = fs::remove_file(path))
+}

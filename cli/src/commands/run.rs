@@ -1,0 +1,55 @@
+//! `gofence run`: builds a program, and runs it within the limits.
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use gofence_launcher::{Session, run_program};
+use gofence_policy::{Fence, Start};
+use gofence_toolexec::{Build, Source};
+
+use super::launch;
+use crate::building::{coded, failed, relay, with_progress};
+use crate::policy_flags::PolicyFlags;
+
+const EXAMPLES: &str = "\
+Examples:
+  gofence run main.go
+  gofence run --allow-net=api.example.com:443 ./cmd/report -- --year 2026
+  gofence run --json - < main.go";
+
+/// Build a Go program, and run it in the current folder
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A Go file, a folder, or - for stdin
+    #[arg(value_name = "FILE|DIR|-")]
+    source: PathBuf,
+    /// The program's arguments; put -- before them if one starts with a dash
+    args: Vec<OsString>,
+    /// Print one JSON object that holds the output
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let started = Instant::now();
+    let policy = args.policy.load()?;
+    let source = Source::open(&args.source).map_err(coded)?;
+    let captured = RefCell::new(String::new());
+    let tell = |text: &str| if args.json { captured.borrow_mut().push_str(text) } else { relay(text) };
+    let mut outcome = match with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n")))) {
+        Err(failure) => failed(failure, args.json),
+        Ok(build) => {
+            tell(&build.notes);
+            let session = Session::new(Fence::new(policy, Start::here()?));
+            launch::outcome(run_program(session, &build.program.path, &args.args, launch::output(args.json))?)
+        }
+    };
+    outcome.stderr.insert_str(0, &captured.borrow());
+    Ok(outcome.with_duration(started.elapsed()).finish(args.json))
+}

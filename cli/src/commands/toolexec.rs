@@ -1,0 +1,70 @@
+//! `go build -toolexec=gofence`, and its long form `gofence toolexec`.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use gofence_launcher::{Session, evict_scratch};
+use gofence_policy::{Denial, Fence, Policy, Request, Start};
+use gofence_toolexec::{Error, PolicyHost, ToolCall, is_tool_call, wrap, wrap_bootstrap};
+
+use crate::building::coded;
+use crate::outcome::{Outcome, bad_input, note};
+
+/// Wrap Go's tools; the go command calls this, and -toolexec=gofence is short for it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  go build -toolexec=\"gofence toolexec --policy read-only\" .")]
+pub struct Args {
+    /// A preset, or the absolute path of a policy file [default: $GOFENCE_POLICY, the user's policy.yaml, or workspace]
+    #[arg(long, value_name = "FILE|PRESET")]
+    policy: Option<PathBuf>,
+    #[arg(long, hide = true)]
+    bootstrap: bool,
+    /// The tool and its arguments, which the go command adds
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    tool: Vec<OsString>,
+}
+
+impl Args {
+    pub fn short_form(tool: Vec<OsString>) -> Self {
+        Self { policy: None, bootstrap: false, tool }
+    }
+}
+
+pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    // The go command sets GOTOOLDIR for all that it starts, also where it names no package.
+    if !is_tool_call(&args.tool) && env::var_os("GOTOOLDIR").is_none() {
+        return Err(bad_input(
+            "only the go command calls this, so nothing ran. To run a command, use: gofence sh 'COMMAND'",
+        ));
+    }
+    let mut words = std::mem::take(&mut args.tool).into_iter();
+    let call = ToolCall::new(words.next().unwrap_or_default().into(), words.collect());
+    match if args.bootstrap { wrap_bootstrap(call) } else { wrap(call, &args) } {
+        Ok(code) => Ok(u8::try_from(code).unwrap_or(1).into()),
+        Err(Error::Refused(denials)) => Ok(Outcome::refused(&denials).finish(false)),
+        Err(error) => Err(coded(error)),
+    }
+}
+
+impl PolicyHost for Args {
+    fn load(&self) -> Result<(Policy, Vec<String>), String> {
+        let request = Request { policy: self.policy.clone(), absolute_only: true, ..Request::default() };
+        gofence_policy::load(&request).map(|loaded| (loaded.policy, loaded.warnings)).map_err(|error| error.to_string())
+    }
+
+    fn settle(&self, policy: &Policy, denials: Vec<Denial>) -> Result<Vec<Denial>, String> {
+        let start = Start::here().map_err(|error| error.to_string())?;
+        // A bare binary never evicts, so its scratch folders wait for the next link.
+        evict_scratch(&start.temp);
+        if denials.is_empty() {
+            return Ok(denials);
+        }
+        Ok(Session::new(Fence::new(policy.clone(), start)).settle(denials).err().unwrap_or_default())
+    }
+
+    fn note(&self, message: &str) {
+        note(message);
+    }
+}

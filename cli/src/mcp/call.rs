@@ -1,0 +1,178 @@
+//! One tool call, carried out by a subprocess of this binary. Dropping the call stops it.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use gofence_policy::Policy;
+use tempfile::TempPath;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
+use tokio::sync::{mpsc, oneshot};
+
+use super::approval::{Question, Relay};
+use super::imports;
+use super::tools::Work;
+use crate::outcome::{Outcome, Status, bad_input};
+
+/// How long a subprocess gets to stop its process tree. It gives the tree a shorter grace of its own.
+const GRACE: Duration = Duration::from_secs(10);
+
+pub struct Call {
+    pub started: Instant,
+    pub activity: &'static str,
+    questions: mpsc::Receiver<Question>,
+    outcome: oneshot::Receiver<Outcome>,
+}
+
+pub enum Event {
+    Asked(Question),
+    Ended(Box<Outcome>),
+}
+
+impl Call {
+    /// `gofence` is this binary. With `can_ask`, approvals become events unless the policy has its own approver.
+    pub async fn start(gofence: &Path, work: Work, mut policy: Policy, can_ask: bool) -> anyhow::Result<Self> {
+        let (ask, questions) = mpsc::channel(1);
+        if can_ask && policy.interactive && policy.approver.is_empty() {
+            let relay = Relay::open().await?;
+            policy.approver = relay.approver(gofence)?;
+            tokio::spawn(relay.serve(ask));
+        }
+        let activity = match work {
+            Work::Go { .. } => "building and running the program",
+            Work::Bash { .. } => "running the command",
+            Work::Edit { .. } => "editing",
+        };
+        let subprocess = Subprocess::start(gofence, &work, &policy)?;
+        let (report, outcome) = oneshot::channel();
+        tokio::spawn(subprocess.supervise(work, report));
+        Ok(Self { started: Instant::now(), activity, questions, outcome })
+    }
+
+    /// Must not be called again after [`Event::Ended`].
+    pub async fn next(&mut self) -> Event {
+        tokio::select! {
+            Some(question) = self.questions.recv() => Event::Asked(question),
+            outcome = &mut self.outcome => {
+                Event::Ended(outcome.unwrap_or_else(|error| Outcome::from_error(&error.into())).into())
+            }
+        }
+    }
+}
+
+struct Subprocess {
+    child: Child,
+    _policy_file: TempPath,
+}
+
+impl Subprocess {
+    fn start(gofence: &Path, work: &Work, policy: &Policy) -> anyhow::Result<Self> {
+        let policy_file = save(policy).context("cannot write the call's policy to the temp folder")?;
+        let (subcommand, operands) = match work {
+            Work::Go { .. } => ("run", vec!["-"]),
+            Work::Bash { command } => ("sh", vec!["--", command]),
+            Work::Edit { dry_run, .. } => ("edit", dry_run.then_some("--dry-run").into_iter().collect()),
+        };
+        let mut command = Command::new(gofence);
+        command.args([subcommand, "--json", "--compiled"]).arg(&policy_file).args(operands);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        if let Some(workspace) = policy.workspace.as_deref() {
+            workspace.read_dir().with_context(|| format!("cannot enter the workspace {}", workspace.display()))?;
+            command.current_dir(workspace);
+        }
+        detach(&mut command);
+        let child = command.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidInput => bad_input("the command holds a NUL character. Remove it."),
+            io::ErrorKind::ArgumentListTooLong => bad_input(
+                "the command is too long for the system to start (see also limits.maxCommandLength). Split it up.",
+            ),
+            _ => anyhow::Error::from(error).context(format!("cannot start {}", gofence.display())),
+        })?;
+        Ok(Self { child, _policy_file: policy_file })
+    }
+
+    async fn supervise(mut self, work: Work, mut report: oneshot::Sender<Outcome>) {
+        let finished = tokio::select! {
+            finished = self.finish(&work) => Some(finished),
+            () = report.closed() => None,
+        };
+        match finished {
+            Some(finished) => _ = report.send(finished.unwrap_or_else(|error| Outcome::from_error(&error))),
+            None => self.stop().await,
+        }
+    }
+
+    async fn finish(&mut self, work: &Work) -> anyhow::Result<Outcome> {
+        let input = match work {
+            Work::Go { code: text } | Work::Edit { edits: text, .. } => text.as_bytes(),
+            Work::Bash { .. } => &[],
+        };
+        let (mut stdin, mut stdout) = self.child.stdin.take().zip(self.child.stdout.take()).context("no pipes")?;
+        let mut printed = Vec::new();
+        // The subprocess may refuse its input without reading all of it.
+        let (_, read) = tokio::join!(async move { stdin.write_all(input).await }, stdout.read_to_end(&mut printed));
+        read?;
+        let status = self.child.wait().await?;
+        let mut outcome: Outcome =
+            serde_json::from_slice(&printed).with_context(|| format!("the call ended without a result ({status})"))?;
+        if let (Work::Go { code }, Status::BuildError, Some(error)) = (work, outcome.status, &mut outcome.error) {
+            error.ai_message += &imports::advice(code, &format!("{}\n{}", outcome.stderr, error.message)).await;
+        }
+        Ok(outcome)
+    }
+
+    async fn stop(&mut self) {
+        self.ask_to_stop();
+        if tokio::time::timeout(GRACE, self.child.wait()).await.is_err() {
+            _ = self.child.kill().await;
+        }
+    }
+
+    /// The whole group is interrupted, since a build has no launcher to stop it.
+    #[cfg(unix)]
+    fn ask_to_stop(&mut self) {
+        if let Some(leader) = self.child.id() {
+            // SAFETY: no pointers. The child is not yet reaped, so the group is still its own.
+            unsafe { libc::killpg(leader as libc::pid_t, libc::SIGINT) };
+        }
+    }
+
+    /// Its job object takes the tree along.
+    #[cfg(not(unix))]
+    fn ask_to_stop(&mut self) {
+        _ = self.child.start_kill();
+    }
+}
+
+impl Drop for Subprocess {
+    fn drop(&mut self) {
+        self.ask_to_stop();
+    }
+}
+
+fn save(policy: &Policy) -> io::Result<TempPath> {
+    let mut file = tempfile::Builder::new().prefix("gofence-call-").tempfile()?;
+    file.write_all(policy.to_compiled().as_bytes())?;
+    Ok(file.into_temp_path())
+}
+
+/// Gives the subprocess a session of its own, so that nothing prompts on the client's terminal.
+#[cfg(unix)]
+fn detach(command: &mut Command) {
+    // SAFETY: these calls are async-signal-safe and take no pointers.
+    let in_child = || unsafe {
+        #[cfg(target_os = "linux")]
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+        // A server that was started in the background has inherited an ignored SIGINT.
+        libc::signal(libc::SIGINT, libc::SIG_DFL);
+        if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    };
+    // SAFETY: `in_child` neither allocates nor locks.
+    unsafe { command.pre_exec(in_child) };
+}
+
+#[cfg(not(unix))]
+fn detach(_command: &mut Command) {}

@@ -1,0 +1,46 @@
+//! The MCP server.
+//!
+//! Each tool call is a subprocess of this binary: `run`, `sh` or `edit` with `--json`. So calls
+//! are concurrent, no program can reach the protocol stream, and stopping that subprocess stops
+//! the call's whole process tree.
+
+mod approval;
+mod call;
+mod imports;
+mod result;
+mod server;
+mod stdio;
+mod tools;
+
+use anyhow::Context;
+use gofence_policy::{Policy, Request};
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+pub use approval::relay_question;
+use server::Server;
+use stdio::Stdio;
+
+/// Serves until stdin closes. `policy` is what `request` gives now.
+pub fn serve(request: Request, policy: &Policy) -> anyhow::Result<()> {
+    // One thread, which lives as long as the server: Linux ties a parent-death signal to the thread that forked.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (stdio, writer) = Stdio::open().context("cannot start the server's threads")?;
+    let served = runtime.block_on(session(Server::new(request, policy), stdio));
+    // Dropping the calls that are still running stops their processes.
+    drop(runtime);
+    writer.finish();
+    served
+}
+
+async fn session(server: Server, stdio: Stdio) -> anyhow::Result<()> {
+    loop {
+        match server.clone().serve(stdio.clone()).await {
+            Ok(running) => return Ok(running.waiting().await.map(drop)?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+            // A stray response or a bad handshake leaves the client free to try again.
+            Err(ServerInitializeError::ExpectedInitializeRequest(_) | ServerInitializeError::InitializeFailed(_)) => {}
+            Err(error) => return Err(error).context("the MCP handshake failed"),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! JSON-RPC over stdin and stdout, one message a line.
+//!
+//! rmcp's own transport drops a line that is not JSON without a word, and answers a misshapen
+//! request without its id, so that the client waits for ever. This one says what is wrong.
+
+use std::io::{self, BufRead, Read};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, mpsc as channel};
+
+use crate::outcome;
+
+/// Holds the largest source, however much of it JSON has to escape.
+const MAX_MESSAGE_BYTES: u64 = 32_000_000;
+
+#[derive(Clone)]
+pub struct Stdio {
+    incoming: Arc<Mutex<channel::Receiver<ClientJsonRpcMessage>>>,
+    outgoing: mpsc::Sender<Output>,
+}
+
+enum Output {
+    Line(String),
+    /// Is answered once all before it is written.
+    Flush(mpsc::Sender<()>),
+}
+
+pub struct Writer(mpsc::Sender<Output>);
+
+impl Writer {
+    /// Waits for the queued messages to be written, unless the client has stopped reading.
+    pub fn finish(self) {
+        let (done, written) = mpsc::channel();
+        _ = self.0.send(Output::Flush(done));
+        _ = written.recv_timeout(Duration::from_secs(5));
+    }
+}
+
+impl Stdio {
+    pub fn open() -> io::Result<(Self, Writer)> {
+        let (outgoing, queue) = mpsc::channel();
+        let (messages, incoming) = channel::channel(1);
+        let errors = outgoing.clone();
+        thread::Builder::new().spawn(move || write_all(&queue))?;
+        thread::Builder::new().spawn(move || read_all(&messages, &errors))?;
+        Ok((Self { incoming: Arc::new(Mutex::new(incoming)), outgoing: outgoing.clone() }, Writer(outgoing)))
+    }
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let queued = serde_json::to_string(&message)
+            .map_err(io::Error::from)
+            .and_then(|line| self.outgoing.send(Output::Line(line)).map_err(|_| io::ErrorKind::BrokenPipe.into()));
+        std::future::ready(queued)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.incoming.lock().await.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write_all(queue: &mpsc::Receiver<Output>) -> anyhow::Result<()> {
+    for output in queue {
+        match output {
+            Output::Line(line) => outcome::print(line + "\n")?,
+            Output::Flush(done) => _ = done.send(()),
+        }
+    }
+    Ok(())
+}
+
+fn read_all(messages: &channel::Sender<ClientJsonRpcMessage>, errors: &mpsc::Sender<Output>) -> anyhow::Result<()> {
+    let mut input = io::stdin().lock();
+    loop {
+        let mut line = Vec::new();
+        let length = input.by_ref().take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)?;
+        let parsed = match length as u64 {
+            0 => return Ok(()),
+            MAX_MESSAGE_BYTES if !line.ends_with(b"\n") => Err(Some(refuse_oversized(&line, &mut input))),
+            _ => parse(&line),
+        };
+        match parsed {
+            Ok(message) => messages.blocking_send(message)?,
+            Err(Some(reply)) => _ = errors.send(Output::Line(reply.to_string())),
+            Err(None) => {}
+        }
+    }
+}
+
+/// The error holds the reply, if one is due.
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Value>> {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    if line.is_empty() {
+        return Err(None);
+    }
+    let value: Value = serde_json::from_slice(line).map_err(|error| {
+        reply(&Value::Null, ErrorCode::PARSE_ERROR, &format!("not valid JSON: {error}. Send one message per line"))
+    })?;
+    let has = |key| value.get(key).is_some();
+    let is_request = has("method") && has("id");
+    match ClientJsonRpcMessage::deserialize(&value) {
+        Ok(message) if is_request == matches!(message, ClientJsonRpcMessage::Request(_)) => Ok(message),
+        // Responses and notifications are never answered, or two peers could trade errors for ever.
+        _ if !is_request && (has("result") || has("error") || value["method"].is_string()) => Err(None),
+        _ => Err(Some(reply(&value["id"], ErrorCode::INVALID_REQUEST, &format!("invalid request: {}", fault(&value))))),
+    }
+}
+
+fn fault(request: &Value) -> &'static str {
+    if !request.is_object() {
+        "a message is one JSON object; batches are not supported"
+    } else if request["jsonrpc"] != "2.0" {
+        r#""jsonrpc" must be "2.0""#
+    } else if !request["method"].is_string() {
+        r#""method" must be a string"#
+    } else if !is_id(&request["id"]) {
+        r#""id" must be a string or an integer"#
+    } else {
+        r#""params" must be an object with this method's parameters"#
+    }
+}
+
+fn is_id(id: &Value) -> bool {
+    id.is_string() || id.is_i64()
+}
+
+fn reply(id: &Value, code: ErrorCode, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": Some(id).filter(|id| is_id(id)), "error": {"code": code, "message": message}})
+}
+
+/// Skips the rest of the line, keeping nothing but the id, which may come last.
+fn refuse_oversized(start: &[u8], input: &mut impl BufRead) -> Value {
+    #[derive(Default, Deserialize)]
+    struct Identified {
+        id: Value,
+    }
+    let mut rest = RestOfLine { input, ended: false };
+    let request: Identified = serde_json::from_reader(io::BufReader::new(start.chain(&mut rest))).unwrap_or_default();
+    _ = io::copy(&mut rest, &mut io::sink());
+    reply(&request.id, ErrorCode::INVALID_REQUEST, "the message is over 32 MB. Source code may have at most 5 MB")
+}
+
+struct RestOfLine<'a, R> {
+    input: &'a mut R,
+    ended: bool,
+}
+
+impl<R: BufRead> Read for RestOfLine<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.ended {
+            return Ok(0);
+        }
+        let available = self.input.fill_buf()?;
+        let mut piece = available.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default();
+        let length = piece.read(buffer)?;
+        self.ended = buffer[..length].ends_with(b"\n");
+        self.input.consume(length);
+        Ok(length)
+    }
+}

@@ -1,0 +1,217 @@
+//! How a call ended: the exit code, and the one object that `--json` prints whatever happens.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Context;
+use gofence_policy::{Denial, Kind, Operation};
+use serde::{Deserialize, Serialize};
+
+pub const EXIT_FAILED: u8 = 1;
+pub const EXIT_LIMIT: u8 = 124;
+pub const EXIT_ERROR: u8 = 125;
+pub const EXIT_REFUSED: u8 = 126;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    pub status: Status,
+    pub exit_code: i32,
+    pub stdout: String,
+    pub stderr: String,
+    pub truncated: bool,
+    pub duration_ms: u64,
+    pub denials: Vec<DenialReport>,
+    pub error: Option<ErrorReport>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    #[default]
+    Ok,
+    Failed,
+    BuildError,
+    Refused,
+    Limit,
+    Error,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DenialReport {
+    pub operation: Operation,
+    pub target: String,
+    pub rule: String,
+    pub source: String,
+    pub hint: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ErrorReport {
+    pub code: ErrorCode,
+    pub message: String,
+    /// What a model should do next.
+    pub ai_message: String,
+    /// Whether another try can succeed without the user changing anything.
+    pub recoverable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ErrorCode {
+    CommandBlocked,
+    CommandFailed,
+    PathDenied,
+    NetworkDenied,
+    ImportDenied,
+    BuildFailed,
+    LimitReached,
+    EditFailed,
+    BadPolicy,
+    BadInput,
+    Internal,
+}
+
+impl ErrorCode {
+    fn of(operation: Operation) -> Self {
+        match operation {
+            Operation::Read | Operation::Write => Self::PathDenied,
+            Operation::Connect | Operation::Listen => Self::NetworkDenied,
+            Operation::Import => Self::ImportDenied,
+            Operation::Exec | Operation::Env | Operation::Signal => Self::CommandBlocked,
+        }
+    }
+}
+
+/// An error with a code of its own. Any other that ends a subcommand is `INTERNAL`.
+#[derive(Debug)]
+pub struct Failure(pub ErrorCode, pub String);
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.1)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+pub fn bad_input(message: impl ToString) -> anyhow::Error {
+    Failure(ErrorCode::BadInput, message.to_string()).into()
+}
+
+impl Outcome {
+    /// A program or command ran to its end.
+    pub fn exited(exit_code: i32, denials: &[Denial]) -> Self {
+        let mut outcome = Self { exit_code, ..Self::default() }.with_denials(denials);
+        if exit_code != 0 {
+            let message = format!("exited with status {exit_code}");
+            outcome.status = Status::Failed;
+            outcome.error = Some(match denials.iter().rfind(|denial| denial.operation != Operation::Env) {
+                Some(denial) => {
+                    ErrorReport { message: format!("{message} after a denial"), ..ErrorReport::denied(denial) }
+                }
+                None => ErrorReport::new(ErrorCode::CommandFailed, message),
+            });
+        }
+        outcome
+    }
+
+    /// The policy refused, and nothing ran.
+    pub fn refused(denials: &[Denial]) -> Self {
+        let lines = denials.iter().map(Denial::to_string).collect::<Vec<_>>().join("\n");
+        let error = denials.first().map(|first| ErrorReport { message: lines, ..ErrorReport::denied(first) });
+        Self { status: Status::Refused, exit_code: EXIT_REFUSED.into(), error, ..Self::default() }.with_denials(denials)
+    }
+
+    /// A build or an edit failed, a limit was reached, or gofence could not do its job.
+    pub fn error(code: ErrorCode, message: impl Into<String>) -> Self {
+        let (status, exit_code) = match code {
+            ErrorCode::BuildFailed => (Status::BuildError, EXIT_FAILED),
+            ErrorCode::EditFailed => (Status::Failed, EXIT_FAILED),
+            ErrorCode::LimitReached => (Status::Limit, EXIT_LIMIT),
+            _ => (Status::Error, EXIT_ERROR),
+        };
+        Self {
+            status,
+            exit_code: exit_code.into(),
+            error: Some(ErrorReport::new(code, message.into())),
+            ..Self::default()
+        }
+    }
+
+    pub fn from_error(error: &anyhow::Error) -> Self {
+        let code = error.downcast_ref::<Failure>().map_or(ErrorCode::Internal, |failure| failure.0);
+        Self::error(code, format!("{error:#}"))
+    }
+
+    pub fn with_denials(mut self, denials: &[Denial]) -> Self {
+        self.denials = denials.iter().map(DenialReport::from).collect();
+        self
+    }
+
+    pub fn with_duration(mut self, duration: Duration) -> Self {
+        self.duration_ms = duration.as_millis().try_into().unwrap_or(u64::MAX);
+        self
+    }
+
+    /// Prints the object, or else the error's message unless the program or the compiler has spoken
+    /// for itself, and gives the exit code.
+    pub fn finish(self, json: bool) -> ExitCode {
+        if json {
+            let object = serde_json::to_string(&self).expect("an outcome holds only plain data");
+            if let Err(error) = print(object + "\n") {
+                note(&format!("{error:#}"));
+                return EXIT_ERROR.into();
+            }
+        } else if let Some(error) = &self.error
+            && (error.code == ErrorCode::EditFailed || !matches!(self.status, Status::Failed | Status::BuildError))
+        {
+            note(&error.message);
+        }
+        u8::try_from(self.exit_code).unwrap_or(u8::MAX).into()
+    }
+}
+
+impl From<&Denial> for DenialReport {
+    fn from(denial: &Denial) -> Self {
+        let Denial { operation, target, rule, source, hint, .. } = denial.clone();
+        Self { operation, target, rule, source, hint }
+    }
+}
+
+impl ErrorReport {
+    fn new(code: ErrorCode, message: String) -> Self {
+        let (next, recoverable) = match code {
+            ErrorCode::CommandFailed => ("Read its output, fix the cause and try again.", true),
+            ErrorCode::BuildFailed => ("Fix the compile errors and try again.", true),
+            ErrorCode::EditFailed => ("Nothing was changed. Correct the edit and try again.", true),
+            ErrorCode::LimitReached => ("Do less in one call, or ask the user to raise the limit.", true),
+            ErrorCode::BadInput => ("Correct the call and try again.", true),
+            _ => ("Nothing in the call can fix this. Stop and tell the user.", false),
+        };
+        Self { code, ai_message: format!("{}\n{next}", message.trim_end()), message, recoverable }
+    }
+
+    fn denied(denial: &Denial) -> Self {
+        let message = denial.to_string();
+        let recoverable = denial.kind == Kind::Unlisted || denial.operation == Operation::Import;
+        Self { code: ErrorCode::of(denial.operation), ai_message: message.clone(), message, recoverable }
+    }
+}
+
+/// Writes to stdout. A reader that has gone away is no error.
+pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to stdout"),
+    }
+}
+
+/// Writes a line to stderr, as gofence's own. Unlike `eprintln!` it cannot panic.
+pub fn note(message: &str) {
+    let prefix = if message.starts_with("gofence: ") { "" } else { "gofence: " };
+    _ = io::stderr().write_all(format!("{prefix}{message}\n").as_bytes());
+}

@@ -1,0 +1,3 @@
+module cpe-harness
+
+go 1.24

@@ -1,0 +1,3 @@
+module todo-report
+
+go 1.24
