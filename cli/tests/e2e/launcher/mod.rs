@@ -1,0 +1,12 @@
+//! What happens once something runs: approvals, the audit log, limits and confinement.
+
+mod approvals;
+mod audit;
+mod children;
+mod everyday;
+mod fallbacks;
+mod files;
+mod limits;
+mod network;
+mod sh;
+mod stage;

@@ -1,0 +1,33 @@
+//! End-to-end tests: the real binary, real Go builds, real processes and sockets.
+//! They form one test program, so that it links once and every test shares one warm Go cache.
+
+#[cfg(unix)]
+mod building;
+#[cfg(unix)]
+mod cache;
+mod check;
+mod edit;
+#[cfg(unix)]
+mod faults;
+#[cfg(unix)]
+mod files;
+#[cfg(unix)]
+mod gate;
+mod go;
+mod harness;
+#[cfg(target_os = "linux")]
+mod launcher;
+#[cfg(unix)]
+mod manual;
+mod mcp;
+#[cfg(unix)]
+mod network;
+mod policy;
+#[cfg(target_os = "linux")]
+mod proofs;
+#[cfg(unix)]
+mod run;
+#[cfg(unix)]
+mod surroundings;
+mod usage;
+mod world;

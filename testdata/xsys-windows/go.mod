@@ -1,0 +1,3 @@
+module xsys-windows
+
+go 1.25
