@@ -96,9 +96,13 @@ impl<'a> Reader<'a> {
             if starts_with_tag(self.rest(), "<edit") {
                 return Ok(true);
             }
+            let start: String = self.rest().chars().take("</replace>".len()).collect();
+            let lowered = start.to_ascii_lowercase();
             let mut pieces = INNER_TAGS.iter().chain(&["</search", "</replace"]);
-            if let Some(tag) = pieces.find(|tag| starts_with_tag(self.rest(), tag)) {
-                return Err(self.error(format!("{tag}> is outside an <edit> block. Write {SHAPE}")));
+            if let Some(piece) = pieces.find(|tag| starts_with_tag(&lowered, tag)) {
+                let tag = &start[..piece.len()];
+                let case = if tag == *piece { "" } else { " in lower case:" };
+                return Err(self.error(format!("{tag}> is outside an <edit> block. Write{case} {SHAPE}")));
             }
             if !self.skip_comment()? {
                 self.at += 1;

@@ -64,6 +64,10 @@ fn malformed_blocks_name_the_line_and_the_cause() {
         (format!("<edit path=\"f\">{pair}"), "has no </edit>"),
         (format!("<edit path=\"f\">{pair}\n{good}"), "line 1: <replace> has no </replace>"),
         (format!("{good}\n<edti path=\"f\">{pair}</edti>"), "line 2: <search> is outside"),
+        (
+            format!("{good}\n{}", good.to_uppercase()),
+            "line 2: <SEARCH> is outside an <edit> block. Write in lower case",
+        ),
         (with("<search>a<replace>b</replace>"), "line 2: <search> has no </search>"),
         (with("<search>a</search><replace>b"), "line 2: <replace> has no </replace>"),
         (with("<search>a</search><replace><![CDATA[b</replace>"), "has no ]]>"),
