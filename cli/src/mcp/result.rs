@@ -1,5 +1,6 @@
 //! An [`Outcome`] as a tool's result: the `--json` object, and the same as text to read.
 
+use gofence_policy::text::visible;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
@@ -7,6 +8,7 @@ use crate::outcome::{Outcome, Status};
 
 /// How much of each end of a stream the text shows. The structured content has all of it.
 const SHOWN_BYTES: usize = 25_000;
+const SHOWN_DENIALS: usize = 20;
 
 pub fn of(outcome: &Outcome) -> CallToolResult {
     let content = vec![ContentBlock::text(text(outcome))];
@@ -37,8 +39,21 @@ fn text(outcome: &Outcome) -> String {
         }
         None => {}
     }
+    parts.extend(untold_denials(outcome, &parts.join("\n")));
     let parts: Vec<_> = parts.iter().map(|part| part.trim_end_matches('\n')).filter(|part| !part.is_empty()).collect();
     if parts.is_empty() { "(no output)".into() } else { parts.join("\n") }
+}
+
+/// A command that is denied something sees only `Permission denied`, and may not even pass that on.
+fn untold_denials(outcome: &Outcome, text: &str) -> Option<String> {
+    let told: Vec<_> = text.lines().filter(|line| line.contains("gofence: ")).collect();
+    let lines = outcome.denials.iter().filter(|_| outcome.status != Status::Refused).filter_map(|denial| {
+        let target = visible(&denial.target);
+        let line = format!("{} {target} ({}). {}", denial.operation, visible(&denial.rule), visible(&denial.hint));
+        (!told.iter().any(|told| told.contains(&*target))).then_some(line)
+    });
+    let lines: Vec<_> = lines.take(SHOWN_DENIALS).collect();
+    (!lines.is_empty()).then(|| format!("[not allowed by the policy]\n{}", lines.join("\n")))
 }
 
 fn abridge(text: &str) -> String {

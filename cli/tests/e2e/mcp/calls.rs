@@ -61,6 +61,14 @@ fn commands_run_in_the_workspace_without_input() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_denial_that_the_command_swallows_is_in_the_text() {
+    let world = World::new();
+    let result = Client::connect(&world, &[]).call("bash", json!({"command": "grep -rs PASSWORD . || true"}));
+    result.is("ok").says("[not allowed by the policy]\nread /").says("deniedPaths: .env");
+}
+
+#[test]
 fn a_call_can_narrow_the_policy_and_never_widen_it() {
     let world = World::new();
     let mut client = Client::connect(&world, &[]);
