@@ -3,6 +3,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use gofence_policy::{Denial, FoundCommand, Invocation, Operation, Variables, Verdict};
 
@@ -25,13 +26,21 @@ struct Subject<'a> {
     confined: Confined,
 }
 
+impl Subject<'_> {
+    /// A command's words leave out its input, its variables and how often it runs, so `whole` goes with it.
+    fn occasion_of(&self, command: &FoundCommand, whole: &Arc<str>) -> Occasion {
+        let folder = command.folder.as_ref().unwrap_or(&self.occasion.cwd);
+        let script = (command_line(&command.argv) != whole.trim()).then(|| Arc::clone(whole));
+        Occasion { script, ..Occasion::new(command.argv.clone(), folder) }
+    }
+}
+
 pub(crate) fn judge_script(session: &Session, script: &str, env: &Variables) -> Verdict {
     session.fence().script(script, session.fence().workspace(), env)
 }
 
 pub(crate) fn clear_script(session: &Session, script: &str, env: &Variables) -> Result<Cleared, Vec<Denial>> {
-    let occasion =
-        Occasion { argv: ["bash", "-c", script].map(String::from).into(), cwd: session.fence().workspace().into() };
+    let occasion = Occasion::new(["bash", "-c", script].map(String::from).into(), session.fence().workspace());
     let subject = Subject { text: script.to_owned(), occasion, source: "", confined: Confined::Script };
     clear(session, subject, judge_script(session, script, env))
 }
@@ -40,7 +49,7 @@ pub(crate) fn clear_command(session: &Session, invocation: &Invocation, source: 
     let argv = shown_argv(invocation.program, invocation.argv);
     let subject = Subject {
         text: command_line(&argv),
-        occasion: Occasion { argv, cwd: invocation.cwd.into() },
+        occasion: Occasion::new(argv, invocation.cwd),
         source,
         confined: Confined::Command { program: None },
     };
@@ -52,12 +61,14 @@ fn clear(session: &Session, subject: Subject, verdict: Verdict) -> Result<Cleare
     if denials.iter().all(|denial| session.may_pardon(denial)) {
         denials.extend(enforcement::admit(session, subject.confined, &subject.text).err().map(|denial| *denial));
     }
+    let whole = Arc::from(subject.text.as_str());
     let occasions = denials.into_iter().map(|mut denial| {
         if !subject.source.is_empty() {
             denial.source = subject.source.to_owned();
         }
-        let argv = command_of(&denial, &commands).unwrap_or(&subject.occasion.argv).clone();
-        (denial, Occasion { argv, cwd: subject.occasion.cwd.clone() })
+        let command = command_of(&denial, &commands);
+        let occasion = command.map_or_else(|| subject.occasion.clone(), |command| subject.occasion_of(command, &whole));
+        (denial, occasion)
     });
     let approved = session.settle_all(occasions.collect())?;
     let paths =
@@ -67,12 +78,11 @@ fn clear(session: &Session, subject: Subject, verdict: Verdict) -> Result<Cleare
     Ok(Cleared { approved: paths.collect(), logged: logged.map_err(|denial| vec![*denial])? })
 }
 
-/// The words of the one command, among those of a script, that a denial is about.
-fn command_of<'a>(denial: &Denial, commands: &'a [FoundCommand]) -> Option<&'a Vec<String>> {
+/// The one command, among those of a script, that a denial is about.
+fn command_of<'a>(denial: &Denial, commands: &'a [FoundCommand]) -> Option<&'a FoundCommand> {
     let plain = |text: &str| text.replace(['\'', '"', '\\'], "");
-    let mut lines = commands.iter().map(|command| &command.argv).filter(|_| denial.operation == Operation::Exec);
-    let target = plain(&denial.target);
-    lines.find(|argv| plain(&argv.join(" ")) == target)
+    let target = (denial.operation == Operation::Exec).then(|| plain(&denial.target))?;
+    commands.iter().find(|command| plain(&command.argv.join(" ")) == target)
 }
 
 fn allowing_rules(commands: &[FoundCommand]) -> String {
@@ -95,10 +105,11 @@ pub(crate) fn shown_argv(program: &Path, argv: &[OsString]) -> Vec<String> {
 
 /// The words, quoted as a shell would need them.
 pub(crate) fn command_line(argv: &[String]) -> String {
-    let is_plain =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
-    let quoted = argv
-        .iter()
-        .map(|word| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) });
-    quoted.collect::<Vec<_>>().join(" ")
+    argv.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// The text as one word of a shell's.
+pub fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

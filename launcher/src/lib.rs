@@ -29,6 +29,7 @@ use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use broker::serve_bare_program;
+pub use clearance::quoted;
 pub use enforcement::{Protection, enforcement};
 pub use launch::{Ending, Finished, check_script, run_program, run_script};
 pub use limits::Limit;

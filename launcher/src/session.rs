@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use gofence_policy::{Denial, Fence, Kind, Operation, Policy, Treatment};
 
@@ -28,6 +28,14 @@ pub struct Session {
 pub(crate) struct Occasion {
     pub argv: Vec<String>,
     pub cwd: PathBuf,
+    /// The script or command line that the command is a part of.
+    pub script: Option<Arc<str>>,
+}
+
+impl Occasion {
+    pub(crate) fn new(argv: Vec<String>, cwd: impl Into<PathBuf>) -> Self {
+        Self { argv, cwd: cwd.into(), script: None }
+    }
 }
 
 /// How a denied operation came to go ahead.
@@ -65,7 +73,7 @@ impl Session {
     /// Settles all that the policy has against one action, before any of it happens. The error holds
     /// the denials that stand, which are logged but left for the caller to print.
     pub fn settle(&self, denials: Vec<Denial>) -> Result<(), Vec<Denial>> {
-        let occasion = Occasion { argv: Vec::new(), cwd: self.fence.start().folder.clone() };
+        let occasion = Occasion::new(Vec::new(), &self.fence.start().folder);
         self.settle_all(denials.into_iter().map(|denial| (denial, occasion.clone())).collect()).map(drop)
     }
 

@@ -11,7 +11,7 @@ use std::path::Path;
 use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
 use crate::wording::{self, Wording};
-use crate::{Kind, Mode, Origin, Policy, Rule};
+use crate::{Kind, Mode, Policy, Rule};
 
 /// Raise it whenever [`Policy`] or anything in it changes shape.
 const WHOLE_FORMAT: &str = "1:";
@@ -181,7 +181,7 @@ fn rule_record<P>(out: &mut String, key: &'static str, rule: &Rule<P>, pattern: 
         let wording = Wording::denied_by(key, rule);
         explained = [wording.rule, wording.reason, wording.hint].join("\0");
     }
-    let is_guard = matches!(rule.origin, Origin::Preset { .. });
+    let is_guard = rule.origin.is_preset();
     let head = [key, flag(rule.exception), flag(is_guard), &explained].map(str::to_owned);
     record(out, head.into_iter().chain(pattern));
 }

@@ -22,6 +22,12 @@ pub enum Origin {
     Narrowing,
 }
 
+impl Origin {
+    pub(crate) fn is_preset(&self) -> bool {
+        matches!(self, Self::Preset { .. })
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -22,6 +22,12 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     Cow::Owned(shown)
 }
 
+/// Like [`visible`], but keeps the lines apart, each behind a margin that marks it as quoted.
+pub fn visible_block(text: &str) -> String {
+    let lines: Vec<_> = text.trim_end().split('\n').map(|line| format!("  | {}", visible(line))).collect();
+    lines.join("\n")
+}
+
 fn is_hidden(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

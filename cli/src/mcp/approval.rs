@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use gofence_policy::Operation;
-use gofence_policy::text::visible;
+use gofence_policy::text::{visible, visible_block};
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde::Deserialize;
 use serde_json::json;
@@ -44,6 +44,7 @@ struct Subject {
     argv: Vec<String>,
     cwd: String,
     source: String,
+    script: Option<String>,
 }
 
 /// Dropping it answers no.
@@ -58,7 +59,7 @@ impl Question {
     }
 
     pub fn elicitation(&self) -> ElicitRequestParams {
-        let Subject { operation, target, argv, cwd, source } = &self.subject;
+        let Subject { operation, target, argv, cwd, source, script } = &self.subject;
         let command = if argv.is_empty() { String::new() } else { format!("{argv:?}") };
         let mut message =
             format!("Allow this? No rule of the gofence policy covers it.\n{operation}: {}", visible(target));
@@ -66,6 +67,9 @@ impl Question {
             if !value.is_empty() {
                 message += &format!("\n{label}: {}", visible(value));
             }
+        }
+        if let Some(script) = script {
+            message += &format!("\nas part of:\n{}", visible_block(script));
         }
         let remember =
             json!({"type": "boolean", "title": "Do not ask about it again during this call", "default": false});

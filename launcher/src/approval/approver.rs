@@ -17,15 +17,19 @@ pub(super) fn ask(
     occasion: &Occasion,
     keep_waiting: &dyn Fn() -> bool,
 ) -> Answer {
-    let request = serde_json::json!({
+    let mut request = serde_json::json!({
         "operation": denial.operation,
         "target": denial.target,
         "argv": occasion.argv,
         "cwd": occasion.cwd.to_string_lossy(),
         "source": denial.source,
     });
+    if let Some(script) = &occasion.script {
+        request["script"] = (**script).into();
+    }
     match start(program, args, format!("{request}\n")).and_then(|child| wait(child, keep_waiting)) {
         Ok(Some(status)) if status.success() => Answer::Once,
+        Ok(Some(status)) if status.code() == Some(1) => Answer::No("the approver declined".into()),
         Ok(Some(status)) => Answer::No(format!("the approver declined ({status})")),
         Ok(None) => Answer::No("the approver gave no answer".into()),
         Err(error) => Answer::No(format!("the approver `{program}` could not be run: {error}")),

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use gofence_policy::text::visible;
+use gofence_policy::text::{visible, visible_block};
 use gofence_policy::{Denial, Operation};
 
 use super::Answer;
@@ -26,6 +26,9 @@ fn prompt(denial: &Denial, occasion: &Occasion) -> String {
         if !value.is_empty() {
             text += &format!("  {label}: {}\n", visible(value));
         }
+    }
+    if let Some(script) = &occasion.script {
+        text += &format!("  as part of:\n{}\n", visible_block(script));
     }
     let for_this_run = if denial.operation == Operation::Exec { "" } else { "a = for this run, " };
     text + &format!("Allow? [y = once, {for_this_run}N = no] ")

@@ -101,7 +101,7 @@ impl Server {
 
     fn settle(&self, mut fields: Fields) -> io::Result<Message> {
         let (denial, cwd) = (fields.denial()?, fields.path()?);
-        Ok(match self.session.settle_one(denial, &Occasion { argv: Vec::new(), cwd }) {
+        Ok(match self.session.settle_one(denial, &Occasion::new(Vec::new(), cwd)) {
             Ok(Pardon::Approved) => vec![b"approved".into()],
             Ok(Pardon::AuditMode) => vec![b"audited".into()],
             Err(denial) => denied(&denial),
@@ -137,10 +137,7 @@ impl Server {
         let argv = shown_argv(invocation.program, invocation.argv);
         let name = command_line(&argv);
         let refuse = |denial: Denial| {
-            session.refuse(
-                Denial { source: source.clone(), ..denial },
-                &Occasion { argv: argv.clone(), cwd: invocation.cwd.into() },
-            )
+            session.refuse(Denial { source: source.clone(), ..denial }, &Occasion::new(argv.clone(), invocation.cwd))
         };
         let cannot =
             |reason: String| refuse(invariant(Operation::Exec, &name, "launcher", reason, "Stop and tell the user."));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::call::Flag;
 use super::pattern::{Shape, Words};
 use super::program::{Program, System, is_path, plain_name};
+use super::tools::synonyms::is_same_subcommand;
 use super::tools::{Operands, Role, Style};
 use super::{Argument, Call, Check, CommandPattern};
 use crate::{Fence, Rule, resolve, wildcard};
@@ -172,11 +173,12 @@ impl<'f> Rules<'f, '_> {
         let call = self.call;
         let may_take_value = |flag: &&Flag| flag.entry.is_none() && flag.values.is_empty() && call.git.is_none();
         let doubtful: Vec<usize> = call.flags.iter().filter(may_take_value).map(|flag| flag.position).collect();
-        let mut found = Match::Yes;
+        let (mut found, words) = (Match::Yes, wanted.len());
         for (at, operand) in call.operands.iter().enumerate() {
             let Some((word, later)) = wanted.split_first() else { break };
             let is_doubtful = doubtful.binary_search(&at).is_ok();
-            if is_any_word(word, operand) && (broadly || !is_doubtful) {
+            let is_synonym = wanted.len() == words && is_same_subcommand(call.name, word, &operand.text);
+            if (is_any_word(word, operand) || is_synonym) && (broadly || !is_doubtful) {
                 wanted = later;
             } else if broadly && (is_doubtful || operand.text.starts_with('+')) {
                 continue;

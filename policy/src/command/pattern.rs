@@ -97,6 +97,12 @@ fn words(text: &str) -> Result<Words, &'static str> {
         return Err("write the leading words alone, as in `git log`; any arguments may follow them");
     }
     let mut words = split(leading)?;
+    if words.first().is_some_and(|program| program.starts_with('^')) || words.iter().any(|word| is_regex(word)) {
+        return Err("an entry is no regular expression; write the leading words, with `*` for any text within a word");
+    }
+    if words.first().is_some_and(|program| program.split('/').next().is_some_and(|name| name.contains('('))) {
+        return Err("write the leading words alone, as in `git log`, with no `Bash(…)` around them");
+    }
     // Any arguments may follow already, and a deny rule must hold without them too.
     while words.len() > 1 && words.last().is_some_and(|word| word == "*") {
         words.pop();
@@ -110,6 +116,10 @@ fn words(text: &str) -> Result<Words, &'static str> {
         return Err("start with a program's name, as in `git status`");
     }
     Ok(Words { program: words.remove(0), words, refused_flags: flags.join("|") })
+}
+
+fn is_regex(word: &str) -> bool {
+    word == ".*" || word.ends_with(".*$") || [r"\s+", r"\s*"].iter().any(|space| word.contains(space))
 }
 
 /// Splits at white space outside quotes.
@@ -147,6 +157,16 @@ mod tests {
     fn an_entry_that_could_never_match_is_an_error() {
         for text in ["", "-rf", "curl | sh", "a && b", "git push:*", "find:-a|b", "find:-a, -b", "@uplod", "a 'b"] {
             assert!(CommandPattern::parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn another_tools_notation_is_an_error() {
+        for text in ["Bash(rm:*)", "Bash(git push *)", "^rm.*", "rm .*", r"git\s+push", "git push.*$"] {
+            assert!(CommandPattern::parse(text).is_err(), "{text}");
+        }
+        for text in ["mkfs.*", "'./tools (old)/run'", "git diff HEAD^"] {
+            parsed(text);
         }
     }
 

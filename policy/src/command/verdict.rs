@@ -1,7 +1,7 @@
 //! What the judge is asked, and what it answers.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Denial;
 
@@ -35,6 +35,8 @@ pub struct Verdict {
 pub struct FoundCommand {
     /// After expansion; a word whose value is unknown stands as typed.
     pub argv: Vec<String>,
+    /// Where it runs, if that is known and always the same.
+    pub folder: Option<PathBuf>,
     /// The entry that allows it, such as `allowedCommands: git status`; none for a wrapper.
     pub rule: Option<String>,
     pub origin: Option<crate::Origin>,

@@ -198,7 +198,7 @@ impl<'a> Listed<'a> {
     }
 
     pub fn is_from_preset(&self) -> bool {
-        matches!(self.origin, Origin::Preset { .. })
+        self.origin.is_preset()
     }
 
     /// With its `!`.

@@ -64,7 +64,7 @@ pub(crate) const LIMITS: &[Key] = &[
     key("maxOutput", Amount, "How much a run may print, such as 10MB."),
     key("maxProcesses", Amount, "How many processes may live at once."),
     key("maxMemory", Amount, "How much memory a run may use, such as 2GB."),
-    key("maxCommandLength", Amount, "How many characters a shell script may have."),
+    key("maxCommandLength", Amount, "How many characters a script or a command line may have."),
 ];
 
 #[rustfmt::skip]

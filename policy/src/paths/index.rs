@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::pattern::{Anchor, Form, Name};
 use super::resolve::{clean, resolve_with};
 use super::system::{self, fold, names};
-use crate::{Fence, Origin, PathPattern, Rule, wildcard};
+use crate::{Fence, PathPattern, Rule, wildcard};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum List {
@@ -76,8 +76,7 @@ impl Index {
             rule.exception || !(read_only_workspace && form.anchor == Anchor::Workspace)
         });
         builder.add(&policy.allowed_read_paths, List::AllowedRead, List::AllowedRead, |_, _| false);
-        let holds_in_scratch =
-            |rule: &Rule<PathPattern>, form: &Form| form.is_anywhere() && !matches!(rule.origin, Origin::Preset { .. });
+        let holds_in_scratch = |rule: &Rule<PathPattern>, form: &Form| form.is_anywhere() && !rule.origin.is_preset();
         builder.add(&policy.denied_paths, List::Denied, List::DeniedName, holds_in_scratch);
         builder.add(&policy.denied_write_paths, List::DeniedWrite, List::DeniedWriteName, holds_in_scratch);
         for path in &policy.protected {

@@ -135,6 +135,27 @@ fn the_approver_gets_each_command_and_not_our_stdout() {
 }
 
 #[test]
+fn a_question_shows_the_commands_folder_and_the_script_around_it() {
+    let script = "cd sub && MODE=fast mkfifo made <<END\nits \x1b input\nEND";
+    let world = with_approver("", "");
+    for script in [script, "mkfifo alone", "(cd sub; mkfifo twice); mkfifo twice"] {
+        world.run(&["sh", script]).exits(0);
+    }
+    let asked = requests(&world);
+    assert_eq!((&asked[0]["cwd"], &asked[0]["script"]), (&text(&world.work.join("sub")).into(), &script.into()));
+    assert_eq!((asked[1].get("script"), &asked[2]["cwd"]), (None, &text(&world.work).into()));
+
+    let world = asking("");
+    let mut terminal = Terminal::start(&mut world.gofence(&["sh", script]), "");
+    let shown = terminal.answer("n\n");
+    assert!(
+        shown.contains("work/sub\r\n") && shown.contains("MODE=fast") && shown.contains(r"| its \x1b input"),
+        "{shown}"
+    );
+    terminal.done().exits(126);
+}
+
+#[test]
 fn what_a_deny_rule_matches_is_never_asked() {
     let world = with_approver("", "");
     world.run(&["sh", "mkfifo a; git push"]).exits(126);

@@ -28,6 +28,8 @@ pub(crate) enum Effect {
         layout: Layout,
     },
     Run(Run),
+    /// A shell or an interpreter runs this file, with these arguments.
+    RunFile(Vec<Argument>),
     /// `parameters` start with `$0`.
     Script {
         text: Argument,

@@ -69,21 +69,27 @@ pub(super) fn shell(call: &Call, dialect: Dialect, effects: &mut Vec<Effect>) {
         [dash, rest @ ..] if dash.text == "-" => rest,
         all => all,
     };
-    effects.extend(match operands.split_first() {
+    match operands.split_first() {
         Some((text, parameters)) if call.has("-c") => {
-            Some(Effect::Script { text: text.clone(), dialect, parameters: parameters.to_vec() })
+            effects.push(Effect::Script { text: text.clone(), dialect, parameters: parameters.to_vec() });
         }
-        _ if call.has("--version --help") => None,
-        Some((file, _)) if !call.has("-s") && !is_stream(file) => Some(script_file(file)),
-        _ => Some(Effect::ScriptFromInput),
-    });
+        _ if call.has("--version --help") => {}
+        // With `-n`, the file is only parsed.
+        Some((file, _)) if call.has("-n") && !call.has("-s") && file.is_placed() && !is_stream(file) => {
+            effects.push(Effect::Path(Use::Read, file.clone()));
+        }
+        Some(_) if !call.has("-s") => effects.extend(script_file(operands)),
+        _ => effects.push(Effect::ScriptFromInput),
+    }
 }
 
-pub(crate) fn script_file(file: &Argument) -> Effect {
-    match () {
-        () if is_stream(file) => Effect::ScriptFromInput,
-        () if file.is_placed() => Effect::Path(Use::Read, file.clone()),
-        () => super::script(file),
+/// `argv` is the file and its arguments.
+pub(crate) fn script_file(argv: &[Argument]) -> Vec<Effect> {
+    match argv.first() {
+        None => Vec::new(),
+        Some(file) if is_stream(file) => vec![Effect::ScriptFromInput],
+        Some(file) if file.is_placed() => vec![Effect::Path(Use::Read, file.clone()), Effect::RunFile(argv.to_vec())],
+        Some(file) => vec![super::script(file)],
     }
 }
 
@@ -101,6 +107,7 @@ pub(super) fn interpreter(call: &Call, effects: &mut Vec<Effect>) {
         None => !has_main_flag(call),
     };
     effects.extend(from_input.then_some(Effect::CodeFromInput));
+    effects.extend((!from_input && !has_main_flag(call)).then(|| Effect::RunFile(call.operands.clone())));
     if lists("perl ruby", call.name) && call.has("-i") {
         effects.extend(paths(Use::Write, after_main(call)));
     } else {

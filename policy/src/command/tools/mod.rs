@@ -8,6 +8,7 @@
 mod files;
 pub(super) mod git;
 mod runners;
+pub(super) mod synonyms;
 mod text;
 pub(crate) mod variables;
 

@@ -68,7 +68,7 @@ impl Judge<'_> {
             "shift" => self.shift(first, &mut state),
             "trap" => self.trap(call, &state),
             "source" | "." => {
-                first.into_iter().for_each(|file| self.effects(vec![script_file(file)], call, &state));
+                self.effects(script_file(&call.operands), call, &state);
                 state.options.sourced = true;
             }
             _ => {}

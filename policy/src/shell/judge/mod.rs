@@ -10,7 +10,7 @@ mod refusals;
 mod simple;
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Operator;
@@ -36,7 +36,8 @@ pub(super) struct Judge<'f> {
     environment: Environment,
     verdict: Verdict,
     refused: HashSet<(Operation, String, String)>,
-    found: HashSet<Vec<String>>,
+    /// Each command's place in the verdict.
+    found: HashMap<Vec<String>, usize>,
     judged_paths: HashSet<(Use, PathBuf)>,
     /// The folders that the script has made so far.
     made: HashSet<PathBuf>,
@@ -101,7 +102,7 @@ impl<'f> Judge<'f> {
             environment,
             verdict: Verdict::default(),
             refused: HashSet::new(),
-            found: HashSet::new(),
+            found: HashMap::new(),
             judged_paths: HashSet::new(),
             made: HashSet::new(),
             budget: BASE_BUDGET,
@@ -134,7 +135,7 @@ impl<'f> Judge<'f> {
     }
 
     pub fn unjudged(mut self, argv: &[Argument]) -> Verdict {
-        self.record(argv, self.fence.policy().allowed_commands.last());
+        self.record(argv, None, self.fence.policy().allowed_commands.last());
         self.verdict
     }
 
@@ -246,11 +247,14 @@ impl<'f> Judge<'f> {
         rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule))).is_some()
     }
 
-    fn record(&mut self, argv: &[Argument], rule: Option<&CommandRule>) {
+    fn record(&mut self, argv: &[Argument], folder: Option<&Path>, rule: Option<&CommandRule>) {
         let argv: Vec<String> = argv.iter().map(|word| word.shown().to_owned()).collect();
-        if self.found.insert(argv.clone()) {
+        if let Some(&at) = self.found.get(&argv) {
+            self.verdict.commands[at].folder.take_if(|earlier| Some(earlier.as_path()) != folder);
+        } else {
+            self.found.insert(argv.clone(), self.verdict.commands.len());
             let (rule, origin) = rule.map(|rule| (rule.label("allowedCommands"), rule.origin.clone())).unzip();
-            self.verdict.commands.push(FoundCommand { argv, rule, origin });
+            self.verdict.commands.push(FoundCommand { argv, folder: folder.map(Path::to_owned), rule, origin });
         }
     }
 

@@ -8,7 +8,7 @@ use super::paths::STAND_IN;
 use super::{Judge, advice, refusals};
 use crate::command::effects::{Effect, Run, Use, effects, work_tree_of};
 use crate::command::git::setting_runs_program;
-use crate::command::program::Program;
+use crate::command::program::{Program, is_path};
 use crate::command::tools::variables::{HAZARDS, Harm, INERT};
 use crate::command::tools::{Dialect, Operands, lists};
 use crate::command::{Allowance, Argument, Call, Check, CommandRule, Match, Rules, SOME_NAME, is_exact};
@@ -37,7 +37,7 @@ impl<'f> Judge<'f> {
         let is_denied = self.is_denied(program, argv, call, |_| true);
         let allowance = Rules { fence: self.fence, program, call }.allowance();
         let rule = if let Allowance::By(rule) = allowance { Some(rule) } else { None };
-        self.record(argv, rule);
+        self.record(argv, state.folder.as_deref(), rule);
         self.variables(call, rule, state);
         self.runs += 1;
         let runs = self.runs;
@@ -77,6 +77,17 @@ impl<'f> Judge<'f> {
         true
     }
 
+    /// The user's deny rule on a script holds whoever reads it. A preset's rules name installed programs.
+    fn run_file(&mut self, argv: &[Argument], state: &State) {
+        let Some((file, arguments)) = argv.split_first().filter(|(file, _)| file.is_exact()) else { return };
+        let word = if is_path(&file.text) { file.text.clone() } else { format!("./{}", file.text) };
+        let program = Program::new(self.fence, &word, state.folder.as_deref(), None);
+        let call = Call::new(&program.name, arguments, state.folder.as_deref());
+        if self.spend(200 + word.len()) {
+            self.is_denied(&program, argv, &call, |rule| !rule.is_any() && !rule.origin.is_preset());
+        }
+    }
+
     /// For a program that an allowed command starts. What it starts in turn is seen when it does.
     pub(in crate::shell) fn descendant(&mut self, argv: &[Argument], state: &State) {
         let Some((word, arguments)) = argv.split_first() else { return };
@@ -89,6 +100,7 @@ impl<'f> Judge<'f> {
                     self.check(check, refusals::command_line(argv));
                 }
                 Effect::Path(Use::RemoveTree, tree) => _ = self.removes_root(&tree, state),
+                Effect::RunFile(argv) => self.run_file(&argv, state),
                 // A module runs within its interpreter.
                 Effect::Run(run) if call.tool.operands == Operands::Interpreter => {
                     self.nested(|judge| judge.descendant(&run.argv, state));
@@ -116,6 +128,7 @@ impl<'f> Judge<'f> {
                     self.transfer(kind, &sources, &destination, layout, &state);
                 }
                 Effect::Run(run) => _ = self.nested(|judge| judge.run(run, state.clone())),
+                Effect::RunFile(argv) => self.run_file(&argv, &state),
                 Effect::Script { text, dialect, parameters } => self.inner_script(&text, dialect, parameters, &state),
                 Effect::ScriptFromInput if self.input.download => self.runs_download(line(), refusals::SCRIPT_ON_INPUT),
                 Effect::ScriptFromInput => self.refuse(line(), refusals::SCRIPT_ON_INPUT),

@@ -52,6 +52,31 @@ fn a_path_in_a_rule_means_that_file() {
 }
 
 #[test]
+fn a_deny_rule_on_a_script_holds_whoever_runs_it() {
+    let project = Project::new("extends: develop\ndeniedCommands: [./deploy.sh, migrate.py down]");
+    let scripts = ["bash deploy.sh", "sh -e ./deploy.sh x", ". ./deploy.sh", "cd sub; source ../deploy.sh"];
+    project.refuses("matches `./deploy.sh`", &scripts);
+    project.refuses("matches `migrate.py down`", &["python3 -u src/migrate.py down"]);
+    project.allows(&[
+        "bash sub/deploy.sh",
+        "bash -n deploy.sh",
+        "cat deploy.sh",
+        "python3 migrate.py up",
+        "node format",
+    ]);
+    let argv = ["sh", "deploy.sh"].map(OsString::from);
+    assert!(project.fence.descendant(Path::new("/bin/sh"), &argv, project.fence.workspace()).is_err());
+    Project::new("extends: develop\ndeniedCommands: ['*', '!bash']").allows(&["bash deploy.sh"]);
+}
+
+#[test]
+fn a_rule_holds_for_a_subcommands_other_names() {
+    let project = Project::new("allowedCommands: [npm, cargo test]\ndeniedCommands: [npm install, npm run deploy]");
+    project.refuses("deniedCommands", &["npm i left-pad", "npm --prefix sub add x", "npm run-script deploy"]);
+    project.allows(&["npm run i", "npm view add", "cargo t"]);
+}
+
+#[test]
 fn a_bare_name_means_the_installed_program() {
     let project = Project::new("allowedCommands: [git, not-installed]\ndeniedCommands: [rm]");
     project.allows(&["/usr/bin/git status", "not-installed", "sh -c 'git status'", "timeout 5 git status"]);

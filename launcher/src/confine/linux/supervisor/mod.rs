@@ -108,7 +108,7 @@ impl Supervisor {
             (name, "") => name,
             (name, source) => format!("{name}, from {source}"),
         };
-        let occasion = Occasion { argv, cwd: caller.opened(libc::AT_FDCWD).unwrap_or_default() };
+        let occasion = Occasion::new(argv, caller.opened(libc::AT_FDCWD).unwrap_or_default());
         if self.of.session.permits(Denial { source, ..denial }, &occasion) { Verdict::Proceed } else { DENIED }
     }
 
