@@ -3,11 +3,13 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
-use gofence_launcher::{Session, check_script, run_script};
+use clap::Args as _;
+use gofence_launcher::{Session, check_script, quoted, run_script};
+use gofence_policy::text::visible;
 use gofence_policy::{Fence, Start};
 
 use super::launch;
-use crate::outcome::{Outcome, note};
+use crate::outcome::{Outcome, bad_input, note};
 use crate::policy_flags::PolicyFlags;
 
 const EXAMPLES: &str = "\
@@ -25,7 +27,7 @@ pub struct Args {
     /// Print one JSON object that holds the output
     #[arg(long)]
     pub json: bool,
-    /// The script; several arguments are joined by spaces
+    /// The script, after gofence's flags; several arguments are joined by spaces
     #[arg(required = true, trailing_var_arg = true)]
     script: Vec<String>,
     #[command(flatten)]
@@ -34,18 +36,41 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
+    let script = script(&args.script)?;
     let policy = args.policy.load()?;
     if policy.disabled {
         note("the sandbox is off: the policy says enabled: false");
     }
     let session = Session::new(Fence::new(policy, Start::here()?));
-    let script = args.script.join(" ");
     let outcome = if args.check {
         check(&session, &script)
     } else {
         launch::outcome(run_script(session, &script, launch::output(args.json))?)
     };
     Ok(outcome.with_duration(started.elapsed()).finish(args.json))
+}
+
+/// In `git commit -m 'two words'`, the caller's shell has taken away quotes that the command needs.
+fn script(words: &[String]) -> anyhow::Result<String> {
+    let is_phrase = |word: &String| word.is_empty() || word.contains(char::is_whitespace);
+    if !words.first().is_some_and(is_phrase) {
+        let words: Vec<_> =
+            words.iter().map(|word| if is_phrase(word) { quoted(word) } else { word.clone() }).collect();
+        return Ok(words.join(" "));
+    }
+    match words[1..].iter().find(|word| is_own_flag(word)) {
+        Some(flag) => Err(bad_input(format!(
+            "{} follows the script, so nothing ran. Put it before the script, or inside the quotes if it is the command's.",
+            visible(flag)
+        ))),
+        None => Ok(words.join(" ")),
+    }
+}
+
+fn is_own_flag(word: &str) -> bool {
+    let Some(name) = word.strip_prefix("--").and_then(|flag| flag.split('=').next()) else { return false };
+    let command = Args::augment_args(clap::Command::new("sh"));
+    name == "help" || command.get_arguments().any(|flag| flag.get_long() == Some(name))
 }
 
 fn check(session: &Session, script: &str) -> Outcome {

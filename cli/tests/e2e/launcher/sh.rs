@@ -44,6 +44,24 @@ fn a_refused_script_runs_none_of_its_commands() {
 }
 
 #[test]
+fn a_flag_after_the_script_is_not_taken_for_the_commands() {
+    let world = World::new();
+    for flag in ["--check", "--policy=read-only", "--deny-write", "--help"] {
+        world.run(&["sh", "echo gone > README.md", flag]).exits(125).says("follows the script");
+    }
+    assert_eq!(world.read("work/README.md"), "# Demo\n");
+    world.run(&["sh", "echo", "--check"]).exits(0).prints("--check");
+}
+
+#[test]
+fn an_argument_with_spaces_stays_one_word() {
+    let world = World::new();
+    let done = world.run(&["sh", "printf", "[%s]", "it's > README.md", "", "|", "cat"]);
+    assert_eq!(done.exits(0).stdout, "[it's > README.md][]");
+    assert_eq!(world.read("work/README.md"), "# Demo\n");
+}
+
+#[test]
 fn it_runs_in_the_workspace() {
     let world = World::new();
     world.run(&["sh", "--workspace", "sub", "cat notes.txt"]).exits(0).prints("one");
