@@ -194,6 +194,19 @@ fn what_is_learnt_in_audit_mode_allows_the_run_when_enforced() {
     world.run(&["sh", "touch other"]).exits(126);
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_commit_is_learnt_without_gits_own_writes() {
+    let world = World::new().with_repository();
+    let script = "git commit -q --allow-empty -m more";
+    world.policy("mode: audit\naudit: {file: ~/log.jsonl, detail: full}");
+    world.run(&["sh", script]).exits(0);
+    let learnt = world.run(&["policy", "learn"]);
+    assert!(!learnt.exits(0).stdout.contains(".git/"), "{learnt:?}");
+    world.policy(&learnt.stdout);
+    world.run(&["sh", script]).is_undisturbed();
+}
+
 const REPORTER: &str = r#"package main
 
 import (

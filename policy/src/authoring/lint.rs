@@ -52,6 +52,10 @@ fn settings(policy: &Policy) -> Vec<String> {
     if !policy.approver.is_empty() && !policy.interactive {
         warnings.push("`approver` is never asked. Set `interactive: true`".into());
     }
+    if let Some(bytes) = policy.limits.max_memory.filter(|bytes| *bytes < 1_000_000) {
+        warnings
+            .push(format!("`limits.maxMemory` is {bytes} bytes, which stops any program. Give a unit, as in 512MB"));
+    }
     if let Some(workspace) = policy.workspace.as_ref().filter(|workspace| !workspace.is_dir()) {
         warnings.push(format!("the workspace {} is not a folder on this machine", workspace.display()));
     }
@@ -135,7 +139,9 @@ impl Linter {
                 break;
             }
             let decides = |(deny, theirs): &&(Listed, S)| {
-                if deny.exception { theirs.overlaps(scope) } else { theirs.covers(scope) }
+                // A preset's exceptions hold at any depth, and so overlap every path.
+                let is_doubtful = deny.exception && !(deny.is_from_preset() && scope.is_one_path());
+                if is_doubtful { theirs.overlaps(scope) } else { theirs.covers(scope) }
             };
             if let Some((deny, _)) = denied.rules.iter().rfind(decides).filter(|(deny, _)| !deny.exception) {
                 let what = format!(

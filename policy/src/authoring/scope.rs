@@ -15,6 +15,10 @@ pub(super) trait Scope {
     fn overlaps(&self, other: &Self) -> bool {
         self.covers(other) || other.covers(self)
     }
+
+    fn is_one_path(&self) -> bool {
+        false
+    }
 }
 
 /// A path pattern's alternatives, each as names from the root.
@@ -50,6 +54,10 @@ impl Scope for Paths {
 
     fn overlaps(&self, other: &Self) -> bool {
         other.0.iter().any(|theirs| self.0.iter().any(|mine| names_overlap(mine, theirs)))
+    }
+
+    fn is_one_path(&self) -> bool {
+        matches!(&self.0[..], [names] if names.iter().all(|name| matches!(name, Name::Literal(_))))
     }
 }
 

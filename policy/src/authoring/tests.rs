@@ -70,6 +70,8 @@ fn lint_finds_rules_that_never_take_effect() {
         ("deniedOperators: ['!|']", "lifts nothing"),
         ("imports: {net/http: deny, 'net/*': allow}", "the later `net/*` covers it"),
         ("approver: [ask]", "never asked"),
+        ("allowedPaths: [./.env.local]", "`.env.*` in deniedPaths"),
+        ("limits: {maxMemory: 512}", "512 bytes"),
     ];
     for (yaml, expected) in cases {
         let warnings = lint(&policy(format!("extends: workspace\n{yaml}")), &start());
@@ -83,6 +85,7 @@ fn lint_passes_rules_that_do() {
     let sound = [
         "allowedReadPaths: [~/.ssh/known_hosts]\ndeniedPaths: ['!~/.ssh/known_hosts', '!.env', '!./api/.env.test']",
         "allowedPaths: [./vendor]\ndeniedPaths: [./vendor, '!./vendor/keep', '*.pem']",
+        "allowedPaths: [./.env.example, ./.env/bin, './.env.*']",
         "allowedCommands: [git, sed]\ndeniedCommands: ['!git push', '!@upload']",
         "allowedHosts: ['*.example', '!a.example']\ndeniedHosts: ['*.example:22']",
         "deniedEnv: ['!WEATHER_API_KEY', '!ACME_*']\ndeniedOperators: ['!&']",

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use gofence_launcher::audit::{self, Event, ReadError, Record};
-use gofence_policy::Start;
 use gofence_policy::authoring::{Attempt, Learner};
 use gofence_policy::text::visible;
+use gofence_policy::{Operation, Start};
 
 use crate::outcome::{bad_input, note, print};
 use crate::policy_flags::PolicyFlags;
@@ -46,7 +46,7 @@ fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
         match record {
             Ok(record) => {
                 records += 1;
-                if matches!(record.event, Event::Denial | Event::Approval) {
+                if matches!(record.event, Event::Denial | Event::Approval) && !is_gits_own_write(&record) {
                     attempts += 1;
                     attempt(record).map_or_else(|| without_detail += 1, |attempt| learner.add(&attempt));
                 }
@@ -68,6 +68,15 @@ fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
         _ => note(&format!("warning: {name}: {without_detail} of its {attempts} denials name no target. {advice}")),
     }
     Ok(())
+}
+
+/// git may write its folder once the workspace is writable, which the log asks for by itself.
+fn is_gits_own_write(record: &Record) -> bool {
+    let is_git = record.argv.first().is_some_and(|program| Path::new(program).ends_with("git"));
+    let paths = record.target.as_ref().zip(record.workspace.as_ref());
+    is_git
+        && record.operation == Operation::Write
+        && paths.is_some_and(|(target, workspace)| Path::new(target).starts_with(Path::new(workspace).join(".git")))
 }
 
 /// `None` for a record that was kept without detail.
