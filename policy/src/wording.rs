@@ -39,6 +39,9 @@ impl Wording {
 
 const KEEP_OUT: &str = "Do without it, or stop and ask the user; do not look for another way in.";
 
+pub(crate) const KEEP_TMPDIR: &str = "Write under $TMPDIR, and keep that variable in the command's environment, \
+    or ask the user to add the path to allowedPaths.";
+
 pub(crate) const UNLISTED_READ: Wording = Wording::fixed(
     Kind::Unlisted,
     "allowedReadPaths",

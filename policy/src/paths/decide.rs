@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::index::{List, Matches};
+use super::pattern::Form;
 use super::resolve::{Presence, Resolved, clean, resolve};
 use super::system_files::is_system_file;
 use crate::wording::{self, Wording};
-use crate::{Decision, Denial, Fence, Grant, Operation};
+use crate::{Decision, Denial, Fence, Grant, Operation, PathPattern, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -27,6 +28,9 @@ pub enum Actor {
     Command,
     /// A running `git`, which may also write the workspace's git folder.
     Git,
+    /// The same, writing a file whose content the repository holds. The guards on names such as `.env`
+    /// have no secret to keep there.
+    Checkout,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +91,7 @@ impl Fence {
             return Err(request.refuse(real, wording::FOREIGN_ENVIRONMENT));
         }
         self.allow_rule_for(request, real, &found)
-            .ok_or_else(|| request.refuse(real, self.unlisted(request.access, real, &found)))
+            .ok_or_else(|| request.refuse(real, self.unlisted(request, real, &found)))
     }
 
     /// Judges removing the tree at `request.path`, or moving it to `destination`, before any of it
@@ -165,22 +169,23 @@ impl Fence {
         if request.path.as_os_str() != real.as_os_str() {
             let written = clean(request.path);
             let found = self.index().matches(&written, request.access != Access::Write);
-            if let Some(wording) = self.deny_rule(request.access, &written, &found) {
+            if let Some(wording) = self.deny_rule(request, &written, &found) {
                 return Some((written, wording));
             }
         }
-        self.deny_rule(request.access, real, found).map(|wording| (real.to_owned(), wording))
+        self.deny_rule(request, real, found).map(|wording| (real.to_owned(), wording))
     }
 
-    fn deny_rule(&self, access: Access, path: &Path, found: &Matches) -> Option<Wording> {
-        let policy = self.policy();
+    fn deny_rule(&self, request: &PathRequest, path: &Path, found: &Matches) -> Option<Wording> {
+        let (policy, access) = (self.policy(), request.access);
         let (found, denied, denied_write) = match self.in_scratch(path) {
             Some(rest) => {
                 (self.index().matches(rest, access != Access::Write), List::DeniedName, List::DeniedWriteName)
             }
             None => (*found, List::Denied, List::DeniedWrite),
         };
-        if let Some(rule) = found.rule(denied, &policy.denied_paths) {
+        let holds = |rule: &&Rule<PathPattern>| request.actor != Actor::Checkout || !is_guard_on_name(rule);
+        if let Some(rule) = found.rule(denied, &policy.denied_paths).filter(holds) {
             return Some(Wording::denied_by("deniedPaths", rule));
         }
         let rule = found.rule(denied_write, &policy.denied_write_paths).filter(|_| access != Access::Read)?;
@@ -203,8 +208,8 @@ impl Fence {
         }
     }
 
-    fn unlisted(&self, access: Access, real: &Path, found: &Matches) -> Wording {
-        if access == Access::Read {
+    fn unlisted(&self, request: &PathRequest, real: &Path, found: &Matches) -> Wording {
+        let wording = if request.access == Access::Read {
             wording::UNLISTED_READ
         } else if found.rule(List::Allowed, &self.policy().allowed_paths).is_some() {
             wording::HOME_WORKSPACE
@@ -212,8 +217,20 @@ impl Fence {
             wording::UNLISTED_WRITE
         } else {
             wording::UNLISTED_WRITE_NO_WORKSPACE
+        };
+        match request.actor {
+            Actor::Program => wording,
+            // A tool falls back on this folder when its environment has no TMPDIR.
+            Actor::Command if real.parent() == Some(Path::new("/tmp")) => {
+                Wording { hint: wording::KEEP_TMPDIR.into(), ..wording }
+            }
+            _ => Wording { hint: wording.hint.replace("os.TempDir()", "$TMPDIR").into(), ..wording },
         }
     }
+}
+
+fn is_guard_on_name(rule: &Rule<PathPattern>) -> bool {
+    rule.origin.is_preset() && rule.pattern.forms.iter().all(Form::is_anywhere)
 }
 
 /// A shell on Windows gives `/dev/null` its Unix meaning, and that path was read as one on the current drive.

@@ -73,6 +73,16 @@ fn git_aliases_and_hooks_are_judged() {
 }
 
 #[test]
+fn a_downloaded_package_may_hold_a_dotenv_file() {
+    let world = World::developing("");
+    let folders = "node_modules/dep .venv/lib/site-packages/dep ~/go/pkg/mod/example.com/dep@v1";
+    let script = format!("set -e; for it in {folders}; do mkdir -p $it; echo public > $it/.env; cat $it/.env; done");
+    world.job(&script).done().is_undisturbed().prints("public\npublic\npublic\n");
+    world.run(&["sh", "rm -rf node_modules"]).is_undisturbed();
+    world.job("mkdir node_modules; ln -s .. node_modules/own; cat node_modules/own/.env").done().says("read denied");
+}
+
+#[test]
 fn go_builds_and_tests() {
     let world = World::developing("");
     world.write("work/go.mod", "module demo\n\ngo 1.24\n");
@@ -115,9 +125,11 @@ fn works_within_the_policy(interpreter: &str, file: &str, script: &str) {
 #[test]
 #[ignore = "needs python3"]
 fn python_works_within_the_policy() {
-    let script = "import multiprocessing, subprocess, sys, tempfile
+    let script = "import multiprocessing.shared_memory, subprocess, sys, tempfile
 if __name__ == '__main__':
     with multiprocessing.Pool(2) as pool: assert pool.map(abs, [-1]) == [1]
+    multiprocessing.shared_memory.SharedMemory(create=True, size=1).unlink()
+    assert multiprocessing.Value('i', 1).value == 1
     tempfile.TemporaryFile().write(subprocess.check_output(['date']))
     text = open(sys.argv[1]).read()
     open(sys.argv[2], 'w').write(text)";

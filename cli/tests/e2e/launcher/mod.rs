@@ -10,3 +10,4 @@ mod limits;
 mod network;
 mod sh;
 mod stage;
+mod work_tree;

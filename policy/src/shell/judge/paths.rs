@@ -69,7 +69,7 @@ impl Judge<'_> {
                 .filter(|folder| !folder.is_empty())
                 .unwrap_or(&denial.target)
                 .to_owned();
-            self.deny(Denial { target, hint: denial.hint.replace("os.TempDir()", "$TMPDIR"), ..*denial });
+            self.deny(Denial { target, ..*denial });
         }
     }
 

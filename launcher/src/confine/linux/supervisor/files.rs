@@ -9,13 +9,13 @@ use gofence_policy::{Access, Actor, Denial, Kind, Operation, PathRequest, Presen
 
 use super::caller::{Caller, Seen};
 use super::locate::{Located, Written};
-use super::{Supervisor, Verdict, git};
+use super::{DENIED, Supervisor, Verdict, git};
 use crate::confine::system::calls::Name;
 use crate::confine::system::floor::{HARMLESS_DEVICES, SHARED_MEMORY};
 use crate::session::invariant;
 
 impl Supervisor {
-    pub(super) fn open(&self, caller: &Caller, name: Name, flags: i32) -> Seen<Verdict> {
+    pub(super) fn open(&mut self, caller: &Caller, name: Name, flags: i32) -> Seen<Verdict> {
         let has = |flag| flags & flag == flag;
         if has(libc::O_PATH) {
             return Ok(Verdict::Proceed);
@@ -39,7 +39,12 @@ impl Supervisor {
         } else if HARMLESS_DEVICES.iter().any(|device| file.real.path.starts_with(device)) {
             return Ok(Verdict::Proceed);
         }
-        Ok(self.access(caller, &file, access))
+        Ok(match self.access(caller, &file, access) {
+            Verdict::Proceed if is_exclusive && file.real.path.ends_with("index.lock") => {
+                self.lock_index(caller, &file.real.path)
+            }
+            verdict => verdict,
+        })
     }
 
     /// How tools walk a tree, and so worth deciding without a look at the file system.
@@ -113,6 +118,9 @@ impl Supervisor {
     }
 
     pub(super) fn access(&self, caller: &Caller, file: &Located, access: Access) -> Verdict {
+        if access != Access::Read && self.was_refused(caller) {
+            return DENIED;
+        }
         self.decide_access(caller, file, access)
             .map_or_else(|denial| self.refuse_path(caller, *denial), |()| Verdict::Proceed)
     }
@@ -147,8 +155,10 @@ impl Supervisor {
         let is_unlisted = denial.kind == Kind::Unlisted;
         let is_approved = self.of.approved.iter().any(|approved| path.starts_with(approved));
         let is_read = denial.operation == Operation::Read;
-        if is_unlisted && (is_approved || is_semaphore(path))
-            || is_read && git::is_only_checking(self.of.session.fence(), caller, path)
+        let fence = self.of.session.fence();
+        if is_unlisted && (is_approved || is_shared_between_workers(path))
+            || is_read && git::is_only_checking(fence, caller, path)
+            || denial.operation == Operation::Write && git::is_checking_out(fence, caller, path)
         {
             Verdict::Proceed
         } else if is_unlisted && is_optional_write(path)
@@ -162,9 +172,10 @@ impl Supervisor {
     }
 }
 
-/// Python's multiprocessing, among others, cannot start without these.
-fn is_semaphore(path: &Path) -> bool {
-    path.strip_prefix(SHARED_MEMORY).is_ok_and(|name| name.as_os_str().as_bytes().starts_with(b"sem."))
+/// Named semaphores, and the shared memory of Python's multiprocessing.
+fn is_shared_between_workers(path: &Path) -> bool {
+    let name = path.strip_prefix(SHARED_MEMORY).map_or(&[][..], |name| name.as_os_str().as_bytes());
+    ["sem.", "psm_", "pym-"].iter().any(|start| name.starts_with(start.as_bytes()))
 }
 
 /// Caches, counters and thread names that tools write in passing, and never miss.

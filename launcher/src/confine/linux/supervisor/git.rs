@@ -50,6 +50,7 @@ const COMPARING: &[&str] = &[
     "checkout",
     "cherry-pick",
     "clean",
+    "clone",
     "commit",
     "describe",
     "diff",
@@ -70,6 +71,10 @@ const COMPARING: &[&str] = &[
     "update-index",
     "worktree",
 ];
+
+/// Subcommands that write into the work tree only what the repository holds.
+const CHECKING_OUT: &[&str] =
+    &["checkout", "cherry-pick", "clone", "merge", "rebase", "reset", "revert", "stash", "switch"];
 
 /// Options before the subcommand whose value is the next word.
 const WITH_VALUE: &[&str] =
@@ -124,18 +129,32 @@ pub(super) fn is_only_checking(fence: &Fence, caller: &Caller, file: &Path) -> b
         && is_tracked_and_unchanged(fence, caller, file)
 }
 
+/// Whether git makes or replaces a file that only a guard on its name denies, and nothing is lost.
+/// Refusing that would fail every clone of a repository that tracks a `.env.test`.
+pub(super) fn is_checking_out(fence: &Fence, caller: &Caller, file: &Path) -> bool {
+    let request = PathRequest { follow: false, ..PathRequest::new(file, Access::Write, Actor::Checkout) };
+    fence.path(&request).is_ok()
+        && runs_one_of(caller, &caller.argv(), CHECKING_OUT)
+        && (file.symlink_metadata().is_err() || is_tracked_and_unchanged(fence, caller, file))
+}
+
 fn is_tracked_and_unchanged(fence: &Fence, caller: &Caller, file: &Path) -> bool {
-    let (Some(git), Some(folder), Some(name)) = (caller.program(), file.parent(), file.file_name()) else {
+    let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else {
         return false;
     };
+    let listed = query(fence, caller, folder, &["ls-files", "-z", "-t", "--cached", "--modified", "--", name]);
+    listed.is_some_and(|listed| listed == format!("H {name}\0").as_bytes())
+}
+
+/// What the caller's own git prints in `folder`, if it succeeds.
+pub(super) fn query(fence: &Fence, caller: &Caller, folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
     // The caller may be a program that the script named `git`, and this runs unconfined.
-    if fence.path(&PathRequest::new(&git, Access::Write, Actor::Command)).is_ok() {
-        return false;
-    }
-    let options =
-        ["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "-z", "-t", "--cached", "--modified", "--"];
-    let listed = Command::new(git).args(options).arg(name).current_dir(folder).stdin(Stdio::null()).output();
-    listed.is_ok_and(|listed| listed.stdout == [b"H ", name.as_encoded_bytes(), b"\0"].concat())
+    let git =
+        caller.program().filter(|git| fence.path(&PathRequest::new(git, Access::Write, Actor::Command)).is_err())?;
+    let mut command = Command::new(git);
+    command.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"]).args(arguments);
+    let output = command.current_dir(folder).stdin(Stdio::null()).output().ok()?;
+    output.status.success().then_some(output.stdout)
 }
 
 /// Whether git gives the right answer without this: it refreshes its index only if it can, and
@@ -155,15 +174,20 @@ fn runs_one_of(caller: &Caller, argv: &[String], subcommands: &[&str]) -> bool {
 }
 
 fn subcommand(argv: &[String]) -> Option<&str> {
-    let mut words = argv.iter().map(String::as_str);
+    split_subcommand(argv).map(|(name, _)| name)
+}
+
+/// The subcommand, and the words after it.
+pub(super) fn split_subcommand(argv: &[String]) -> Option<(&str, &[String])> {
+    let mut words = argv.iter();
     if let Some(dashed) = words.next()?.rsplit('/').next()?.strip_prefix("git-") {
-        return Some(dashed);
+        return Some((dashed, words.as_slice()));
     }
     loop {
-        match words.next()? {
+        match words.next()?.as_str() {
             option if WITH_VALUE.contains(&option) => _ = words.next(),
             option if option.starts_with('-') => {}
-            name => return Some(name),
+            name => return Some((name, words.as_slice())),
         }
     }
 }

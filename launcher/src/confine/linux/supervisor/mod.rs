@@ -12,6 +12,7 @@ mod listener;
 mod locate;
 mod network;
 mod signals;
+mod work_tree;
 
 use std::os::fd::OwnedFd;
 
@@ -43,11 +44,18 @@ pub(super) struct Supervisor {
     /// Whether the command itself, which was judged before it got here, has been started.
     has_started: bool,
     bound: network::Bound,
+    work_trees: work_tree::Verdicts,
 }
 
 impl Supervisor {
     pub(super) fn new(of: Supervision, lender: Option<Channel>) -> Self {
-        Self { of, lender: lender.map(Lender::new), has_started: false, bound: network::Bound::default() }
+        Self {
+            of,
+            lender: lender.map(Lender::new),
+            has_started: false,
+            bound: network::Bound::default(),
+            work_trees: work_tree::Verdicts::new(),
+        }
     }
 
     /// Returns when no process is left in the tree.

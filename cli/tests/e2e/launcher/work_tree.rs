@@ -1,0 +1,83 @@
+//! git changes the work tree wholly or not at all.
+
+use crate::world::{Finish, SECRET, World};
+
+/// On `main`, with a branch `side` that differs in `sub/notes.txt` and in `file`.
+fn branched(policy: &str, file: &str) -> World {
+    let world = World::developing(policy).with_repository();
+    let script = format!(
+        "mkdir -p data; echo main > {file}; git add -f {file}; git commit -qm main; git switch -qc side
+        echo side | tee {file} sub/notes.txt; git commit -qam side; git push -q origin side:theirs; git switch -q main
+        git commit -q --allow-empty -m later"
+    );
+    world.plainly(&script).exits(0);
+    world
+}
+
+fn state(world: &World) -> String {
+    world.plainly("git status; git branch -v; git stash list; git diff HEAD").exits(0).stdout.clone()
+}
+
+#[test]
+fn a_command_that_would_change_a_denied_file_changes_nothing() {
+    let edit = "echo edit | tee data/sales.csv sub/notes.txt";
+    for (before, command) in [
+        ("", "git switch side"),
+        ("", "git -C sub checkout -b new side"),
+        ("", "git switch theirs"),
+        ("", "git merge --no-edit side"),
+        ("", "git rebase side"),
+        ("", "git cherry-pick side"),
+        ("", "git pull --no-rebase --no-edit origin theirs"),
+        ("", "git cherry-pick side~ side --keep-redundant-commits"),
+        ("echo edit > README.md", "git rebase --autostash side"),
+        ("echo edit > README.md", "git merge --autostash --no-edit side"),
+        ("git switch side", "git revert --no-edit HEAD"),
+        (edit, "git stash"),
+        ("touch data/new sub/new", "git stash -u"),
+        (&format!("{edit}; git stash"), "git stash pop"),
+    ] {
+        let world = branched("deniedWritePaths: [./data]", "data/sales.csv");
+        world.plainly(before).exits(0);
+        let unchanged = state(&world);
+        let done = world.run(&["sh", command]);
+        assert_ne!(done.says("so it changed nothing").code, 0, "{command}");
+        assert_eq!(state(&world), unchanged, "{command}");
+        world.policy("extends: develop");
+        world.run(&["sh", command]).is_undisturbed();
+        assert_ne!(state(&world), unchanged, "{command}");
+    }
+}
+
+#[test]
+fn a_workspace_below_the_top_switches_only_if_all_that_differs_is_in_it() {
+    for (file, code) in [("README.md", 128), ("sub/more.txt", 0)] {
+        let world = branched("", file);
+        world.gofence(&["sh", "git switch side"]).current_dir(world.work.join("sub")).done().exits(code);
+        assert_eq!(world.plainly("git status -s").stdout, "");
+        assert_eq!(world.read("work/sub/notes.txt") == "side\n", code == 0);
+    }
+}
+
+#[test]
+fn a_tracked_dotenv_file_is_checked_out() {
+    let world = branched("", ".env.test");
+    let script = "git switch -q side && git switch -q - && git merge -q --no-edit side
+        git clone -q . copy && git worktree add -q tree side";
+    world.run(&["sh", script]).is_undisturbed();
+    assert!(["", "copy/", "tree/"].iter().all(|folder| world.read(&format!("work/{folder}.env.test")) == "side\n"));
+    world.job("cat .env.test").done().says("read denied");
+
+    let world = branched("deniedPaths: [.env.test]", ".env.test");
+    world.run(&["sh", "git switch side"]).exits(128).says("so it changed nothing");
+}
+
+#[test]
+fn an_ignored_dotenv_file_is_not_overwritten_by_a_branchs() {
+    let world = World::developing("").with_repository();
+    let script = "mv .env kept; git switch -qc side; echo side > .env; git add -f .env; git commit -qm side
+        git switch -q main; mv kept .env";
+    world.plainly(script).exits(0);
+    world.run(&["sh", "git switch side"]).exits(128).says("so it changed nothing");
+    assert!(world.read("work/.env").contains(SECRET));
+}
