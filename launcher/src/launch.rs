@@ -195,6 +195,6 @@ fn exit_code(status: ExitStatus) -> i32 {
 
 fn conclude(session: &Session, finished: Result<(Finished, i32), Error>) -> Result<Finished, Error> {
     session.summarise();
-    scratch::tidy(session.fence());
+    scratch::tidy(session.fence(), std::process::id());
     finished.map(|(finished, _)| Finished { denials: session.denials(), ..finished })
 }

@@ -22,8 +22,9 @@ pub(crate) fn create(fence: &Fence) -> Result<(), Error> {
 }
 
 /// What a run leaves in its scratch folder stays for a while, since it may have printed the path.
-pub(crate) fn tidy(fence: &Fence) {
-    if let Some(scratch) = fence.scratch() {
+/// A folder that `process` only inherited is not its own to tidy.
+pub(crate) fn tidy(fence: &Fence, process: u32) {
+    if let Some(scratch) = fence.scratch().filter(|scratch| folders::scratch_owner(scratch) == Some(process)) {
         _ = fs::remove_dir(scratch);
         evict_scratch(&fence.start().temp);
     }

@@ -31,8 +31,15 @@ impl Start {
             .map_err(|error| io::Error::new(error.kind(), format!("cannot tell the current folder: {error}")))?;
         let temp = Some(env::temp_dir()).filter(|temp| !temp.as_os_str().is_empty()).unwrap_or_else(|| "/tmp".into());
         let temp = folder.join(temp);
-        let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().subsec_nanos();
-        let scratch = folders::scratch_parent(&temp).join(format!("{:x}-{nanos:x}", process::id()));
+        // What a sandboxed program starts shares its temp and scratch folders.
+        let (temp, scratch) = match temp.ancestors().nth(2).filter(|_| folders::scratch_owner(&temp).is_some()) {
+            Some(outer) => (outer.to_owned(), temp),
+            None => {
+                let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().subsec_nanos();
+                let scratch = folders::scratch_parent(&temp).join(format!("{:x}-{nanos:x}", process::id()));
+                (temp, scratch)
+            }
+        };
         let search_path = env::var_os("PATH").unwrap_or_default();
         Ok(Self { folder, home: folders::home(), temp, search_path, scratch, links: None })
     }

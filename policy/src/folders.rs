@@ -28,6 +28,15 @@ pub fn scratch_parent(temp: &Path) -> PathBuf {
     temp.join(name)
 }
 
+/// The process that `folder` is the scratch folder of, if it is one. `initialize.go` has the twin.
+pub fn scratch_owner(folder: &Path) -> Option<u32> {
+    let (parent, (owner, time)) = (folder.parent()?, folder.file_name()?.to_str()?.split_once('-')?);
+    u64::from_str_radix(time, 16)
+        .ok()
+        .filter(|_| parent.parent().is_some_and(|temp| scratch_parent(temp) == parent))?;
+    u32::from_str_radix(owner, 16).ok()
+}
+
 fn user_folder(xdg: &str, windows: &str, in_home: &str) -> Option<PathBuf> {
     absolute_variable(if cfg!(windows) { windows } else { xdg }).or_else(|| Some(home()?.join(in_home)))
 }

@@ -71,6 +71,17 @@ func hideVariables() {
 	}
 }
 
+// testTempVariable is where t.TempDir looks first, since Go 1.26.
+const testTempVariable = "GOTMPDIR"
+
+func namesTestScratch(variable string) bool { return policy.testBinary && variable == testTempVariable }
+
+func nameTestScratch(folder string) {
+	if value, _ := syscall.Getenv(testTempVariable); policy.testBinary && value != "" {
+		syscall.Setenv(testTempVariable, folder)
+	}
+}
+
 // CheckGetenv follows a look-up by name. It can only tell, since Getenv has no error to return.
 func CheckGetenv(name string, found bool) {
 	if !enforcing {

@@ -51,8 +51,28 @@ func readStartPlace() (place startPlace) {
 		place.home = policy.builderHome
 	}
 	place.temp = joinPath(place.startFolder, tempFolder())
-	if !policy.open {
-		place.scratchName = newScratchName(place.temp)
+	switch temp := cleanPath(place.temp); {
+	case policy.open:
+	case isScratch(temp):
+		// What a sandboxed program starts shares its temp and scratch folders.
+		place.temp, place.scratchName = parentPath(parentPath(temp)), temp
+	default:
+		place.scratchName = scratchParent(temp) + "/" + newRunName()
 	}
 	return place
+}
+
+func isScratch(folder string) bool {
+	parent, name := cutLast(folder, '/')
+	owner, time := cut(name, '-')
+	return isHexadecimal(owner) && isHexadecimal(time) && parent == scratchParent(parentPath(parent))
+}
+
+func isHexadecimal(text string) bool {
+	for i := 0; i < len(text); i++ {
+		if text[i]-'0' > 9 && text[i]-'a' > 5 {
+			return false
+		}
+	}
+	return text != ""
 }

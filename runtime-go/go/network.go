@@ -74,7 +74,7 @@ func CheckRequest(host string, ip []byte, port string, mayBeSocket bool) error {
 	}
 	e := hostEndpoint(host, ip, parseNumber(port, 10))
 	why := refusedHost(e)
-	if why.allows() || why.entry == nil && mayBeSocket && liveHostRules().allowsSome("u") {
+	if why.allows() || why.entry == nil && mayBeSocket && (liveHostRules().allowsSome("u") || hasOwnSocketFile()) {
 		return nil
 	}
 	return settleHost(e, why)

@@ -22,16 +22,22 @@ func tempFolder() string {
 	return "/tmp"
 }
 
-func newScratchName(temp string) string {
-	var now syscall.Timeval
-	syscall.Gettimeofday(&now)
-	run := formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.Nano()/1000), 16)
-	return cleanPath(temp) + "/gofence-" + formatNumber(syscall.Geteuid(), 10) + "/" + run
+func scratchParent(temp string) string {
+	return joinPath(temp, "gofence-"+formatNumber(syscall.Geteuid(), 10))
 }
 
-func nameScratch(folder string) { syscall.Setenv("TMPDIR", folder) }
+func newRunName() string {
+	var now syscall.Timeval
+	syscall.Gettimeofday(&now)
+	return formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.Nano()/1000), 16)
+}
 
-func namesScratch(variable string) bool { return variable == "TMPDIR" }
+func nameScratch(folder string) {
+	syscall.Setenv("TMPDIR", folder)
+	nameTestScratch(folder)
+}
+
+func namesScratch(variable string) bool { return variable == "TMPDIR" || namesTestScratch(variable) }
 
 // makeScratch waits until the program first asks for the folder's name, as most never do.
 // Goroutines may race here: making a folder twice does no harm.

@@ -20,10 +20,12 @@ func tempFolder() string {
 }
 
 // The temp folder is already the user's own, so the name needs no user's number.
-func newScratchName(temp string) string {
+func scratchParent(temp string) string { return joinPath(temp, "gofence") }
+
+func newRunName() string {
 	var now syscall.Filetime
 	syscall.GetSystemTimeAsFileTime(&now)
-	return cleanPath(temp) + "/gofence/" + formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.LowDateTime), 16)
+	return formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.LowDateTime), 16)
 }
 
 // Windows reads the first two, and tools that come from Unix read the third.
@@ -33,6 +35,7 @@ func nameScratch(folder string) {
 	for _, name := range scratchVariables {
 		syscall.Setenv(name, systemPath(folder))
 	}
+	nameTestScratch(systemPath(folder))
 }
 
 func namesScratch(variable string) bool {
@@ -41,7 +44,7 @@ func namesScratch(variable string) bool {
 			return true
 		}
 	}
-	return false
+	return namesTestScratch(variable)
 }
 
 // makeScratch waits until the program first asks for the folder's name, as most never do.

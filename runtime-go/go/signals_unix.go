@@ -58,9 +58,20 @@ func isOwnProcess(pid int) bool {
 			return true
 		}
 	}
-	// An orphan has lost its ancestors, but not the group of the child that it came from.
+	// An orphan has lost its ancestors, but not the group of the child that it came from, nor the broker's mark.
 	group, err := syscall.Getpgid(pid)
-	return err == nil && isOrphanedGroup(group)
+	return err == nil && (isOrphanedGroup(group) || brokerOwns(pid))
+}
+
+func brokerOwns(pid int) bool {
+	broker.Lock()
+	connected := broker.connected
+	broker.Unlock()
+	if !connected {
+		return false
+	}
+	reply, _, err := askBroker("owns", formatNumber(pid, 10))
+	return err == nil && reply.take() == "yes"
 }
 
 func isOwnGroup(group int) bool { return isOrphanedGroup(group) || isOwnProcess(group) }

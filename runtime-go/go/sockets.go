@@ -50,7 +50,7 @@ func socketName(path string) string {
 }
 
 // CheckConnect guards connect, sendto and sendmsg.
-func CheckConnect(address unsafe.Pointer, length int) error {
+func CheckConnect(handle uintptr, address unsafe.Pointer, length int) error {
 	if !enforcing {
 		return nil
 	}
@@ -61,7 +61,12 @@ func CheckConnect(address unsafe.Pointer, length int) error {
 	if isAbsolute(e.socket) && resolvePath(e.socket, true).missing {
 		return errnoMissing
 	}
-	return checkDestination(e)
+	err := checkDestination(e)
+	// The program's own server answers a datagram by sending to the client's port.
+	if err == nil && e.hasAddress && !liveHostRules().judgeConnect(e).allows() && isDatagram(socketHandle(handle)) {
+		rememberListener(socketHandle(handle), "")
+	}
+	return err
 }
 
 // CheckBind guards bind, where a listener's address is chosen.
@@ -154,6 +159,12 @@ func socketIdentity(socket string) string {
 		return resolvePath(socket, true).path
 	}
 	return socket
+}
+
+func hasOwnSocketFile() bool {
+	listeners.Lock()
+	defer listeners.Unlock()
+	return len(listeners.sockets) != 0
 }
 
 func isOwnListener(e endpoint) bool {

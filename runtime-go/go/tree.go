@@ -160,9 +160,10 @@ func (t *ruleTree) insert(prefix, names string, entry *matches) {
 
 func (t *ruleTree) leadTo(prefix string) {
 	var name string
-	for node, rest := int32(rootNode), pathKey(prefix); rest != ""; node = t.literal(node, name) {
-		t.addEntry(&t.nodes[node].folder, &matches{listLeading: 1})
+	for node, rest := int32(rootNode), pathKey(prefix); rest != ""; {
 		name, rest = cut(rest, '/')
+		node = t.literal(node, name)
+		t.addEntry(&t.nodes[node].folder, &matches{listLeading: 1})
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -31,6 +32,17 @@ func init() {
 		}
 		defer listener.Close()
 		return net.Dial(a[0], listener.Addr().String())
+	}
+	steps["own-socket-server"] = func(a []string) (any, error) {
+		go http.Serve(must(net.Listen("unix", a[0])), http.NotFoundHandler())
+		dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", a[0]) }
+		return fetch(&http.Client{Transport: &http.Transport{DialContext: dial}}, "http://unix/")
+	}
+	steps["own-echo"] = func([]string) (any, error) {
+		server := must(net.ListenPacket("udp", "127.0.0.1:0"))
+		client := must(net.Dial("udp", server.LocalAddr().String()))
+		defer client.Close()
+		return server.WriteTo([]byte("x"), client.LocalAddr())
 	}
 	steps["own-server"] = func([]string) (any, error) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "own") }))

@@ -112,6 +112,7 @@ fn a_program_listens_on_loopback_and_reaches_its_own_listeners() {
     let world = World::new();
     let probe = world.probe("extends: workspace");
     assert_eq!(probe.run("own-server + listen tcp localhost:0 + listen unix own.sock").exits(0).stderr, "");
+    assert_eq!(probe.run("own-socket-server http.sock + own-echo").exits(0).stderr, "");
     assert_eq!(probe.run("listen tcp :0").exits(1).says("listen denied").stderr.lines().count(), 1);
     probe.run("listen unix ../outside/own.sock").exits(1).says("write denied");
     world.probe("extends: locked").run("listen tcp 127.0.0.1:0").exits(1).says("listen denied");

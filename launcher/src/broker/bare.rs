@@ -39,7 +39,7 @@ pub fn serve_bare_program() -> Result<(), Error> {
         monitor.mark_served(watching.thread());
     });
     server.log_remaining();
-    scratch::tidy(session.fence());
+    scratch::tidy(session.fence(), program.pid);
     Ok(())
 }
 

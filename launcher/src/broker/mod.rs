@@ -10,6 +10,7 @@
 //! | `start` | program, folder, source, new root, argv, environment | `allowed`, a number, whether to report the exit, changes to the environment, the confinement; or `denied` and the denial |
 //! | `listener` | the number, with descriptors | none |
 //! | `started` | the number, the pid | none |
+//! | `owns` | a pid | `yes` if it descends from the program, or else `no` |
 //! | `sync` | none | an empty one, once all earlier requests are served |
 //! | `ended` | the number, the exit code if it ran | an empty one, once the exit is in the log |
 

@@ -89,6 +89,10 @@ impl Server {
             "start" => return self.start(fields).map(Some),
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,
+            "owns" => {
+                let answer = if self.forest.whole().contains(fields.number()?) { "yes" } else { "no" };
+                return Ok(Some((vec![answer.into()], Vec::new())));
+            }
             "sync" => return Ok(Some(Reply::default())),
             "ended" => {
                 self.ended(fields.number()?, fields.number().ok());

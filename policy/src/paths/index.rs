@@ -22,7 +22,7 @@ pub(super) enum List {
     /// The users' own name patterns, which unlike all else also hold in the scratch folder.
     DeniedName,
     DeniedWriteName,
-    /// The folders that lead to a writable prefix, which may be made.
+    /// A writable prefix and the folders that lead to it, which may be made.
     Leading,
     Protected,
 }
@@ -101,9 +101,10 @@ impl Node {
     }
 
     fn lead_to(&mut self, path: &Path) {
-        names(path).fold(self, |node, name| {
+        names(path).fold(self, |parent, name| {
+            let node = parent.literals.entry(name.into_owned()).or_default();
             node.folder.0[List::Leading as usize] = Some(0);
-            node.literals.entry(name.into_owned()).or_default()
+            node
         });
     }
 

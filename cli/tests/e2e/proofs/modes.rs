@@ -77,7 +77,11 @@ fn assert_test_works(flags: &[&str]) -> World {
     world.write("work/go.mod", "module project\n\ngo 1.24\n");
     world.write("work/sub/sub.go", "package sub\n\nfunc Text() string { return \"text\" }\n");
     world.write("work/sub/sub_test.go", TEST);
-    let test = || world.go("test", &world.work).args(["-v", "-vet=off"]).args(flags).arg("./sub").done();
+    // Since Go 1.26, `t.TempDir` prefers this folder.
+    let temp = world.root.join("tmp");
+    let test = || {
+        world.go("test", &world.work).env("GOTMPDIR", &temp).args(["-v", "-vet=off"]).args(flags).arg("./sub").done()
+    };
     assert_fenced(&world, test().prints("--- PASS: TestFiles"), "sub_test.go:17");
     world.write("work/sub/gated.go", gated("sub"));
     assert_gated(&test(), "sub/gated.go");
