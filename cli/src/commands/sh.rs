@@ -36,7 +36,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
-    let script = script(&args.script)?;
+    if let Some(flag) = late_flag(&args.script) {
+        let advice = "Put it before the script or, if it is the command's own, put `--` there.";
+        return Err(bad_input(format!("{} follows the script, so nothing ran. {advice}", visible(flag))));
+    }
+    let script = script(&args.script);
     let policy = args.policy.load()?;
     if policy.disabled {
         note("the sandbox is off: the policy says enabled: false");
@@ -51,26 +55,33 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 /// In `git commit -m 'two words'`, the caller's shell has taken away quotes that the command needs.
-fn script(words: &[String]) -> anyhow::Result<String> {
-    let is_phrase = |word: &String| word.is_empty() || word.contains(char::is_whitespace);
-    if !words.first().is_some_and(is_phrase) {
-        let words: Vec<_> =
-            words.iter().map(|word| if is_phrase(word) { quoted(word) } else { word.clone() }).collect();
-        return Ok(words.join(" "));
-    }
-    match words[1..].iter().find(|word| is_own_flag(word)) {
-        Some(flag) => Err(bad_input(format!(
-            "{} follows the script, so nothing ran. Put it before the script, or inside the quotes if it is the command's.",
-            visible(flag)
-        ))),
-        None => Ok(words.join(" ")),
-    }
+fn script(words: &[String]) -> String {
+    let is_whole = words.first().is_some_and(|first| is_phrase(first));
+    let words = words.iter().map(|word| if is_phrase(word) && !is_whole { quoted(word) } else { word.clone() });
+    words.collect::<Vec<_>>().join(" ")
 }
 
-fn is_own_flag(word: &str) -> bool {
-    let Some(name) = word.strip_prefix("--").and_then(|flag| flag.split('=').next()) else { return false };
+fn is_phrase(word: &str) -> bool {
+    word.is_empty() || word.contains(char::is_whitespace)
+}
+
+/// A flag that seems meant for gofence: after a quoted script, or with no other kind after a lone word.
+fn late_flag(words: &[String]) -> Option<&String> {
+    let (first, rest) = words.split_first()?;
+    let follows_separator = || std::env::args_os().rev().nth(words.len()).is_some_and(|before| before == "--");
+    if !rest.iter().any(|word| word.starts_with("--")) || follows_separator() {
+        return None;
+    }
     let command = Args::augment_args(clap::Command::new("sh"));
-    name == "help" || command.get_arguments().any(|flag| flag.get_long() == Some(name))
+    let is_own = |word: &&String| {
+        let name = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        name.is_some() && command.get_arguments().any(|flag| flag.get_long() == name)
+    };
+    let flag = rest.iter().find(|word| is_own(word) || is_phrase(first) && *word == "--help")?;
+    let reordered = [String::new()].into_iter().chain(rest.iter().cloned()).chain([first.clone()]);
+    let matches = command.try_get_matches_from(reordered).ok();
+    let is_lone = matches.is_some_and(|matches| matches.get_raw("script").is_some_and(|script| script.len() == 1));
+    (is_phrase(first) || is_lone).then_some(flag)
 }
 
 fn check(session: &Session, script: &str) -> Outcome {

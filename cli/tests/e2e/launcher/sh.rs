@@ -50,7 +50,9 @@ fn a_flag_after_the_script_is_not_taken_for_the_commands() {
         world.run(&["sh", "echo gone > README.md", flag]).exits(125).says("follows the script");
     }
     assert_eq!(world.read("work/README.md"), "# Demo\n");
-    world.run(&["sh", "echo", "--check"]).exits(0).prints("--check");
+    world.run(&["sh", "pwd", "--policy", "locked"]).exits(125).says("follows the script");
+    world.run(&["sh", "--", "echo", "--check"]).exits(0).prints("--check");
+    world.run(&["sh", "echo", "--json", "text"]).exits(0).prints("--json text");
 }
 
 #[test]
