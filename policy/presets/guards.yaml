@@ -10,7 +10,7 @@ deniedPaths:
   # A Python virtual environment in a folder named .env.
   - "!**/.env/{bin,lib,lib64,include,share,Scripts,Lib,pyvenv.cfg}"
   # Downloaded packages, whose dotenv files are public, and must be there for the package to be whole.
-  - "!**/{node_modules,site-packages,_cacache,.cargo/registry,.cargo/git,.cache/uv,.cache/yarn,pkg/mod/*.*}"
+  - "!**/{node_modules,site-packages,_cacache,.cargo/registry,.cargo/git,.cache/uv,.cache/yarn,pkg/mod/**/*@v*}"
 
   - reason: it holds credentials
     hint: Do the task without them, or stop and ask the user.

@@ -80,6 +80,7 @@ fn a_downloaded_package_may_hold_a_dotenv_file() {
     world.job(&script).done().is_undisturbed().prints("public\npublic\npublic\n");
     world.run(&["sh", "rm -rf node_modules"]).is_undisturbed();
     world.job("mkdir node_modules; ln -s .. node_modules/own; cat node_modules/own/.env").done().says("read denied");
+    world.run(&["explain", "read", "pkg/mod/.env"]).exits(126);
 }
 
 #[test]

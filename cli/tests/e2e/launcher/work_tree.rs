@@ -15,7 +15,7 @@ fn branched(policy: &str, file: &str) -> World {
 }
 
 fn state(world: &World) -> String {
-    world.plainly("git status; git branch -v; git stash list; git diff HEAD").exits(0).stdout.clone()
+    world.plainly("git status; git branch -v; git stash list; git diff; git diff --cached").exits(0).stdout.clone()
 }
 
 #[test]
@@ -33,6 +33,18 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
         ("echo edit > README.md", "git rebase --autostash side"),
         ("echo edit > README.md", "git merge --autostash --no-edit side"),
         ("git switch side", "git revert --no-edit HEAD"),
+        ("", "git checkout side --"),
+        ("", "git switch --orphan empty"),
+        ("", "git pull --rebase origin theirs"),
+        ("", "git rebase main side"),
+        ("git branch -u side", "git rebase"),
+        ("git branch -u side", "git merge --no-edit"),
+        ("git merge --no-edit side", "git revert --no-edit -m 1 HEAD"),
+        (
+            &format!("git branch old HEAD~; git switch old; git commit --allow-empty -m old; {edit}"),
+            "git rebase --autostash main",
+        ),
+        ("touch data/new; echo edit > README.md; git stash -u", "git stash pop"),
         (edit, "git stash"),
         ("touch data/new sub/new", "git stash -u"),
         (&format!("{edit}; git stash"), "git stash pop"),
@@ -47,6 +59,39 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
         world.run(&["sh", command]).is_undisturbed();
         assert_ne!(state(&world), unchanged, "{command}");
     }
+}
+
+#[test]
+fn a_merge_that_leaves_a_denied_file_as_it_is_goes_ahead() {
+    for (before, command) in [
+        ("echo side > data/sales.csv; git commit -qam same", "git merge -q --no-edit side"),
+        ("", "git merge -q --no-edit -s ours side"),
+    ] {
+        let world = branched("deniedWritePaths: [./data]", "data/sales.csv");
+        world.plainly(before).exits(0);
+        world.run(&["sh", command]).is_undisturbed();
+        world.plainly("git merge-base --is-ancestor side HEAD").exits(0);
+    }
+}
+
+#[test]
+fn a_conflict_in_a_dotenv_file_can_be_aborted() {
+    let world = branched("", ".env.test");
+    world.plainly("echo ours > .env.test; git commit -qam ours").exits(0);
+    let unchanged = state(&world);
+    for command in ["merge", "rebase"] {
+        world.run(&["sh", &format!("git {command} side")]).exits(1).prints("CONFLICT");
+        world.run(&["sh", &format!("git {command} --abort")]).exits(0);
+        assert_eq!(state(&world), unchanged);
+    }
+}
+
+#[test]
+fn a_secret_that_git_assumes_to_be_unchanged_is_not_overwritten() {
+    let world = branched("", ".env.test");
+    world.plainly("git update-index --assume-unchanged .env.test; echo real | tee .env.test README.md").exits(0);
+    world.run(&["sh", "git stash"]).says("write denied");
+    assert_eq!(world.read("work/.env.test"), "real\n");
 }
 
 #[test]
@@ -66,6 +111,7 @@ fn a_tracked_dotenv_file_is_checked_out() {
         git clone -q . copy && git worktree add -q tree side";
     world.run(&["sh", script]).is_undisturbed();
     assert!(["", "copy/", "tree/"].iter().all(|folder| world.read(&format!("work/{folder}.env.test")) == "side\n"));
+    world.run(&["sh", "git worktree remove tree"]).is_undisturbed();
     world.job("cat .env.test").done().says("read denied");
 
     let world = branched("deniedPaths: [.env.test]", ".env.test");

@@ -74,7 +74,7 @@ const COMPARING: &[&str] = &[
 
 /// Subcommands that write into the work tree only what the repository holds.
 const CHECKING_OUT: &[&str] =
-    &["checkout", "cherry-pick", "clone", "merge", "rebase", "reset", "revert", "stash", "switch"];
+    &["checkout", "cherry-pick", "clone", "merge", "rebase", "reset", "revert", "stash", "switch", "worktree"];
 
 /// Options before the subcommand whose value is the next word.
 const WITH_VALUE: &[&str] =
@@ -126,7 +126,7 @@ pub(super) fn is_only_checking(fence: &Fence, caller: &Caller, file: &Path) -> b
     let argv = caller.argv();
     runs_one_of(caller, &argv, COMPARING)
         && !argv.iter().any(|word| word == "--no-index")
-        && is_tracked_and_unchanged(fence, caller, file)
+        && standing(fence, caller, file) == Standing::Unchanged
 }
 
 /// Whether git makes or replaces a file that only a guard on its name denies, and nothing is lost.
@@ -135,15 +135,29 @@ pub(super) fn is_checking_out(fence: &Fence, caller: &Caller, file: &Path) -> bo
     let request = PathRequest { follow: false, ..PathRequest::new(file, Access::Write, Actor::Checkout) };
     fence.path(&request).is_ok()
         && runs_one_of(caller, &caller.argv(), CHECKING_OUT)
-        && (file.symlink_metadata().is_err() || is_tracked_and_unchanged(fence, caller, file))
+        && (file.symlink_metadata().is_err()
+            || matches!(standing(fence, caller, file), Standing::Unchanged | Standing::Unmerged))
 }
 
-fn is_tracked_and_unchanged(fence: &Fence, caller: &Caller, file: &Path) -> bool {
+#[derive(PartialEq)]
+enum Standing {
+    Unchanged,
+    /// It holds a conflict, which git wrote.
+    Unmerged,
+    /// Untracked, changed, or marked so that git does not look.
+    Other,
+}
+
+fn standing(fence: &Fence, caller: &Caller, file: &Path) -> Standing {
     let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else {
-        return false;
+        return Standing::Other;
     };
-    let listed = query(fence, caller, folder, &["ls-files", "-z", "-t", "--cached", "--modified", "--", name]);
-    listed.is_some_and(|listed| listed == format!("H {name}\0").as_bytes())
+    // `-v` gives a file that is only assumed to be unchanged a letter of its own.
+    match query(fence, caller, folder, &["ls-files", "-z", "-v", "--cached", "--modified", "--", name]) {
+        Some(listed) if listed == format!("H {name}\0").as_bytes() => Standing::Unchanged,
+        Some(listed) if listed.starts_with(b"M ") => Standing::Unmerged,
+        _ => Standing::Other,
+    }
 }
 
 /// What the caller's own git prints in `folder`, if it succeeds.

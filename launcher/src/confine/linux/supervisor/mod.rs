@@ -7,6 +7,7 @@ mod caller;
 mod commands;
 mod files;
 mod git;
+mod git_change;
 mod lender;
 mod listener;
 mod locate;
