@@ -139,7 +139,7 @@ fn run(
     // Whoever reads our output may keep us waiting for ever.
     signals::release();
     let budget = pumps.budget.clone();
-    let (stdout, stderr) = pumps.finish();
+    let (stdout, stderr) = pumps.finish().map_err(Error::to("write the program's output"))?;
     let ending = limit.or(budget.exceeded()).map_or(Ending::Exited(code), Ending::Limit);
     Ok((Finished { ending, stdout, stderr, truncated: budget.exceeded().is_some(), denials: Vec::new() }, code))
 }

@@ -36,7 +36,7 @@ impl Budget {
     }
 }
 
-type Pump = JoinHandle<Vec<u8>>;
+type Pump = JoinHandle<io::Result<Vec<u8>>>;
 
 pub(crate) struct Pumps {
     pub(crate) budget: Arc<Budget>,
@@ -73,15 +73,19 @@ impl Pumps {
             let to: &mut dyn Write = if output == Output::Capture { &mut captured } else { &mut stream };
             // A failed write closes the pipe, so the program learns of a closed stdout as it would
             // without gofence.
-            let _ = pump(from, to, &budget);
-            captured
+            match pump(from, to, &budget) {
+                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+                _ => Ok(captured),
+            }
         })
     }
 
-    /// Waits for the streams to end, and returns what was captured of each.
-    pub(crate) fn finish(self) -> (Vec<u8>, Vec<u8>) {
-        let captured = |pump: Option<Pump>| pump.and_then(|pump| pump.join().ok()).unwrap_or_default();
-        (captured(self.stdout), captured(self.stderr))
+    /// Waits for the streams to end, and returns what was captured of each. The program cannot have
+    /// seen a write fail that its pipe had taken already.
+    pub(crate) fn finish(self) -> io::Result<(Vec<u8>, Vec<u8>)> {
+        let captured = |pump: Option<Pump>| pump.and_then(|pump| pump.join().ok()).unwrap_or(Ok(Vec::new()));
+        let (stdout, stderr) = (captured(self.stdout), captured(self.stderr));
+        Ok((stdout?, stderr?))
     }
 }
 

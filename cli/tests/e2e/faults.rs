@@ -64,6 +64,7 @@ fn a_closed_or_full_stdout_is_no_panic() {
         &["completions", "bash"],
         &["doctor"],
         &["sh", "--json", "ls"],
+        &["sh", "ls"],
         &["--help"],
     ] {
         let (reader, writer) = std::io::pipe().unwrap();

@@ -97,9 +97,11 @@ impl Tree {
 
     /// Whether `members` together hold more than `limit` bytes that no file backs.
     pub(crate) fn holds_more_than(members: &[u32], limit: u64) -> bool {
-        let total = |file, keys: [&str; 2]| -> u64 { members.iter().map(|&pid| bytes_in(pid, file, keys)).sum() };
+        let resident = members.iter().map(|&pid| bytes_in(pid, "status", ["RssAnon:", "RssShmem:"]));
+        let owners = members.iter().filter(|&&pid| !borrows_memory(pid));
+        let proportional = owners.map(|&pid| bytes_in(pid, "smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]));
         // The first sum is cheap, but counts a page once for each fork that shares it.
-        total("status", ["RssAnon:", "RssShmem:"]) > limit && total("smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]) > limit
+        resident.sum::<u64>() > limit && proportional.sum::<u64>() > limit
     }
 
     pub(crate) fn signal(&self, signal: Signal) {
@@ -138,6 +140,16 @@ fn is_alive(pid: u32) -> bool {
     let mut fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
     !matches!(fields.next(), Some("Z" | "X"))
         || fields.nth(THREADS_AFTER_STATE).is_some_and(|count| count != "1" && count != "0")
+}
+
+/// Between `vfork` and `execve`, a child reports all of its parent's memory as its own.
+fn borrows_memory(pid: u32) -> bool {
+    const SAME_ADDRESS_SPACE: i32 = 1;
+    let status = fs::read(format!("/proc/{pid}/status")).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse::<u32>().ok());
+    // SAFETY: no pointers.
+    parent.is_some_and(|parent| unsafe { libc::syscall(libc::SYS_kcmp, pid, parent, SAME_ADDRESS_SPACE, 0, 0) } == 0)
 }
 
 fn bytes_in(pid: u32, file: &str, keys: [&str; 2]) -> u64 {

@@ -51,6 +51,15 @@ func main() {
 			go func() { defer writers.Done(); os.WriteFile(path, []byte("new"), 0o644) }()
 		}
 		writers.Wait()
+	case "hold-60MB-and-start":
+		held := make([]byte, 60_000_000)
+		for at := 0; at < len(held); at += 1000 {
+			held[at] = 1
+		}
+		for range 300 {
+			exec.Command("true").Run()
+		}
+		fmt.Println("held", held[0])
 	case "sibling":
 		sleeper := exec.Command("sleep", "60")
 		sleeper.Start()

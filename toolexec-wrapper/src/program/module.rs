@@ -159,6 +159,14 @@ impl Module {
             go.env("GOPROXY", "off").env("GONOPROXY", "none");
         }
         self.handoff.offer_to(&mut go);
+        #[cfg(target_os = "linux")]
+        // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for `go`.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut go, || {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+                Ok(())
+            });
+        }
         Ok(go)
     }
 
@@ -166,6 +174,10 @@ impl Module {
     pub fn failure(&self, mut notes: String) -> BuildFailure {
         if let Some(error) = self.handoff.reported() {
             return error.into();
+        }
+        if let Some(cause) = notes.strip_prefix("go: creating work dir: ") {
+            let advice = "set TMPDIR, or GOTMPDIR if that is set, to a writable folder";
+            return Error::Toolchain(format!("Go cannot make its work folder ({advice}): {}", cause.trim_end())).into();
         }
         if let Some(folder) = &self.sources
             && let Some(module) = module_path(folder)

@@ -57,6 +57,34 @@ fn max_memory_stops_a_tree_and_threads_are_not_processes() {
 }
 
 #[test]
+fn a_program_that_starts_commands_has_its_memory_counted_once() {
+    let world = World::developing("limits: {maxMemory: 100MB}");
+    for mut parent in world.parents(&["hold-60MB-and-start"]) {
+        parent.done().is_undisturbed().prints("held 1");
+    }
+}
+
+#[test]
+fn a_build_ends_with_gofence() {
+    let world = World::new();
+    let go = world.plainly("command -v go").stdout;
+    world.executable(
+        "bin/go",
+        &format!(
+            "[ $1 = build ] && echo $$ > {}/pid && exec sleep 600; exec '{}' \"$@\"",
+            text(&world.work),
+            go.trim()
+        ),
+    );
+    world.write("work/main.go", "package main\n\nfunc main() {}\n");
+    let path = format!("{}/bin:{}", text(&world.root), std::env::var("PATH").unwrap());
+    let mut run = world.gofence(&["run", "main.go"]).env("PATH", path).spawn().unwrap();
+    let build = world.pid_in("pid");
+    run.kill().and_then(|()| run.wait()).unwrap();
+    until("the build ends", || !is_running(build));
+}
+
+#[test]
 fn a_signal_is_passed_on_and_ends_the_tree() {
     for number in [libc::SIGINT, libc::SIGTERM] {
         let world = escapable("");
