@@ -73,6 +73,11 @@ pub fn dispatch() -> ExitCode {
     }
 }
 
+/// Whether `--` stands before the command line's last `count` words, which clap does not tell.
+pub fn follow_separator(count: usize) -> bool {
+    env::args_os().rev().nth(count).is_some_and(|before| before == "--")
+}
+
 /// Reports an error that kept a subcommand from doing its job, as JSON if that was asked for.
 fn conclude(result: anyhow::Result<ExitCode>, json: bool) -> ExitCode {
     result.unwrap_or_else(|error| Outcome::from_error(&error).finish(json))

@@ -41,6 +41,10 @@ fn limits() -> Protection {
 pub(crate) fn admit(session: &Session, confined: Confined, target: &str) -> Result<(), Box<Denial>> {
     let policy = session.policy();
     if !confines(policy) {
+        // The judge still sees paths and commands in the arguments, but nothing sees a connection.
+        if confined != Confined::Program && policy.is_open_but_limits_network() {
+            session.notice("not enforced for commands: the network rules, since `open` has confinement: off");
+        }
         return Ok(());
     }
     let mut protections = session.kernel().protections();

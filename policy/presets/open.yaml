@@ -1,5 +1,5 @@
 # Allows everything: no guards, limits, confinement or scratch folder.
-# Extend it to start from nothing denied.
+# Extend it to start from nothing denied; with `confinement: auto`, your rules also bind running commands.
 
 allowedPaths: [/]
 allowedCommands: ["*"]

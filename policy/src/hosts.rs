@@ -101,7 +101,7 @@ fn parse_host(text: &str) -> Result<Host, PatternError> {
         _ if suffix.is_some() => format!("a rule cannot name a path on a host; write `{host}`"),
         "" | "*" => return Ok(Host::Any),
         _ if name.starts_with('.') => format!("write `*{name}` for the names beneath a domain"),
-        _ if name.bytes().all(|byte| byte.is_ascii_digit() || b".*".contains(&byte)) => {
+        _ if name.bytes().all(|byte| byte.is_ascii_digit() || b".*-".contains(&byte)) => {
             "this is not an address; write one such as `10.0.0.1`, a range such as `10.0.0.0/8`, or `*:8080` for a port"
                 .into()
         }

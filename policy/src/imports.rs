@@ -21,6 +21,7 @@ pub struct ImportPattern {
 
 impl ImportPattern {
     pub fn parse(text: &str, action: ImportAction) -> Result<Self, PatternError> {
+        let text = text.trim_end_matches('/');
         if text.is_empty() || text.contains(char::is_whitespace) {
             return Err(PatternError("write an import path or a glob, such as `unsafe` or `github.com/acme/*`".into()));
         }

@@ -68,6 +68,15 @@ impl Policy {
             && self.denied_write_paths.is_empty();
         !(self.disabled || self.open && allows_all && writes_all && denies_nothing)
     }
+
+    /// Whether network rules were added to the `open` preset, and its confinement left off.
+    pub fn is_open_but_limits_network(&self) -> bool {
+        self.is_open_and_unconfined() && !(self.allows_every_host() && self.denied_hosts.is_empty())
+    }
+
+    pub(crate) fn is_open_and_unconfined(&self) -> bool {
+        self.open && !self.disabled && self.confinement == Confinement::Off
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

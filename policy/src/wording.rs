@@ -76,8 +76,8 @@ pub(crate) const PROTECTED: Wording = Wording::fixed(
 pub(crate) const UNRESOLVED: Wording = Wording::fixed(
     Kind::Invariant,
     "unresolved",
-    "gofence cannot tell where this path leads",
-    "Use a shorter path without links, in folders that can be listed.",
+    "gofence cannot tell where this path leads, or what this folder holds",
+    "Use a shorter path without links. If the folder cannot be listed, ask the user to move or remove it.",
 );
 pub(crate) const FOREIGN_ENVIRONMENT: Wording = Wording::fixed(
     Kind::Denied,

@@ -112,8 +112,14 @@ pub(crate) fn gate_findings(records: &[Record], policy: &Policy) -> Result<Vec<(
         }
         if let Some(first) = record.embedded.first() {
             let start = Start { folder: first.root.clone(), ..Start::here().doing("use", "the current folder")? };
-            let fence = Fence::new(Policy { workspace: Some(first.root.clone().into()), ..policy.clone() }, start);
-            let denied = record.embedded.iter().filter_map(|embedded| denied_embed(embedded, &fence));
+            let workspaces = [Some(first.root.clone().into()), policy.workspace.clone()].into_iter().flatten();
+            let fences: Vec<_> = workspaces
+                .map(|workspace| Fence::new(Policy { workspace: Some(workspace), ..policy.clone() }, start.clone()))
+                .collect();
+            let denied = record
+                .embedded
+                .iter()
+                .filter_map(|embedded| fences.iter().find_map(|fence| denied_embed(embedded, fence)));
             findings.extend(denied.map(|denial| (ImportAction::Deny, denial)));
         }
     }

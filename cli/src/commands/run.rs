@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -11,7 +11,9 @@ use gofence_policy::{Fence, Start};
 use gofence_toolexec::{Build, Source};
 
 use super::launch;
+use crate::args::follow_separator;
 use crate::building::{coded, failed, relay, with_progress};
+use crate::outcome::bad_input;
 use crate::policy_flags::PolicyFlags;
 
 const EXAMPLES: &str = "\
@@ -38,6 +40,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
+    let is_source = |path: &Path| path.extension().is_some_and(|extension| extension == "go") && path.is_file();
+    let has_two = is_source(&args.source) && args.args.first().is_some_and(|first| is_source(first.as_ref()));
+    if has_two && !follow_separator(args.args.len()) {
+        return Err(bad_input(
+            "run takes one file. Name the folder to build several, or put `--` before the program's arguments.",
+        ));
+    }
     let policy = args.policy.load()?;
     let source = Source::open(&args.source).map_err(coded)?;
     let captured = RefCell::new(String::new());

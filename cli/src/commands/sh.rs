@@ -9,6 +9,7 @@ use gofence_policy::text::visible;
 use gofence_policy::{Fence, Start};
 
 use super::launch;
+use crate::args::follow_separator;
 use crate::outcome::{Outcome, bad_input, note};
 use crate::policy_flags::PolicyFlags;
 
@@ -68,8 +69,7 @@ fn is_phrase(word: &str) -> bool {
 /// A flag that seems meant for gofence: after a quoted script, or with no other kind after a lone word.
 fn late_flag(words: &[String]) -> Option<&String> {
     let (first, rest) = words.split_first()?;
-    let follows_separator = || std::env::args_os().rev().nth(words.len()).is_some_and(|before| before == "--");
-    if !rest.iter().any(|word| word.starts_with("--")) || follows_separator() {
+    if !rest.iter().any(|word| word.starts_with("--")) || follow_separator(words.len()) {
         return None;
     }
     let command = Args::augment_args(clap::Command::new("sh"));

@@ -39,6 +39,10 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
             "only the go command calls this, so nothing ran. To run a command, use: gofence sh 'COMMAND'",
         ));
     }
+    if args.tool[0].as_encoded_bytes().starts_with(b"--") {
+        let flag = args.tool[0].to_string_lossy();
+        return Err(bad_input(format!("toolexec takes only --policy, not {flag}. Put the rule in a policy file.")));
+    }
     let mut words = std::mem::take(&mut args.tool).into_iter();
     let call = ToolCall::new(words.next().unwrap_or_default().into(), words.collect());
     match if args.bootstrap { wrap_bootstrap(call) } else { wrap(call, &args) } {

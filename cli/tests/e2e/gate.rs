@@ -83,6 +83,15 @@ fn a_secret_is_not_embedded() {
     world.write("program/site/index.html", "");
     build(&world, "extends: workspace").exits(0);
     build(&world, "deniedPaths: [./site/index.html]").exits(1).says("site/index.html (main.go:5)");
+    let from_above = format!("workspace: {:?}\ndeniedPaths: [./program/site]", world.root);
+    build(&world, &from_above).exits(1).says("site/index.html (main.go:5)");
     world.write("program/site/.env", "");
     build(&world, "extends: workspace").exits(1).says("site/.env (main.go:5)");
+}
+
+#[test]
+fn a_trailing_slash_does_not_void_a_rule() {
+    let world = World::new();
+    world.module("program", "package main\n\nimport _ \"os/exec\"\n\nfunc main() {}\n");
+    build(&world, "imports: {os/exec/: deny}").exits(1).says("import denied");
 }

@@ -32,6 +32,31 @@ fn runs_a_file_a_folder_and_stdin_in_the_current_folder() {
 }
 
 #[test]
+fn a_second_source_file_is_an_argument_only_after_the_separator() {
+    let world = World::new();
+    world.write("work/main.go", printing("import \"os\"", "os.Args[1:]"));
+    world.write("work/more.go", "package main\n");
+    run(&world, &["main.go", "more.go"]).done().exits(125).says("Name the folder");
+    run(&world, &["main.go", "--", "more.go"]).done().exits(0).prints("[more.go]");
+}
+
+#[test]
+fn an_unusable_temp_folder_is_no_compile_error() {
+    let world = World::new();
+    world.write("work/main.go", printing("", "1"));
+    run(&world, &["main.go"]).env("GOTMPDIR", world.root.join("missing")).done().exits(125).says("writable folder");
+}
+
+#[test]
+fn a_flag_that_cannot_work_is_an_error() {
+    let world = World::new();
+    run(&world, &["--policy=develop", "--allow-net=!a.example", "."]).done().exits(125).says("Use --deny-net");
+    let module = world.module("module", &printing("", "1"));
+    let toolexec = format!("-toolexec='{}' toolexec --allow-read=data", crate::world::GOFENCE);
+    world.go("build", &module).arg(toolexec).done().exits(1).says("takes only --policy");
+}
+
+#[test]
 fn a_compile_error_reads_as_plain_gos_and_exits_1() {
     let world = World::new();
     for file in ["main.go", "sub/main.go", "../outside/main.go"] {

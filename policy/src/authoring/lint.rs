@@ -52,6 +52,10 @@ fn settings(policy: &Policy) -> Vec<String> {
     if !policy.approver.is_empty() && !policy.interactive {
         warnings.push("`approver` is never asked. Set `interactive: true`".into());
     }
+    if policy.is_open_and_unconfined() && policy.judges_commands() || policy.is_open_but_limits_network() {
+        let effect = "so deny rules do not hold for what a command finds, starts or connects to by itself";
+        warnings.push(format!("`open` has `confinement: off`, {effect}. Set `confinement: auto`"));
+    }
     if let Some(bytes) = policy.limits.max_memory.filter(|bytes| *bytes < 1_000_000) {
         warnings
             .push(format!("`limits.maxMemory` is {bytes} bytes, which stops any program. Give a unit, as in 512MB"));

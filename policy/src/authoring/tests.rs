@@ -77,6 +77,10 @@ fn lint_finds_rules_that_never_take_effect() {
         let warnings = lint(&policy(format!("extends: workspace\n{yaml}")), &start());
         assert!(matches!(&warnings[..], [warning] if warning.contains(expected)), "{yaml}: {warnings:?}");
     }
+    for rule in ["deniedPaths: [a]", "allowNetwork: false"] {
+        assert!(lint(&policy(format!("extends: open\n{rule}")), &start())[0].contains("confinement: auto"));
+        assert!(lint(&policy(format!("extends: open\n{rule}\nconfinement: auto")), &start()).is_empty());
+    }
     assert!(lint(&policy("deniedPaths: [a]"), &start())[0].contains("allows nothing"));
 }
 

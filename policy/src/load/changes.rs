@@ -63,6 +63,9 @@ fn add(draft: &mut Draft, flag: &str, list: List, entry: &str) -> Result<(), Str
             draft.set_network(true);
             return Ok(());
         }
+        ("--allow-net", _) if entry.starts_with('!') && !entry.starts_with("!unix:") && draft.policy.allow_network => {
+            return Err(format!("every host is allowed, so `{entry}` would do nothing. Use --deny-net"));
+        }
         ("--deny-net", "*") => {
             draft.set_network(false);
             vec!["*".into(), "unix:*".into()]

@@ -80,6 +80,13 @@ fn a_listener_of_its_own_opens_no_other_port() {
 }
 
 #[test]
+fn network_rules_on_top_of_open_are_reported_as_not_enforced() {
+    let world = World::new();
+    world.run(&["sh", "--policy=open", "--deny-net", "--", "true"]).exits(0).says("not enforced for commands");
+    world.run(&["sh", "--policy=open", "true"]).is_undisturbed();
+}
+
+#[test]
 fn name_rules_are_reported_as_not_enforced() {
     let world = World::developing("deniedHosts: [internal.example.org]");
     world.job("true").done().exits(0).says("not enforced").says("internal.example.org");

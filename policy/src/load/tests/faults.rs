@@ -76,6 +76,7 @@ const FAULTS: &[(&str, u32, &str)] = &[
     ("interactive: maybe\n", 1, "write true or false"),
     ("enabled:\n", 1, "a value is missing"),
     ("mode: audti\n", 1, "did you mean `audit`?"),
+    ("deniedHosts: [10.0.0.1-10.0.0.9]\n", 1, "a range such as `10.0.0.0/8`"),
     ("imports: [unsafe]\n", 1, "write a map here"),
     ("imports: {unsafe: false}\n", 1, "deny, warn, allow"),
     ("limits: {timeout: 0}\n", 1, "Write `none` for no limit"),
