@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gofence_policy::text::quoted;
 use gofence_policy::{Denial, FoundCommand, Invocation, Operation, Variables, Verdict};
 
 use crate::confine::Confined;
@@ -105,11 +106,7 @@ pub(crate) fn shown_argv(program: &Path, argv: &[OsString]) -> Vec<String> {
 
 /// The words, quoted as a shell would need them.
 pub(crate) fn command_line(argv: &[String]) -> String {
-    argv.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
-}
-
-/// The text as one word of a shell's.
-pub fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c));
+    argv.iter().map(|word| if is_plain(word) { word.clone() } else { quoted(word) }).collect::<Vec<_>>().join(" ")
 }

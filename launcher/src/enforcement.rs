@@ -80,7 +80,7 @@ fn describe_gaps(protections: &[Protection]) -> Option<String> {
 /// The kernel sees only addresses. A preset's names, such as a cloud's metadata host, come with theirs.
 fn report_name_rules(session: &Session) {
     let rules = session.policy().denied_hosts.iter();
-    let by_user = rules.filter(|rule| !matches!(rule.origin, gofence_policy::Origin::Preset { .. }));
+    let by_user = rules.filter(|rule| !rule.origin.is_preset());
     let names: Vec<_> =
         by_user.filter(|rule| rule.pattern.is_name() && !rule.exception).map(|rule| rule.text.as_str()).collect();
     if !names.is_empty() {

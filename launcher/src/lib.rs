@@ -16,6 +16,8 @@ mod environment;
 mod launch;
 mod limits;
 mod output;
+#[cfg(target_os = "linux")]
+mod procfs;
 mod report;
 mod scratch;
 mod session;
@@ -29,7 +31,6 @@ use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use broker::serve_bare_program;
-pub use clearance::quoted;
 pub use enforcement::{Protection, enforcement};
 pub use launch::{Ending, Finished, check_script, run_program, run_script};
 pub use limits::Limit;

@@ -1,5 +1,8 @@
 //! `deniedEnv`: which inherited variables are hidden.
 
+use std::env;
+use std::ffi::OsString;
+
 use serde::{Deserialize, Serialize};
 
 use crate::rule::last_match;
@@ -26,6 +29,11 @@ impl NamePattern {
 }
 
 impl Policy {
+    /// This process's environment, less what `deniedEnv` hides.
+    pub fn visible_variables(&self) -> Vec<(OsString, OsString)> {
+        env::vars_os().filter(|(name, _)| self.variable(&name.to_string_lossy()).is_ok()).collect()
+    }
+
     /// Whether an inherited variable stays visible.
     pub fn variable(&self, name: &str) -> Decision<'_> {
         let upper = name.to_ascii_uppercase();

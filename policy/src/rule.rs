@@ -23,7 +23,7 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub(crate) fn is_preset(&self) -> bool {
+    pub fn is_preset(&self) -> bool {
         matches!(self, Self::Preset { .. })
     }
 }

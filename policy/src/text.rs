@@ -28,6 +28,11 @@ pub fn visible_block(text: &str) -> String {
     lines.join("\n")
 }
 
+/// The text as one word of a shell's, in single quotes.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 fn is_hidden(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

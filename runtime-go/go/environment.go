@@ -74,8 +74,6 @@ func hideVariables() {
 // testTempVariable is where t.TempDir looks first, since Go 1.26.
 const testTempVariable = "GOTMPDIR"
 
-func namesTestScratch(variable string) bool { return policy.testBinary && variable == testTempVariable }
-
 func nameTestScratch(folder string) {
 	if value, _ := syscall.Getenv(testTempVariable); policy.testBinary && value != "" {
 		syscall.Setenv(testTempVariable, folder)
@@ -87,7 +85,7 @@ func CheckGetenv(name string, found bool) {
 	if !enforcing {
 		return
 	}
-	if found && namesScratch(name) {
+	if found && (namesScratch(name) || policy.testBinary && name == testTempVariable) {
 		makeScratch()
 	} else if entry := hiddenVariables[variableKey(name)]; entry != nil && !found {
 		settle(opEnv, name, wording{entry: entry})

@@ -40,6 +40,7 @@ func Initialize() {
 	hideVariables()
 	if start.scratchName != "" {
 		nameScratch(start.scratchName)
+		nameTestScratch(systemPath(start.scratchName))
 	}
 	enforcing = true
 }
@@ -65,14 +66,5 @@ func readStartPlace() (place startPlace) {
 func isScratch(folder string) bool {
 	parent, name := cutLast(folder, '/')
 	owner, time := cut(name, '-')
-	return isHexadecimal(owner) && isHexadecimal(time) && parent == scratchParent(parentPath(parent))
-}
-
-func isHexadecimal(text string) bool {
-	for i := 0; i < len(text); i++ {
-		if text[i]-'0' > 9 && text[i]-'a' > 5 {
-			return false
-		}
-	}
-	return text != ""
+	return parseNumber(owner, 16) >= 0 && parseNumber(time, 16) >= 0 && parent == scratchParent(parentPath(parent))
 }

@@ -20,9 +20,6 @@ func joinPath(folder, path string) string {
 	return folder + "/" + path
 }
 
-// anchoredPath puts a rule's fixed prefix beneath its anchor.
-func anchoredPath(anchor, prefix string) string { return joinPath(anchor, prefix) }
-
 func parentPath(clean string) string {
 	if parent, _ := cutLast(clean, '/'); parent != "" {
 		return parent

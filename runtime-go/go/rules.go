@@ -62,7 +62,7 @@ func bindPathRules(section string, s *settings, place *startPlace) *pathRules {
 				anywhere := prefix == "r" && hasPrefix(names, "a")
 				readOnly := prefix[0] == 'w' && holdsHome && s.workspace == "" && !entry.exception
 				lists := listsOf(key, int32(len(b.entries)), anywhere && !entry.guard, readOnly)
-				b.add(anchoredPath(anchor, prefix[1:]), names, &lists)
+				b.add(joinPath(anchor, prefix[1:]), names, &lists)
 			}
 		}
 	})

@@ -32,12 +32,9 @@ func newRunName() string {
 	return formatNumber(syscall.Getpid(), 16) + "-" + formatNumber(int(now.Nano()/1000), 16)
 }
 
-func nameScratch(folder string) {
-	syscall.Setenv("TMPDIR", folder)
-	nameTestScratch(folder)
-}
+func nameScratch(folder string) { syscall.Setenv("TMPDIR", folder) }
 
-func namesScratch(variable string) bool { return variable == "TMPDIR" || namesTestScratch(variable) }
+func namesScratch(variable string) bool { return variable == "TMPDIR" }
 
 // makeScratch waits until the program first asks for the folder's name, as most never do.
 // Goroutines may race here: making a folder twice does no harm.

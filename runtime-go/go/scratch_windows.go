@@ -35,7 +35,6 @@ func nameScratch(folder string) {
 	for _, name := range scratchVariables {
 		syscall.Setenv(name, systemPath(folder))
 	}
-	nameTestScratch(systemPath(folder))
 }
 
 func namesScratch(variable string) bool {
@@ -44,7 +43,7 @@ func namesScratch(variable string) bool {
 			return true
 		}
 	}
-	return namesTestScratch(variable)
+	return false
 }
 
 // makeScratch waits until the program first asks for the folder's name, as most never do.

@@ -2,16 +2,9 @@ package runtime
 
 import "syscall"
 
-type socketHandle = int
-
 // isKernelFamily is true of the families that only talk to the kernel, as net.Interfaces does.
 func isKernelFamily(family int) bool {
 	return family == syscall.AF_UNSPEC || family == syscall.AF_NETLINK || family == syscall.AF_ALG
-}
-
-func isDatagram(handle socketHandle) bool {
-	kind, _ := syscall.GetsockoptInt(handle, syscall.SOL_SOCKET, syscall.SO_TYPE)
-	return kind == syscall.SOCK_DGRAM
 }
 
 func isMultipath(handle socketHandle) bool {

@@ -7,14 +7,8 @@ import (
 
 // What the file checks ask of macOS. A call whose libc wrapper has a hook is made directly.
 
-// folderHandle is a descriptor that relative paths start from.
-type folderHandle = int
-
 const (
 	currentFolder folderHandle = -2
-
-	errnoMissing = syscall.ENOENT
-	errnoNotLink = syscall.EINVAL
 
 	longestPath = 1024
 )
@@ -80,7 +74,7 @@ func openFolder(folder folderHandle, path string) (folderHandle, syscall.Errno) 
 func closeFolder(folder folderHandle) { syscall.Close(folder) }
 
 func listFolder(folder folderHandle) (entries []folderEntry, errno syscall.Errno) {
-	const lengthAt, typeAt, nameAt = 16, 20, 21
+	const typeAt, nameAt = 20, 21
 	buffer := make([]byte, 8192)
 	var position int64
 	for {
@@ -92,13 +86,7 @@ func listFolder(folder folderHandle) (entries []folderEntry, errno syscall.Errno
 		if errno != 0 || length == 0 {
 			return entries, errno
 		}
-		for rest := buffer[:length]; len(rest) > 0; {
-			size := *(*uint16)(unsafe.Pointer(&rest[lengthAt]))
-			if name, _ := cut(string(rest[nameAt:size]), 0); name != "." && name != ".." {
-				entries = append(entries, folderEntry{name, rest[typeAt] == syscall.DT_DIR || rest[typeAt] == syscall.DT_UNKNOWN})
-			}
-			rest = rest[size:]
-		}
+		entries = appendEntries(entries, buffer[:length], typeAt, nameAt)
 	}
 }
 

@@ -7,14 +7,8 @@ import (
 
 // What the file checks ask of Linux. These are raw calls, which pass no hook.
 
-// folderHandle is a descriptor that relative paths start from.
-type folderHandle = int
-
 const (
 	currentFolder folderHandle = -100
-
-	errnoMissing = syscall.ENOENT
-	errnoNotLink = syscall.EINVAL
 
 	openPathOnly = 0x200000
 	longestPath  = 4096
@@ -199,7 +193,7 @@ func openFolder(folder folderHandle, path string) (folderHandle, syscall.Errno) 
 }
 
 func listFolder(folder folderHandle) (entries []folderEntry, errno syscall.Errno) {
-	const lengthAt, typeAt, nameAt = 16, 18, 19
+	const typeAt, nameAt = 18, 19
 	buffer := make([]byte, 8192)
 	for {
 		length, err := syscall.Getdents(folder, buffer)
@@ -210,12 +204,6 @@ func listFolder(folder folderHandle) (entries []folderEntry, errno syscall.Errno
 			errno, _ = err.(syscall.Errno)
 			return entries, errno
 		}
-		for rest := buffer[:length]; len(rest) > 0; {
-			size := *(*uint16)(unsafe.Pointer(&rest[lengthAt]))
-			if name, _ := cut(string(rest[nameAt:size]), 0); name != "." && name != ".." {
-				entries = append(entries, folderEntry{name, rest[typeAt] == syscall.DT_DIR || rest[typeAt] == syscall.DT_UNKNOWN})
-			}
-			rest = rest[size:]
-		}
+		entries = appendEntries(entries, buffer[:length], typeAt, nameAt)
 	}
 }

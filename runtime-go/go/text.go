@@ -60,6 +60,8 @@ func parseNumber(text string, base int) int {
 		digit := int(text[i] - '0')
 		if text[i] >= 'a' {
 			digit = int(text[i]-'a') + 10
+		} else if digit > 9 {
+			return -1
 		}
 		if digit >= base {
 			return -1

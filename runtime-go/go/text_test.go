@@ -51,3 +51,11 @@ func TestVisibleSpellsOutWhatCouldForgeALine(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestANumberIsItsDigitsAlone(t *testing.T) {
+	for text, want := range map[string]int{"1f": 31, "": -1, "1g": -1, "1:": -1, "?": -1, "1F": -1, "-1": -1} {
+		if got := parseNumber(text, 16); got != want {
+			t.Errorf("%q: got %d, want %d", text, got, want)
+		}
+	}
+}

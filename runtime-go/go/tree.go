@@ -15,7 +15,7 @@ const (
 	// The users' own name patterns, which unlike all else also hold in the scratch folder.
 	listDeniedName
 	listDeniedWriteName
-	// listLeading has the folders that lead to a writable prefix, which may be made.
+	// listLeading has each writable prefix and the folders that lead to it, which may be made.
 	listLeading
 	listProtected
 	listCount

@@ -117,8 +117,7 @@ impl Report<'_> {
 
     fn command(&mut self, argv: &[OsString]) {
         let (fence, cwd) = (self.fence, &self.fence.start().folder);
-        let env: Vec<_> =
-            std::env::vars_os().filter(|(name, _)| fence.policy().variable(&name.to_string_lossy()).is_ok()).collect();
+        let env = fence.policy().visible_variables();
         let verdict = match argv {
             [script] => fence.script(&script.to_string_lossy(), cwd, &env),
             _ => fence.command(&Invocation { program: Path::new(&argv[0]), argv, env: &env, inherited: &env, cwd }),

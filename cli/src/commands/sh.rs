@@ -4,8 +4,8 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Args as _;
-use gofence_launcher::{Session, check_script, quoted, run_script};
-use gofence_policy::text::visible;
+use gofence_launcher::{Session, check_script, run_script};
+use gofence_policy::text::{quoted, visible};
 use gofence_policy::{Fence, Start};
 
 use super::launch;

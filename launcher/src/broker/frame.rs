@@ -1,7 +1,7 @@
 //! The broker's wire format, the same on every system: a message is a list of byte strings.
 //!
 //! A frame is its body's length, then each string as its length and its bytes. Lengths are
-//! 32 bits, little-endian. `runtime-go/broker.go` holds the other end.
+//! 32 bits, little-endian. `runtime-go/go/broker_frames.go` holds the other end.
 
 use std::io::{self, Read};
 

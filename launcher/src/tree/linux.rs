@@ -8,6 +8,7 @@ use std::{fs, io, thread};
 
 use super::tag::{self, Tags};
 use super::watchdog::Watchdog;
+use crate::procfs;
 use crate::signals::Signal;
 
 /// Whether limits and endings reach a command's descendants on this system.
@@ -145,16 +146,13 @@ fn is_alive(pid: u32) -> bool {
 /// Between `vfork` and `execve`, a child reports all of its parent's memory as its own.
 fn borrows_memory(pid: u32) -> bool {
     const SAME_ADDRESS_SPACE: i32 = 1;
-    let status = fs::read(format!("/proc/{pid}/status")).unwrap_or_default();
-    let status = String::from_utf8_lossy(&status);
-    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse::<u32>().ok());
+    let parent = procfs::number(pid, "status", "PPid:");
     // SAFETY: no pointers.
     parent.is_some_and(|parent| unsafe { libc::syscall(libc::SYS_kcmp, pid, parent, SAME_ADDRESS_SPACE, 0, 0) } == 0)
 }
 
 fn bytes_in(pid: u32, file: &str, keys: [&str; 2]) -> u64 {
-    let text = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     let kilobytes =
         |line: &str| keys.iter().find_map(|key| line.strip_prefix(key))?.split_whitespace().next()?.parse::<u64>().ok();
-    String::from_utf8_lossy(&text).lines().filter_map(kilobytes).sum::<u64>() * 1024
+    procfs::read(pid, file).lines().filter_map(kilobytes).sum::<u64>() * 1024
 }

@@ -10,8 +10,7 @@ use gofence_toolexec::{Action, Call, Usage};
 use super::finding::Finding;
 
 pub fn judge(usage: &Usage, fence: &Fence) -> Vec<Finding> {
-    let is_visible = |name: &OsString| fence.policy().variable(&name.to_string_lossy()).is_ok();
-    let mut env: Vec<_> = std::env::vars_os().filter(|(name, _)| is_visible(name)).collect();
+    let mut env = fence.policy().visible_variables();
     env.extend(fence.scratch().map(|_| ("TMPDIR".into(), fence.start().scratch.clone().into())));
     let listens = usage.calls.iter().any(|call| call.action == Action::Listen);
     let program = Program { fence, usage, env, listens };

@@ -85,7 +85,7 @@ impl Plan {
         })
     }
 
-    /// Confines this thread for good. `runtime-go/process_linux.go` does the same for a Go program.
+    /// Confines this thread for good. `runtime-go/go/process_linux.go` does the same for a Go program.
     fn apply(&self) -> io::Result<Option<OwnedFd>> {
         forbid_new_privileges()?;
         if let Some(ruleset) = &self.ruleset {

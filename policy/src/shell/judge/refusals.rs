@@ -2,6 +2,7 @@
 
 use crate::Kind;
 use crate::command::{Argument, is_exact};
+use crate::text::quoted;
 use crate::wording::Wording;
 
 /// What cannot be known cannot be put to the user either, so it counts as denied.
@@ -95,10 +96,10 @@ pub(super) fn excerpt(text: &str) -> String {
 /// The whole command, quoted so that its words can be told apart.
 pub(super) fn command_line(argv: &[Argument]) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@%+^~*[]{}".contains(c);
-    let quoted = |word: &Argument| match word.text.as_str() {
+    let shown = |word: &Argument| match word.text.as_str() {
         text if !is_exact(text) => word.source.to_string(),
         text if !text.is_empty() && text.chars().all(is_plain) => text.to_owned(),
-        text => format!("'{}'", text.replace('\'', r"'\''")),
+        text => quoted(text),
     };
-    argv.iter().map(quoted).collect::<Vec<_>>().join(" ")
+    argv.iter().map(shown).collect::<Vec<_>>().join(" ")
 }

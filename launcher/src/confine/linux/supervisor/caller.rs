@@ -8,6 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::procfs;
 use crate::unix::retry;
 
 /// No system has smaller pages, so a read that stays within one of these is whole or fails.
@@ -128,14 +129,8 @@ impl Caller {
         String::from_utf8_lossy(&line).split_terminator('\0').map(String::from).collect()
     }
 
-    /// The number after `key` in one of the caller's files in `/proc`.
-    pub(super) fn number_in(&self, file: &str, key: &str) -> Option<i32> {
-        let text = fs::read(self.entry(file)).ok()?;
-        String::from_utf8_lossy(&text).lines().find_map(|line| line.strip_prefix(key))?.trim().parse().ok()
-    }
-
     pub(super) fn process(&self) -> u32 {
-        self.number_in("status", "Tgid:").map_or(self.thread, |pid| pid as u32)
+        procfs::number(self.thread, "status", "Tgid:").map_or(self.thread, |pid| pid as u32)
     }
 }
 

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use gofence_policy::{Access, Actor, Denial, Fence, Operation, PathRequest};
 
 use super::caller::Caller;
+use crate::procfs;
 
 /// Built-in subcommands that do part of their work by running git or ssh. No alias can take one of
 /// these names, so what an alias runs is still judged.
@@ -99,7 +100,7 @@ fn is_git_program(program: &Path) -> bool {
 /// Whether the caller is an editor or a hook, changing a file that git gave it.
 pub(super) fn is_editing_for_git(caller: &Caller, path: &Path) -> bool {
     let parent = |child: &Caller| {
-        child.number_in("status", "PPid:").filter(|&pid| pid > 1).map(|pid| Caller::new(pid as u32, None))
+        procfs::number(child.thread, "status", "PPid:").filter(|&pid| pid > 1).map(|pid| Caller::new(pid as u32, None))
     };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     // `sed -i` works through a file of its own in the same folder, and may leave a backup.

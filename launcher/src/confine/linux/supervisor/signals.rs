@@ -2,6 +2,7 @@
 
 use super::caller::Caller;
 use super::{Supervisor, Verdict};
+use crate::procfs;
 
 impl Supervisor {
     /// `pid` is as `kill` takes it: a process, a group if negative, the caller's group if 0.
@@ -19,7 +20,7 @@ impl Supervisor {
     }
 
     pub(super) fn signal_by_handle(&self, caller: &Caller, descriptor: i32, number: i32) -> Verdict {
-        let of_pidfd = caller.number_in(&format!("fdinfo/{descriptor}"), "Pid:");
+        let of_pidfd = procfs::number(caller.thread, &format!("fdinfo/{descriptor}"), "Pid:");
         // An open `/proc/PID` serves as a handle too.
         let pid =
             of_pidfd.or_else(|| caller.opened(descriptor).ok()?.strip_prefix("/proc").ok()?.to_str()?.parse().ok());
