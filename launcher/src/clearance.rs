@@ -20,7 +20,7 @@ pub(crate) struct Cleared {
 
 /// What is to be started, as a person would want to see it.
 struct Subject<'a> {
-    text: String,
+    text: Arc<str>,
     occasion: Occasion,
     /// The place in the Go program, if there is one.
     source: &'a str,
@@ -28,10 +28,10 @@ struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// A command's words leave out its input, its variables and how often it runs, so `whole` goes with it.
-    fn occasion_of(&self, command: &FoundCommand, whole: &Arc<str>) -> Occasion {
+    /// A command's words leave out its input, its variables and how often it runs, so the whole text goes with it.
+    fn occasion_of(&self, command: &FoundCommand) -> Occasion {
         let folder = command.folder.as_ref().unwrap_or(&self.occasion.cwd);
-        let script = (command_line(&command.argv) != whole.trim()).then(|| Arc::clone(whole));
+        let script = (command_line(&command.argv) != self.text.trim()).then(|| Arc::clone(&self.text));
         Occasion { script, ..Occasion::new(command.argv.clone(), folder) }
     }
 }
@@ -42,14 +42,14 @@ pub(crate) fn judge_script(session: &Session, script: &str, env: &Variables) -> 
 
 pub(crate) fn clear_script(session: &Session, script: &str, env: &Variables) -> Result<Cleared, Vec<Denial>> {
     let occasion = Occasion::new(["bash", "-c", script].map(String::from).into(), session.fence().workspace());
-    let subject = Subject { text: script.to_owned(), occasion, source: "", confined: Confined::Script };
+    let subject = Subject { text: script.into(), occasion, source: "", confined: Confined::Script };
     clear(session, subject, judge_script(session, script, env))
 }
 
 pub(crate) fn clear_command(session: &Session, invocation: &Invocation, source: &str) -> Result<Cleared, Vec<Denial>> {
     let argv = shown_argv(invocation.program, invocation.argv);
     let subject = Subject {
-        text: command_line(&argv),
+        text: command_line(&argv).into(),
         occasion: Occasion::new(argv, invocation.cwd),
         source,
         confined: Confined::Command { program: None },
@@ -62,20 +62,18 @@ fn clear(session: &Session, subject: Subject, verdict: Verdict) -> Result<Cleare
     if denials.iter().all(|denial| session.may_pardon(denial)) {
         denials.extend(enforcement::admit(session, subject.confined, &subject.text).err().map(|denial| *denial));
     }
-    let whole = Arc::from(subject.text.as_str());
     let occasions = denials.into_iter().map(|mut denial| {
         if !subject.source.is_empty() {
             denial.source = subject.source.to_owned();
         }
         let command = command_of(&denial, &commands);
-        let occasion = command.map_or_else(|| subject.occasion.clone(), |command| subject.occasion_of(command, &whole));
+        let occasion = command.map_or_else(|| subject.occasion.clone(), |command| subject.occasion_of(command));
         (denial, occasion)
     });
     let approved = session.settle_all(occasions.collect())?;
     let paths =
         approved.into_iter().filter(|denial| denial.operation != Operation::Exec).map(|denial| denial.target.into());
-    let logged =
-        session.log_command(allowing_rules(&commands), subject.text, subject.source.to_owned(), subject.occasion);
+    let logged = session.log_command(allowing_rules(&commands), &subject.text, subject.source, subject.occasion);
     Ok(Cleared { approved: paths.collect(), logged: logged.map_err(|denial| vec![*denial])? })
 }
 

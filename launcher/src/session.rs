@@ -188,13 +188,13 @@ impl Session {
     pub(crate) fn log_command(
         &self,
         rule: String,
-        target: String,
-        source: String,
+        target: &str,
+        source: &str,
         occasion: Occasion,
     ) -> Result<Option<LoggedCommand>, Box<Denial>> {
         let Some(log) = &self.log else { return Ok(None) };
         let number = self.commands.fetch_add(1, Ordering::Relaxed) + 1;
-        let command = LoggedCommand { number, rule, target, source, occasion };
+        let command = LoggedCommand { number, rule, target: target.into(), source: source.into(), occasion };
         match log.write(command.entry(Event::Command, None)) {
             Ok(()) => Ok(Some(command)),
             Err(error) => Err(self.refuse_unlogged(Operation::Exec, &command.target, &command.source, &error)),

@@ -39,10 +39,14 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(fence: &Fence, word: &'a str, folder: Option<&'a Path>, search_path: Option<&'a str>) -> Self {
-        let name = plain_name(word, System::HOST);
-        let mut program = Self { name, is_installed: false, word, folder, search_path };
+        let mut program = Self { search_path, ..Self::for_deny_rules(word, folder) };
         program.is_installed = program.comes_from_start(fence);
         program
+    }
+
+    /// Deny rules hold wherever a program lives, so this does not look for it on the `PATH`.
+    pub fn for_deny_rules(word: &'a str, folder: Option<&'a Path>) -> Self {
+        Self { name: plain_name(word, System::HOST), is_installed: false, word, folder, search_path: None }
     }
 
     pub fn builtin(word: &'a str) -> Self {

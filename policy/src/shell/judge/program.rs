@@ -81,7 +81,7 @@ impl<'f> Judge<'f> {
     fn run_file(&mut self, argv: &[Argument], state: &State) {
         let Some((file, arguments)) = argv.split_first().filter(|(file, _)| file.is_exact()) else { return };
         let word = if is_path(&file.text) { file.text.clone() } else { format!("./{}", file.text) };
-        let program = Program::new(self.fence, &word, state.folder.as_deref(), None);
+        let program = Program::for_deny_rules(&word, state.folder.as_deref());
         let call = Call::new(&program.name, arguments, state.folder.as_deref());
         if self.spend(200 + word.len()) {
             self.is_denied(&program, argv, &call, |rule| !rule.is_any() && !rule.origin.is_preset());
@@ -91,7 +91,7 @@ impl<'f> Judge<'f> {
     /// For a program that an allowed command starts. What it starts in turn is seen when it does.
     pub(in crate::shell) fn descendant(&mut self, argv: &[Argument], state: &State) {
         let Some((word, arguments)) = argv.split_first() else { return };
-        let program = Program::new(self.fence, &word.text, state.folder.as_deref(), None);
+        let program = Program::for_deny_rules(&word.text, state.folder.as_deref());
         let call = Call::new(&program.name, arguments, state.folder.as_deref());
         self.is_denied(&program, argv, &call, |rule| !rule.is_about_spelling());
         for effect in effects(&call) {

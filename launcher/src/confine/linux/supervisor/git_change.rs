@@ -91,7 +91,8 @@ impl<'a> Change<'a> {
             Self::Rebase { base, branch, always } => {
                 let is_needed = *always || git(&["merge-base", "--is-ancestor", base, branch]).is_none();
                 let replayed = if is_needed { diff(&[base, branch])? } else { Files::new() };
-                Some(&(&replayed | &diff(&["HEAD", branch])?) | &uncommitted(true)?)
+                let switched = if *branch == "HEAD" { Files::new() } else { diff(&["HEAD", branch])? };
+                Some(&(&replayed | &switched) | &uncommitted(true)?)
             }
             Self::Replay(commits) => list(
                 &[&["log", "--no-walk", "--format=", "-m", "--first-parent"][..], &NAMES, commits, &["--"]].concat(),

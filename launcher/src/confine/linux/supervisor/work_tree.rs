@@ -14,19 +14,19 @@ use super::caller::Caller;
 use super::git_change::Change;
 use super::{Supervisor, Verdict, git};
 
-/// The verdict on each process and command line. A second look could stop git half-way.
-pub(super) type Verdicts = HashMap<(u32, Vec<String>), Verdict>;
+/// The verdict on each process, with its command line. A second look could stop git half-way.
+pub(super) type Verdicts = HashMap<u32, (Vec<String>, Verdict)>;
 
 impl Supervisor {
     /// For when the caller locks an index, which git does first, from the top of the work tree.
     pub(super) fn lock_index(&mut self, caller: &Caller, lock: &Path) -> Verdict {
-        let key = (caller.thread, caller.argv());
-        let Some(change) = git::split_subcommand(&key.1).and_then(|(name, words)| Change::of(name, words)) else {
+        if let Some(verdict) = self.earlier_verdict(caller) {
+            return verdict;
+        }
+        let argv = caller.argv();
+        let Some(change) = git::split_subcommand(&argv).and_then(|(name, words)| Change::of(name, words)) else {
             return Verdict::Proceed;
         };
-        if let Some(verdict) = self.work_trees.get(&key) {
-            return *verdict;
-        }
         // A sparse checkout leaves alone much of what differs.
         let is_whole = git::is_git(caller) && !lock.with_file_name("info/sparse-checkout").exists();
         let obstacle = is_whole.then(|| self.obstacle(caller, &change)).flatten();
@@ -34,14 +34,19 @@ impl Supervisor {
             let hint = format!("git would have to change this file, so it changed nothing. {}", denial.hint);
             self.settle(caller, Denial { hint, ..denial })
         });
-        self.work_trees.insert(key, verdict);
+        self.work_trees.insert(caller.thread, (argv, verdict));
         verdict
     }
 
     /// A git that was refused writes nothing more: it would record a merge or a rebase as under way.
     pub(super) fn was_refused(&self, caller: &Caller) -> bool {
-        let mut refused = self.work_trees.iter().filter(|(_, verdict)| **verdict != Verdict::Proceed);
-        refused.any(|((thread, argv), _)| *thread == caller.thread && *argv == caller.argv())
+        let is_marked = self.work_trees.get(&caller.thread).is_some_and(|(_, verdict)| *verdict != Verdict::Proceed);
+        is_marked && self.earlier_verdict(caller).is_some()
+    }
+
+    /// A process number can be used again, so the command line must be the same too.
+    fn earlier_verdict(&self, caller: &Caller) -> Option<Verdict> {
+        self.work_trees.get(&caller.thread).filter(|(argv, _)| *argv == caller.argv()).map(|(_, verdict)| *verdict)
     }
 
     /// Where git cannot say what would change, each write is still judged when it comes.
