@@ -27,15 +27,22 @@ fn compile_folder(folder: &Path, out: &Path) {
         let path = entry.expect("the presets can be listed").path();
         if path.is_dir() {
             compile_folder(&path, out);
-        } else if path.extension().is_some_and(|extension| extension == "yaml") {
-            fs::write(out.join(&path).with_extension("rs"), compile(&path)).expect("OUT_DIR is writable");
+        } else if path
+            .extension()
+            .is_some_and(|extension| extension == "yaml")
+        {
+            fs::write(out.join(&path).with_extension("rs"), compile(&path))
+                .expect("OUT_DIR is writable");
         }
     }
 }
 
 fn compile(path: &Path) -> String {
     match load::yaml::parse(&fs::read_to_string(path).expect("a preset is UTF-8")) {
-        Ok(Some(Node { value: Value::Map(fields), .. })) => fields_code(&fields),
+        Ok(Some(Node {
+            value: Value::Map(fields),
+            ..
+        })) => fields_code(&fields),
         Ok(_) => panic!("{} is not a map", path.display()),
         Err(fault) => panic!("{}", fault.in_file(&path.to_string_lossy())),
     }
@@ -52,7 +59,9 @@ fn node_code(node: &Node) -> String {
         Value::Quoted(text) | Value::Joined(text) => format!("Quoted({text:?})"),
         Value::List(items) => format!("List({})", slice(items.iter().map(node_code))),
         Value::Map(fields) => format!("Map({})", fields_code(fields)),
-        Value::Null(_) | Value::Tagged(_) => panic!("line {} of a preset needs a value, or quotes", node.line),
+        Value::Null(_) | Value::Tagged(_) => {
+            panic!("line {} of a preset needs a value, or quotes", node.line)
+        }
     };
     format!("({}, Parsed::{value})", node.line)
 }

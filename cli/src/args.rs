@@ -46,9 +46,15 @@ enum Command {
 
 pub fn dispatch() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
-    let names_subcommand = words.first().and_then(|word| word.to_str()).is_some_and(Command::has_subcommand);
+    let names_subcommand = words
+        .first()
+        .and_then(|word| word.to_str())
+        .is_some_and(Command::has_subcommand);
     if !names_subcommand && gofence_toolexec::is_tool_call(&words) {
-        return conclude(commands::toolexec::run(commands::toolexec::Args::short_form(words)), false);
+        return conclude(
+            commands::toolexec::run(commands::toolexec::Args::short_form(words)),
+            false,
+        );
     }
     let command = match Cli::try_parse_from(crate::spaced_values::join(env::args_os().collect())) {
         Ok(cli) => cli.command,
@@ -75,7 +81,10 @@ pub fn dispatch() -> ExitCode {
 
 /// Whether `--` stands before the command line's last `count` words, which clap does not tell.
 pub fn follow_separator(count: usize) -> bool {
-    env::args_os().rev().nth(count).is_some_and(|before| before == "--")
+    env::args_os()
+        .rev()
+        .nth(count)
+        .is_some_and(|before| before == "--")
 }
 
 /// Reports an error that kept a subcommand from doing its job, as JSON if that was asked for.
@@ -89,10 +98,18 @@ fn misuse(error: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let text = error.render().to_string();
-    let mut message = text.strip_prefix("error: ").unwrap_or(&text).trim_end().to_owned();
+    let mut message = text
+        .strip_prefix("error: ")
+        .unwrap_or(&text)
+        .trim_end()
+        .to_owned();
     if error.kind() == ErrorKind::InvalidSubcommand {
-        message.push_str("\nNothing ran. To run a shell command under the policy, use: gofence sh 'COMMAND'");
+        message.push_str(
+            "\nNothing ran. To run a shell command under the policy, use: gofence sh 'COMMAND'",
+        );
     }
-    let json = env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+    let json = env::args_os()
+        .take_while(|arg| arg != "--")
+        .any(|arg| arg == "--json");
     Outcome::error(ErrorCode::BadInput, message).finish(json)
 }

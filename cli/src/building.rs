@@ -42,7 +42,11 @@ pub fn with_progress<T>(build: impl FnOnce() -> T) -> T {
 
 /// Passes on the toolchain's own words.
 pub fn relay(text: &str) {
-    let clear = if io::stderr().is_terminal() && !text.is_empty() { CLEAR_LINE } else { "" };
+    let clear = if io::stderr().is_terminal() && !text.is_empty() {
+        CLEAR_LINE
+    } else {
+        ""
+    };
     _ = write!(io::stderr(), "{clear}{text}");
 }
 
@@ -58,9 +62,10 @@ pub fn coded(error: Error) -> anyhow::Error {
 /// Without `json`, a compile error is printed here, exactly as Go gave it.
 pub fn failed(failure: BuildFailure, json: bool) -> Outcome {
     match failure {
-        BuildFailure::Compile(text) if json => {
-            Outcome { stderr: text.clone(), ..Outcome::error(ErrorCode::BuildFailed, text) }
-        }
+        BuildFailure::Compile(text) if json => Outcome {
+            stderr: text.clone(),
+            ..Outcome::error(ErrorCode::BuildFailed, text)
+        },
         BuildFailure::Compile(text) => {
             relay(&text);
             Outcome::error(ErrorCode::BuildFailed, text)

@@ -104,25 +104,48 @@ pub fn bad_input(message: impl ToString) -> anyhow::Error {
 impl Outcome {
     /// A program or command ran to its end.
     pub fn exited(exit_code: i32, denials: &[Denial]) -> Self {
-        let mut outcome = Self { exit_code, ..Self::default() }.with_denials(denials);
+        let mut outcome = Self {
+            exit_code,
+            ..Self::default()
+        }
+        .with_denials(denials);
         if exit_code != 0 {
             let message = format!("exited with status {exit_code}");
             outcome.status = Status::Failed;
-            outcome.error = Some(match denials.iter().rfind(|denial| denial.operation != Operation::Env) {
-                Some(denial) => {
-                    ErrorReport { message: format!("{message} after a denial"), ..ErrorReport::denied(denial) }
-                }
-                None => ErrorReport::new(ErrorCode::CommandFailed, message),
-            });
+            outcome.error = Some(
+                match denials
+                    .iter()
+                    .rfind(|denial| denial.operation != Operation::Env)
+                {
+                    Some(denial) => ErrorReport {
+                        message: format!("{message} after a denial"),
+                        ..ErrorReport::denied(denial)
+                    },
+                    None => ErrorReport::new(ErrorCode::CommandFailed, message),
+                },
+            );
         }
         outcome
     }
 
     /// The policy refused, and nothing ran.
     pub fn refused(denials: &[Denial]) -> Self {
-        let lines = denials.iter().map(Denial::to_string).collect::<Vec<_>>().join("\n");
-        let error = denials.first().map(|first| ErrorReport { message: lines, ..ErrorReport::denied(first) });
-        Self { status: Status::Refused, exit_code: EXIT_REFUSED.into(), error, ..Self::default() }.with_denials(denials)
+        let lines = denials
+            .iter()
+            .map(Denial::to_string)
+            .collect::<Vec<_>>()
+            .join("\n");
+        let error = denials.first().map(|first| ErrorReport {
+            message: lines,
+            ..ErrorReport::denied(first)
+        });
+        Self {
+            status: Status::Refused,
+            exit_code: EXIT_REFUSED.into(),
+            error,
+            ..Self::default()
+        }
+        .with_denials(denials)
     }
 
     /// A build or an edit failed, a limit was reached, or gofence could not do its job.
@@ -142,7 +165,9 @@ impl Outcome {
     }
 
     pub fn from_error(error: &anyhow::Error) -> Self {
-        let code = error.downcast_ref::<Failure>().map_or(ErrorCode::Internal, |failure| failure.0);
+        let code = error
+            .downcast_ref::<Failure>()
+            .map_or(ErrorCode::Internal, |failure| failure.0);
         Self::error(code, format!("{error:#}"))
     }
 
@@ -166,7 +191,8 @@ impl Outcome {
                 return EXIT_ERROR.into();
             }
         } else if let Some(error) = &self.error
-            && (error.code == ErrorCode::EditFailed || !matches!(self.status, Status::Failed | Status::BuildError))
+            && (error.code == ErrorCode::EditFailed
+                || !matches!(self.status, Status::Failed | Status::BuildError))
         {
             note(&error.message);
         }
@@ -176,8 +202,21 @@ impl Outcome {
 
 impl From<&Denial> for DenialReport {
     fn from(denial: &Denial) -> Self {
-        let Denial { operation, target, rule, source, hint, .. } = denial.clone();
-        Self { operation, target, rule, source, hint }
+        let Denial {
+            operation,
+            target,
+            rule,
+            source,
+            hint,
+            ..
+        } = denial.clone();
+        Self {
+            operation,
+            target,
+            rule,
+            source,
+            hint,
+        }
     }
 }
 
@@ -187,24 +226,43 @@ impl ErrorReport {
             ErrorCode::CommandFailed => ("Read its output, fix the cause and try again.", true),
             ErrorCode::BuildFailed => ("Fix the compile errors and try again.", true),
             ErrorCode::EditFailed => ("Nothing was changed. Correct the edit and try again.", true),
-            ErrorCode::LimitReached => ("Do less in one call, or ask the user to raise the limit.", true),
+            ErrorCode::LimitReached => (
+                "Do less in one call, or ask the user to raise the limit.",
+                true,
+            ),
             ErrorCode::BadInput => ("Correct the call and try again.", true),
-            _ => ("Nothing in the call can fix this. Stop and tell the user.", false),
+            _ => (
+                "Nothing in the call can fix this. Stop and tell the user.",
+                false,
+            ),
         };
-        Self { code, ai_message: format!("{}\n{next}", message.trim_end()), message, recoverable }
+        Self {
+            code,
+            ai_message: format!("{}\n{next}", message.trim_end()),
+            message,
+            recoverable,
+        }
     }
 
     fn denied(denial: &Denial) -> Self {
         let message = denial.to_string();
         let recoverable = denial.kind == Kind::Unlisted || denial.operation == Operation::Import;
-        Self { code: ErrorCode::of(denial.operation), ai_message: message.clone(), message, recoverable }
+        Self {
+            code: ErrorCode::of(denial.operation),
+            ai_message: message.clone(),
+            message,
+            recoverable,
+        }
     }
 }
 
 /// Writes to stdout. A reader that has gone away is no error.
 pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_ref())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to stdout"),
     }
@@ -212,6 +270,10 @@ pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
 
 /// Writes a line to stderr, as gofence's own. Unlike `eprintln!` it cannot panic.
 pub fn note(message: &str) {
-    let prefix = if message.starts_with("gofence: ") { "" } else { "gofence: " };
+    let prefix = if message.starts_with("gofence: ") {
+        ""
+    } else {
+        "gofence: "
+    };
     _ = io::stderr().write_all(format!("{prefix}{message}\n").as_bytes());
 }

@@ -77,7 +77,10 @@ impl PolicyFlags {
             return Ok(Policy::from_compiled(&std::fs::read(file)?)?);
         }
         let loaded = load(&self.request())?;
-        loaded.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        loaded
+            .warnings
+            .iter()
+            .for_each(|warning| note(&format!("warning: {warning}")));
         Ok(loaded.policy)
     }
 
@@ -97,7 +100,12 @@ impl PolicyFlags {
             workspace: flags.workspace,
             timeout: flags.timeout,
         };
-        Request { policy: flags.policy, absolute_only: false, changes, narrowing: Narrowing::default() }
+        Request {
+            policy: flags.policy,
+            absolute_only: false,
+            changes,
+            narrowing: Narrowing::default(),
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use crate::SyntaxError;
 
-const SHAPE: &str = r#"<edit path="FILE"><search>old text</search><replace>new text</replace></edit>"#;
+const SHAPE: &str =
+    r#"<edit path="FILE"><search>old text</search><replace>new text</replace></edit>"#;
 const CDATA_OPEN: &str = "<![CDATA[";
 const CDATA_CLOSE: &str = "]]>";
 /// What may follow an element inside a block.
@@ -27,7 +28,10 @@ pub struct Edit {
 /// Reads every block in `input`, of which there must be at least one.
 pub fn parse(input: &str) -> Result<Vec<Edit>, SyntaxError> {
     let input = crate::lines::with_line_feeds(input);
-    let mut reader = Reader { input: &input, at: 0 };
+    let mut reader = Reader {
+        input: &input,
+        at: 0,
+    };
     let mut edits = Vec::new();
     while reader.seek_block()? {
         edits.push(reader.block()?);
@@ -81,7 +85,10 @@ impl<'a> Reader<'a> {
     }
 
     fn error_at(&self, at: usize, cause: impl Into<String>) -> SyntaxError {
-        SyntaxError { line: crate::lines::number_at(self.input, at), cause: cause.into() }
+        SyntaxError {
+            line: crate::lines::number_at(self.input, at),
+            cause: cause.into(),
+        }
     }
 
     fn error(&self, cause: impl Into<String>) -> SyntaxError {
@@ -102,7 +109,9 @@ impl<'a> Reader<'a> {
             if let Some(piece) = pieces.find(|tag| starts_with_tag(&lowered, tag)) {
                 let tag = &start[..piece.len()];
                 let case = if tag == *piece { "" } else { " in lower case:" };
-                return Err(self.error(format!("{tag}> is outside an <edit> block. Write{case} {SHAPE}")));
+                return Err(self.error(format!(
+                    "{tag}> is outside an <edit> block. Write{case} {SHAPE}"
+                )));
             }
             if !self.skip_comment()? {
                 self.at += 1;
@@ -159,7 +168,9 @@ impl<'a> Reader<'a> {
             return self.error_at(block, "<edit> has no </edit>.");
         }
         let found: String = self.rest().chars().take(20).collect();
-        self.error(format!("expected <search>, <replace>, <count> or </edit> but found {found:?}."))
+        self.error(format!(
+            "expected <search>, <replace>, <count> or </edit> but found {found:?}."
+        ))
     }
 
     /// Reads `<edit path="…">` and returns the path.
@@ -204,7 +215,9 @@ impl<'a> Reader<'a> {
         let count = written.parse().ok().filter(|count| *count > 0);
         let Some(count) = count else {
             let written: String = written.chars().take(20).collect();
-            return Err(self.error(format!("<count> is the expected number of matches, 1 or more, not {written:?}.")));
+            return Err(self.error(format!(
+                "<count> is the expected number of matches, 1 or more, not {written:?}."
+            )));
         };
         if !self.eat("</count>") {
             return Err(self.error("<count> has no </count>."));
@@ -223,8 +236,13 @@ impl<'a> Reader<'a> {
         let rest = self.rest();
         let ends = || rest.match_indices(&close).map(|(end, _)| end);
         // Failing a proper end, the first closing tag leads to the most helpful error.
-        let end = ends().find(|end| continues_block(&rest[end + close.len()..])).or_else(|| ends().next());
-        let Some(text) = end.map(|end| &rest[..end]).filter(|text| !holds_block(text)) else {
+        let end = ends()
+            .find(|end| continues_block(&rest[end + close.len()..]))
+            .or_else(|| ends().next());
+        let Some(text) = end
+            .map(|end| &rest[..end])
+            .filter(|text| !holds_block(text))
+        else {
             return Err(self.error(format!(
                 "<{name}> has no {close} before the end of its block. \
                  Close it; text that itself holds an <edit> block goes in <![CDATA[ ]]>."
@@ -253,7 +271,8 @@ impl<'a> Reader<'a> {
 }
 
 fn starts_with_tag(text: &str, tag: &str) -> bool {
-    text.strip_prefix(tag).is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || "-_:".contains(c)))
+    text.strip_prefix(tag)
+        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || "-_:".contains(c)))
 }
 
 fn continues_block(text: &str) -> bool {
@@ -264,7 +283,9 @@ fn continues_block(text: &str) -> bool {
 /// Whether raw text ran on into the next block, because its own closing tag is missing.
 fn holds_block(text: &str) -> bool {
     let opens = |(at, _)| starts_with_tag(&text[at..], "<edit");
-    text.match_indices("<edit").find(|found| opens(*found)).is_some_and(|(at, _)| text[at..].contains("<search>"))
+    text.match_indices("<edit")
+        .find(|found| opens(*found))
+        .is_some_and(|(at, _)| text[at..].contains("<search>"))
 }
 
 fn assemble(
@@ -274,17 +295,25 @@ fn assemble(
     count: Option<usize>,
 ) -> Result<Edit, &'static str> {
     let search = search.ok_or("the block has no <search>.")?;
-    let replace = replace.ok_or("the block has no <replace>. To delete text, write <replace></replace>.")?;
+    let replace =
+        replace.ok_or("the block has no <replace>. To delete text, write <replace></replace>.")?;
     let replace = match (&search, replace) {
         (Text::Raw(search), Text::Raw(replace)) => laid_out_like(search, replace),
         (_, replace) => replace.into_string(),
     };
     let search = search.into_string();
     if search.is_empty() {
-        return Err("<search> is empty. Give the text to replace; to insert, search for a \
-                    neighbouring line and repeat it in <replace>.");
+        return Err(
+            "<search> is empty. Give the text to replace; to insert, search for a \
+                    neighbouring line and repeat it in <replace>.",
+        );
     }
-    Ok(Edit { path, search, replace, count: count.unwrap_or(1) })
+    Ok(Edit {
+        path,
+        search,
+        replace,
+        count: count.unwrap_or(1),
+    })
 }
 
 /// When the search's tags stand on lines of their own and the replacement's do not, gives the
@@ -296,5 +325,9 @@ fn laid_out_like(search: &str, replace: String) -> String {
         return replace;
     }
     let tail = &search[search.rfind('\n').unwrap_or(0)..];
-    if replace.is_empty() { tail.to_owned() } else { format!("\n{replace}{tail}") }
+    if replace.is_empty() {
+        tail.to_owned()
+    } else {
+        format!("\n{replace}{tail}")
+    }
 }

@@ -34,7 +34,8 @@ pub(crate) fn replace_all(changes: &[Change]) -> Result<(), EditError> {
     let _undisturbed = IgnoredSignals::new();
     let staged = (changes.iter().enumerate())
         .map(|(index, change)| {
-            stage(change, index + 1 < changes.len()).map_err(|error| Cause::Write(error).at(&change.name))
+            stage(change, index + 1 < changes.len())
+                .map_err(|error| Cause::Write(error).at(&change.name))
         })
         .collect::<Result<Vec<_>, _>>()?;
     if let Some(stale) = changes.iter().find(|change| !change.original.is_current()) {
@@ -58,13 +59,19 @@ fn stage(change: &Change, needs_backup: bool) -> io::Result<Staged<'_>> {
     copy_attributes(&old, &change.original.metadata, &file)?;
     file.sync_all()?;
     let backup = needs_backup.then(|| back_up(path)).transpose()?;
-    Ok(Staged { change, new, backup })
+    Ok(Staged {
+        change,
+        new,
+        backup,
+    })
 }
 
 /// Makes something under a fresh name in the folder of `path`.
 fn beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
     let folder = path.parent().unwrap_or(path);
-    let made = tempfile::Builder::new().prefix(".gofence-edit-").make_in(folder, make)?;
+    let made = tempfile::Builder::new()
+        .prefix(".gofence-edit-")
+        .make_in(folder, make)?;
     Ok(made.into_parts())
 }
 
@@ -79,7 +86,12 @@ fn back_up(path: &Path) -> io::Result<TempPath> {
 
 fn rename_all(staged: Vec<Staged>) -> Result<(), EditError> {
     let mut done = Vec::new();
-    for Staged { change, new, backup } in staged {
+    for Staged {
+        change,
+        new,
+        backup,
+    } in staged
+    {
         if let Err(failure) = new.persist(&change.original.path) {
             restore(done)?;
             return Err(Cause::Write(failure.error).at(&change.name));
@@ -95,7 +107,11 @@ fn restore(done: Vec<(&Change, TempPath)>) -> Result<(), EditError> {
         if let Err(mut failure) = backup.persist(&change.original.path) {
             failure.path.disable_cleanup(true);
             let backup = failure.path.to_path_buf();
-            result = Err(Cause::NotRestored { error: failure.error, backup }.at(&change.name));
+            result = Err(Cause::NotRestored {
+                error: failure.error,
+                backup,
+            }
+            .at(&change.name));
         }
     }
     result
@@ -120,7 +136,10 @@ fn copy_extended_attributes(old: &File, new: &File) {
     const LARGEST: usize = 64 * 1024;
     let (mut names, mut value) = (vec![0_u8; LARGEST], vec![0_u8; LARGEST]);
     let length = flistxattr(old, &mut names[..]).unwrap_or(0);
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+    for name in names[..length]
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+    {
         if let Ok(length) = fgetxattr(old, name, &mut value[..]) {
             let _ = fsetxattr(new, name, &value[..length], XattrFlags::empty());
         }
@@ -181,7 +200,10 @@ mod tests {
                 bytes: "new".into(),
             }
         });
-        let staged = vec![stage(&changes[0], true).unwrap(), stage(&changes[1], false).unwrap()];
+        let staged = vec![
+            stage(&changes[0], true).unwrap(),
+            stage(&changes[1], false).unwrap(),
+        ];
         fs::remove_file(&staged[1].new).unwrap();
 
         let error = rename_all(staged).unwrap_err();

@@ -18,13 +18,24 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub(crate) fn unified(path: &Path, old: &str, new: &str) -> String {
     let (head, tail) = shared_lines(old.as_bytes(), new.as_bytes());
     let skipped = lines::number_at(old, head) - 1;
-    let diff =
-        TextDiff::configure().timeout(PATIENCE).diff_lines(&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    let diff = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(&old[head..old.len() - tail], &new[head..new.len() - tail]);
 
-    let (a, b) = if path.is_absolute() { ("", "") } else { ("a/", "b/") };
+    let (a, b) = if path.is_absolute() {
+        ("", "")
+    } else {
+        ("a/", "b/")
+    };
     let mut text = format!("--- {a}{0}\n+++ {b}{0}\n", path.display());
-    for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
-        let (Some(first), Some(last)) = (hunk.ops().first(), hunk.ops().last()) else { continue };
+    for hunk in diff
+        .unified_diff()
+        .context_radius(CONTEXT_LINES)
+        .iter_hunks()
+    {
+        let (Some(first), Some(last)) = (hunk.ops().first(), hunk.ops().last()) else {
+            continue;
+        };
         let old_lines = span(first.old_range().start..last.old_range().end, skipped);
         let new_lines = span(first.new_range().start..last.new_range().end, skipped);
         text += &format!("@@ -{old_lines} +{new_lines} @@\n");
@@ -36,11 +47,21 @@ pub(crate) fn unified(path: &Path, old: &str, new: &str) -> String {
 /// The bytes of whole lines, at the start and at the end, that are equal and not needed as context.
 fn shared_lines(old: &[u8], new: &[u8]) -> (usize, usize) {
     let equal_head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let from_end = old[equal_head..].iter().rev().zip(new[equal_head..].iter().rev());
+    let from_end = old[equal_head..]
+        .iter()
+        .rev()
+        .zip(new[equal_head..].iter().rev());
     let equal_tail = from_end.take_while(|(a, b)| a == b).count();
     let is_feed = |at: &usize| old[*at] == b'\n';
-    let head = (0..equal_head).rev().filter(is_feed).nth(CONTEXT_LINES).map_or(0, |feed| feed + 1);
-    let end = (old.len() - equal_tail..old.len()).filter(is_feed).nth(CONTEXT_LINES).map_or(old.len(), |feed| feed + 1);
+    let head = (0..equal_head)
+        .rev()
+        .filter(is_feed)
+        .nth(CONTEXT_LINES)
+        .map_or(0, |feed| feed + 1);
+    let end = (old.len() - equal_tail..old.len())
+        .filter(is_feed)
+        .nth(CONTEXT_LINES)
+        .map_or(old.len(), |feed| feed + 1);
     (head, old.len() - end)
 }
 

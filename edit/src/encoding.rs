@@ -40,7 +40,14 @@ pub(crate) fn decode(bytes: Vec<u8>) -> Result<(String, Format), Cause> {
     if bare_cr {
         text = text.replace('\r', "\n");
     }
-    Ok((text, Format { encoding, has_bom, bare_cr }))
+    Ok((
+        text,
+        Format {
+            encoding,
+            has_bom,
+            bare_cr,
+        },
+    ))
 }
 
 fn decode_characters(bytes: Vec<u8>) -> Option<(String, Encoding)> {
@@ -58,7 +65,9 @@ fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
     let (pairs, []) = bytes.as_chunks() else {
         return None;
     };
-    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .collect::<Result<_, _>>()
+        .ok()
 }
 
 fn decode_legacy(bytes: &[u8]) -> Option<(String, Encoding)> {
@@ -68,13 +77,18 @@ fn decode_legacy(bytes: &[u8]) -> Option<(String, Encoding)> {
     }
     let valid = || bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars());
     let strays: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-    if valid().filter(|c| !c.is_ascii()).count() < strays || valid().any(|c| as_stray(c).is_some()) {
+    if valid().filter(|c| !c.is_ascii()).count() < strays || valid().any(|c| as_stray(c).is_some())
+    {
         let (text, _) = WINDOWS_1252.decode_without_bom_handling(bytes);
         return Some((text.into_owned(), Encoding::Windows1252));
     }
     let held = |byte: &u8| char::from_u32(STRAY_BASE + u32::from(*byte));
-    let text =
-        (bytes.utf8_chunks()).flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().filter_map(held)));
+    let text = (bytes.utf8_chunks()).flat_map(|chunk| {
+        chunk
+            .valid()
+            .chars()
+            .chain(chunk.invalid().iter().filter_map(held))
+    });
     Some((text.collect(), Encoding::Utf8WithStrayBytes))
 }
 
@@ -84,7 +98,11 @@ fn as_stray(c: char) -> Option<u8> {
 
 impl Format {
     pub(crate) fn encode(self, text: &str) -> Result<Vec<u8>, Cause> {
-        let mut text = if self.bare_cr { text.replace('\n', "\r") } else { text.to_owned() };
+        let mut text = if self.bare_cr {
+            text.replace('\n', "\r")
+        } else {
+            text.to_owned()
+        };
         if self.has_bom {
             text.insert(0, BOM);
         }
@@ -113,9 +131,10 @@ fn encode_windows_1252(text: &str) -> Result<Vec<u8>, Cause> {
     let mut bytes = Vec::with_capacity(text.len());
     let mut encoder = WINDOWS_1252.new_encoder();
     match encoder.encode_from_utf8_to_vec_without_replacement(text, &mut bytes, true) {
-        (encoding_rs::EncoderResult::Unmappable(character), _) => {
-            Err(Cause::Unencodable { encoding: "a single-byte encoding (read as Windows-1252)", character })
-        }
+        (encoding_rs::EncoderResult::Unmappable(character), _) => Err(Cause::Unencodable {
+            encoding: "a single-byte encoding (read as Windows-1252)",
+            character,
+        }),
         (encoding_rs::EncoderResult::InputEmpty, _) => Ok(bytes),
         (encoding_rs::EncoderResult::OutputFull, _) => {
             unreachable!("no character takes more bytes than in UTF-8")

@@ -28,13 +28,16 @@ impl EditError {
     }
 
     fn numbered(&self) -> String {
-        self.number.map_or_else(String::new, |number| format!("edit {number}: "))
+        self.number
+            .map_or_else(String::new, |number| format!("edit {number}: "))
     }
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {
-    #[error("no such file. An edit changes an existing file: check the path, or create the file first.")]
+    #[error(
+        "no such file. An edit changes an existing file: check the path, or create the file first."
+    )]
     Missing,
     #[error("not a regular file. Name a text file.")]
     NotAFile,
@@ -45,7 +48,10 @@ pub(crate) enum Cause {
     #[error(
         "the file is in {encoding}, which cannot hold {character:?}. Use an escape sequence, or convert the file first."
     )]
-    Unencodable { encoding: &'static str, character: char },
+    Unencodable {
+        encoding: &'static str,
+        character: char,
+    },
     #[error("the search text was not found. {0}")]
     NotFound(String),
     #[error("{0}")]
@@ -66,6 +72,10 @@ pub(crate) enum Cause {
 
 impl Cause {
     pub(crate) fn at(self, path: impl Into<PathBuf>) -> EditError {
-        EditError { number: None, path: path.into(), cause: self }
+        EditError {
+            number: None,
+            path: path.into(),
+            cause: self,
+        }
     }
 }

@@ -25,7 +25,8 @@ pub(crate) struct Reindenter<'a> {
 
 impl<'a> Reindenter<'a> {
     pub(crate) fn new(text: &'a str, found: Range<usize>, edit: &'a Edit) -> Self {
-        let pairs = squeeze::characters(&edit.search).zip(squeeze::characters(&text[found.clone()]));
+        let pairs =
+            squeeze::characters(&edit.search).zip(squeeze::characters(&text[found.clone()]));
         // Later lines win, since the first often comes without its indentation.
         let known = pairs
             .filter(|((_, c), _)| *c != ' ')
@@ -41,7 +42,8 @@ impl<'a> Reindenter<'a> {
     /// The replacement without the whitespace around it. `first_indent` is the indentation of the
     /// match if it starts its line, and the result then starts with indentation too.
     pub(crate) fn apply(&self, first_indent: Option<&str>) -> String {
-        let keeps_first = first_written_indent(&self.edit.search) == first_written_indent(&self.edit.replace);
+        let keeps_first =
+            first_written_indent(&self.edit.search) == first_written_indent(&self.edit.replace);
         let mut lines = self.edit.replace.trim().split('\n');
         let mut result = match first_indent {
             None => String::new(),
@@ -75,14 +77,21 @@ impl<'a> Reindenter<'a> {
 
     /// Indentation for `columns` of the edit's; made of the same blanks as `like` by default.
     fn in_file_style(&self, columns: usize, like: &str) -> String {
-        let default = if like.contains('\t') { (TAB_WIDTH, "\t") } else { (1, " ") };
+        let default = if like.contains('\t') {
+            (TAB_WIDTH, "\t")
+        } else {
+            (1, " ")
+        };
         let (step, level) = self.level.unwrap_or(default);
         level.repeat(columns / step) + &" ".repeat(columns % step)
     }
 }
 
 fn width(indent: &str) -> usize {
-    (indent.chars().map(|c| if c == '\t' { TAB_WIDTH } else { 1 })).sum()
+    (indent
+        .chars()
+        .map(|c| if c == '\t' { TAB_WIDTH } else { 1 }))
+    .sum()
 }
 
 fn first_written_indent(text: &str) -> &str {
@@ -110,10 +119,15 @@ fn level_by_style<'a>(text: &'a str, at: usize, edit: &Edit) -> Option<(usize, &
 
 /// A tab, or else the smallest difference between indentations; a single space is alignment.
 fn smallest_step<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let mut indents: Vec<_> = (lines.filter(|line| !line.trim().is_empty()).map(indent_of)).chain([""]).collect();
+    let mut indents: Vec<_> = (lines.filter(|line| !line.trim().is_empty()).map(indent_of))
+        .chain([""])
+        .collect();
     if indents.iter().any(|indent| indent.starts_with('\t')) {
         return Some("\t");
     }
     indents.sort_unstable();
-    (indents.windows(2)).filter_map(|pair| pair[1].strip_prefix(pair[0])).filter(|step| step.len() > 1).min()
+    (indents.windows(2))
+        .filter_map(|pair| pair[1].strip_prefix(pair[0]))
+        .filter(|step| step.len() > 1)
+        .min()
 }

@@ -13,14 +13,19 @@ pub(crate) fn with_line_feeds(text: &str) -> Cow<'_, str> {
 
 /// The number, from 1, of the line that holds the byte `at`.
 pub(crate) fn number_at(text: &str, at: usize) -> usize {
-    1 + text.as_bytes()[..at].iter().filter(|b| **b == b'\n').count()
+    1 + text.as_bytes()[..at]
+        .iter()
+        .filter(|b| **b == b'\n')
+        .count()
 }
 
 /// "line 3" or "lines 3, 9, …", for ascending offsets.
 pub(crate) fn list(text: &str, offsets: impl ExactSizeIterator<Item = usize>) -> String {
     const SHOWN: usize = 10;
     let more = if offsets.len() > SHOWN { ", …" } else { "" };
-    let numbers = offsets.take(SHOWN).map(|at| number_at(text, at).to_string());
+    let numbers = offsets
+        .take(SHOWN)
+        .map(|at| number_at(text, at).to_string());
     let mut numbers: Vec<_> = numbers.collect();
     numbers.dedup();
     let plural = if numbers.len() > 1 { "s" } else { "" };
@@ -36,7 +41,9 @@ pub(crate) fn indent_before(text: &str, at: usize) -> Option<&str> {
 /// Where the next line starts, if only blanks follow `at` on its own.
 pub(crate) fn next_line_after(text: &str, at: usize) -> Option<usize> {
     let rest = text[at..].trim_start_matches(|c| is_blank(c) || c == '\r');
-    let rest = rest.strip_prefix('\n').or(rest.is_empty().then_some(rest))?;
+    let rest = rest
+        .strip_prefix('\n')
+        .or(rest.is_empty().then_some(rest))?;
     Some(text.len() - rest.len())
 }
 
@@ -58,7 +65,11 @@ pub(crate) struct LineEnds<'a> {
 
 impl<'a> LineEnds<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, next_feed: text.find('\n'), last_feed: text.rfind('\n') }
+        Self {
+            text,
+            next_feed: text.find('\n'),
+            last_feed: text.rfind('\n'),
+        }
     }
 
     pub(crate) fn is_crlf_at(&mut self, at: usize) -> bool {

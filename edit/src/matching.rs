@@ -35,7 +35,8 @@ pub(crate) struct Replaced {
 }
 
 pub(crate) fn apply(text: &str, edit: &Edit) -> Result<Replaced, Cause> {
-    let (likeness, matches) = find(text, &edit.search).ok_or_else(|| Cause::NotFound(nearest::advice(text, edit)))?;
+    let (likeness, matches) =
+        find(text, &edit.search).ok_or_else(|| Cause::NotFound(nearest::advice(text, edit)))?;
     let places = || lines::list(text, matches.iter().map(|found| visible_start(text, found)));
     if matches.len() != edit.count {
         return Err(wrong_count(edit.count, matches.len(), likeness, places()));
@@ -43,15 +44,26 @@ pub(crate) fn apply(text: &str, edit: &Edit) -> Result<Replaced, Cause> {
     if let [only] = &matches[..]
         && overlaps_another(text, only)
     {
-        return Err(Cause::Overlap(lines::number_at(text, visible_start(text, only))));
+        return Err(Cause::Overlap(lines::number_at(
+            text,
+            visible_start(text, only),
+        )));
     }
-    let note =
-        (likeness != Likeness::Exact).then(|| format!("no exact match; matched at {}{}", places(), likeness.manner()));
+    let note = (likeness != Likeness::Exact).then(|| {
+        format!(
+            "no exact match; matched at {}{}",
+            places(),
+            likeness.manner()
+        )
+    });
     let replacements = matches.iter().map(|found| match likeness {
         Likeness::ButForWhitespace => fit(text, found.clone(), edit),
         _ => (with_whole_line_end(text, found), edit.replace.clone()),
     });
-    Ok(Replaced { text: splice(text, replacements), note })
+    Ok(Replaced {
+        text: splice(text, replacements),
+        note,
+    })
 }
 
 fn find(text: &str, search: &str) -> Option<(Likeness, Vec<Range<usize>>)> {
@@ -63,7 +75,8 @@ fn find(text: &str, search: &str) -> Option<(Likeness, Vec<Range<usize>>)> {
 }
 
 fn occurrences(text: &str, search: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices(search).map(|(at, found)| at..at + found.len())
+    text.match_indices(search)
+        .map(|(at, found)| at..at + found.len())
 }
 
 fn loose_matches(text: &str, search: &str) -> Vec<Range<usize>> {
@@ -95,7 +108,10 @@ fn splits_word(text: &str, at: usize) -> bool {
 fn breaks_around(text: &str) -> (usize, usize) {
     let breaks = |part: &str| part.matches('\n').count();
     let rest = text.trim_start();
-    (breaks(&text[..text.len() - rest.len()]), breaks(&rest[rest.trim_end().len()..]))
+    (
+        breaks(&text[..text.len() - rest.len()]),
+        breaks(&rest[rest.trim_end().len()..]),
+    )
 }
 
 fn visible_start(text: &str, found: &Range<usize>) -> usize {
@@ -128,7 +144,10 @@ fn fit(text: &str, found: Range<usize>, edit: &Edit) -> (Range<usize>, String) {
     if edit.replace.trim().is_empty() {
         let removes_lines = indent.is_some() && search_before + search_after > before;
         let next_line = lines::next_line_after(text, found.end).filter(|_| removes_lines);
-        return (next_line.map_or(found, |end| line_start..end), String::new());
+        return (
+            next_line.map_or(found, |end| line_start..end),
+            String::new(),
+        );
     }
     let mut replacement = "\n".repeat(before.saturating_sub(search_before));
     replacement += &Reindenter::new(text, found.clone(), edit).apply(indent);
@@ -153,8 +172,11 @@ fn splice(text: &str, replacements: impl Iterator<Item = (Range<usize>, String)>
 }
 
 fn wrong_count(expected: usize, found: usize, likeness: Likeness, lines: String) -> Cause {
-    let otherwise =
-        if found > expected { "Add surrounding text to single out what you mean" } else { "Check the other places" };
+    let otherwise = if found > expected {
+        "Add surrounding text to single out what you mean"
+    } else {
+        "Check the other places"
+    };
     let (plural, manner) = (if expected == 1 { "" } else { "es" }, likeness.manner());
     Cause::WrongCount(format!(
         "expected {expected} match{plural} but found {found}{manner}, at {lines}. \

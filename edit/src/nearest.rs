@@ -19,16 +19,25 @@ pub(crate) fn advice(text: &str, edit: &Edit) -> String {
     let (squeezed, search) = (squeeze(text), squeeze(&edit.search));
     let unescaped = squeeze(&unescape(&edit.search));
     let (search, hint) = if unescaped != search && squeezed.contains(&unescaped) {
-        (unescaped, "Text is taken literally: write <, > and & as they are, not as entities.")
+        (
+            unescaped,
+            "Text is taken literally: write <, > and & as they are, not as entities.",
+        )
     } else {
         (search, "Copy the search text from the file as it is now.")
     };
     // A short search with one wrong letter may share only shorter sequences.
-    let window = [3, 2].into_iter().find_map(|gram| best_window(squeezed.as_bytes(), search.as_bytes(), gram));
+    let window = [3, 2]
+        .into_iter()
+        .find_map(|gram| best_window(squeezed.as_bytes(), search.as_bytes(), gram));
     let Some(nearest) = squeeze::restore(text, window.into_iter()).pop() else {
         return "Nothing in the file is like it: check the path, and read the file again.".into();
     };
-    format!("The nearest text is at line {}:\n{}{hint}", lines::number_at(text, nearest.start), excerpt(text, nearest))
+    format!(
+        "The nearest text is at line {}:\n{}{hint}",
+        lines::number_at(text, nearest.start),
+        excerpt(text, nearest)
+    )
 }
 
 fn best_window(text: &[u8], search: &[u8], gram: usize) -> Option<Range<usize>> {
@@ -77,7 +86,11 @@ fn excerpt(text: &str, range: Range<usize>) -> String {
         .skip(first.saturating_sub(2))
         .take(SHOWN_LINES)
         .map(|(number, line)| {
-            let skipped = if number == first { column.saturating_sub(LEAD_CHARACTERS) } else { 0 };
+            let skipped = if number == first {
+                column.saturating_sub(LEAD_CHARACTERS)
+            } else {
+                0
+            };
             format!("{number:>5} | {}\n", clip(line, skipped))
         })
         .collect()
@@ -93,11 +106,24 @@ fn clip(line: &str, skipped: usize) -> String {
             shown.push(c);
         }
     }
-    shown + if characters.next().is_some() { "…" } else { "" }
+    shown
+        + if characters.next().is_some() {
+            "…"
+        } else {
+            ""
+        }
 }
 
 fn unescape(text: &str) -> String {
-    [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")]
-        .iter()
-        .fold(text.to_owned(), |text, (entity, plain)| text.replace(entity, plain))
+    [
+        ("&lt;", "<"),
+        ("&gt;", ">"),
+        ("&quot;", "\""),
+        ("&apos;", "'"),
+        ("&amp;", "&"),
+    ]
+    .iter()
+    .fold(text.to_owned(), |text, (entity, plain)| {
+        text.replace(entity, plain)
+    })
 }

@@ -48,7 +48,13 @@ impl Original {
         let (text, format) = encoding::decode(bytes)?;
         // Windows cannot replace a file that is open.
         let lock = cfg!(unix).then_some(file);
-        Ok(Self { path, metadata, text, format, lock })
+        Ok(Self {
+            path,
+            metadata,
+            text,
+            format,
+            lock,
+        })
     }
 
     pub(crate) fn unlock(&mut self) {

@@ -27,11 +27,16 @@ impl Plan {
         let mut by_file = BTreeMap::<PathBuf, Numbered>::new();
         for (index, edit) in edits.iter().enumerate() {
             let number = (edits.len() > 1).then_some(index + 1);
-            let path = original::locate(&folder.join(&edit.path))
-                .map_err(|cause| EditError { number, ..cause.at(&edit.path) })?;
+            let path = original::locate(&folder.join(&edit.path)).map_err(|cause| EditError {
+                number,
+                ..cause.at(&edit.path)
+            })?;
             by_file.entry(path).or_default().push((number, edit));
         }
-        let mut plan = Self { changes: Vec::new(), notes: Vec::new() };
+        let mut plan = Self {
+            changes: Vec::new(),
+            notes: Vec::new(),
+        };
         for (path, edits) in by_file {
             plan.add_file(path, &edits)?;
         }
@@ -44,7 +49,10 @@ impl Plan {
         let mut edited = None::<String>;
         for &(number, edit) in edits {
             let replaced = matching::apply(edited.as_ref().unwrap_or(&original.text), edit)
-                .map_err(|cause| EditError { number, ..cause.at(&edit.path) })?;
+                .map_err(|cause| EditError {
+                    number,
+                    ..cause.at(&edit.path)
+                })?;
             if let Some(note) = replaced.note {
                 self.note(&edit.path, &note);
             }
@@ -60,8 +68,16 @@ impl Plan {
         if self.changes.len() >= MAX_LOCKS {
             original.unlock();
         }
-        let bytes = original.format.encode(&text).map_err(|cause| cause.at(name))?;
-        self.changes.push(Change { name: name.clone(), original, text, bytes });
+        let bytes = original
+            .format
+            .encode(&text)
+            .map_err(|cause| cause.at(name))?;
+        self.changes.push(Change {
+            name: name.clone(),
+            original,
+            text,
+            bytes,
+        });
         Ok(())
     }
 
@@ -76,7 +92,10 @@ impl Plan {
 
     /// The changes as a unified diff.
     pub fn diff(&self) -> String {
-        self.changes.iter().map(|change| diff::unified(&change.name, &change.original.text, &change.text)).collect()
+        self.changes
+            .iter()
+            .map(|change| diff::unified(&change.name, &change.original.text, &change.text))
+            .collect()
     }
 
     /// Writes every file, or none.

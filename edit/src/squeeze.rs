@@ -11,11 +11,13 @@ pub(crate) fn is_word(c: char) -> bool {
 /// The characters that remain, each with its offset in `text`.
 pub(crate) fn characters(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut word_end = None;
-    text.char_indices().filter(|(_, c)| !c.is_whitespace()).flat_map(move |(at, c)| {
-        let gap = word_end.filter(|end| *end < at && is_word(c));
-        word_end = is_word(c).then_some(at + c.len_utf8());
-        gap.map(|end| (end, ' ')).into_iter().chain([(at, c)])
-    })
+    text.char_indices()
+        .filter(|(_, c)| !c.is_whitespace())
+        .flat_map(move |(at, c)| {
+            let gap = word_end.filter(|end| *end < at && is_word(c));
+            word_end = is_word(c).then_some(at + c.len_utf8());
+            gap.map(|end| (end, ' ')).into_iter().chain([(at, c)])
+        })
 }
 
 pub(crate) fn squeeze(text: &str) -> String {

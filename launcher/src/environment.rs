@@ -9,7 +9,14 @@ use gofence_policy::Fence;
 pub(crate) type Environment = Vec<(OsString, OsString)>;
 
 /// They make bash read a script in a way that the judge did not.
-const STEERS_BASH: &[&str] = &["SHELLOPTS", "BASHOPTS", "CDPATH", "GLOBIGNORE", "EXECIGNORE", "PS4"];
+const STEERS_BASH: &[&str] = &[
+    "SHELLOPTS",
+    "BASHOPTS",
+    "CDPATH",
+    "GLOBIGNORE",
+    "EXECIGNORE",
+    "PS4",
+];
 
 /// For a sandboxed Go program, which hides variables by itself so that it can say when one is
 /// asked for.
@@ -54,29 +61,52 @@ pub(crate) fn for_script(fence: &Fence) -> Environment {
     let mut variables = for_program(fence);
     variables.retain(|(name, _)| {
         let name = name.to_string_lossy();
-        !is_bash_code(&name) && !STEERS_BASH.contains(&&*name) && fence.policy().variable(&name).is_ok()
+        !is_bash_code(&name)
+            && !STEERS_BASH.contains(&&*name)
+            && fence.policy().variable(&name).is_ok()
     });
     with_scratch(fence, variables)
 }
 
 pub(crate) fn with_scratch(fence: &Fence, mut variables: Environment) -> Environment {
     if fence.scratch().is_some() {
-        let names: &[&str] = if cfg!(windows) { &["TMPDIR", "TMP", "TEMP"] } else { &["TMPDIR"] };
+        let names: &[&str] = if cfg!(windows) {
+            &["TMPDIR", "TMP", "TEMP"]
+        } else {
+            &["TMPDIR"]
+        };
         variables.retain(|(name, _)| !names.iter().any(|temp| name == temp));
-        variables.extend(names.iter().map(|name| (name.into(), fence.start().scratch.clone().into())));
+        variables.extend(
+            names
+                .iter()
+                .map(|name| (name.into(), fence.start().scratch.clone().into())),
+        );
     }
     variables
 }
 
 /// `None` when gofence's own flag was the only one.
 fn without_own_toolexec(flags: &str) -> Option<String> {
-    let (own, others): (Vec<_>, Vec<_>) = fields(flags).into_iter().partition(|flag| is_own_toolexec(flag));
-    if own.is_empty() { Some(flags.to_owned()) } else { (!others.is_empty()).then(|| others.join(" ")) }
+    let (own, others): (Vec<_>, Vec<_>) = fields(flags)
+        .into_iter()
+        .partition(|flag| is_own_toolexec(flag));
+    if own.is_empty() {
+        Some(flags.to_owned())
+    } else {
+        (!others.is_empty()).then(|| others.join(" "))
+    }
 }
 
 fn is_own_toolexec(flag: &str) -> bool {
-    let Some(value) = unquote(flag).trim_start_matches('-').strip_prefix("toolexec=") else { return false };
-    let Some(program) = fields(value).first().map(|word| Path::new(unquote(word))) else { return false };
+    let Some(value) = unquote(flag)
+        .trim_start_matches('-')
+        .strip_prefix("toolexec=")
+    else {
+        return false;
+    };
+    let Some(program) = fields(value).first().map(|word| Path::new(unquote(word))) else {
+        return false;
+    };
     program.file_stem().is_some_and(|stem| stem == "gofence")
         || env::current_exe().is_ok_and(|own| own.file_name() == program.file_name())
 }
@@ -98,7 +128,10 @@ fn fields(mut text: &str) -> Vec<&str> {
 }
 
 fn unquote(field: &str) -> &str {
-    ['"', '\''].iter().find_map(|&quote| field.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(field)
+    ['"', '\'']
+        .iter()
+        .find_map(|&quote| field.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(field)
 }
 
 #[cfg(test)]
@@ -110,7 +143,10 @@ mod tests {
         for (flags, left) in [
             ("-toolexec=gofence", None),
             ("-race --toolexec=/opt/bin/gofence -v", Some("-race -v")),
-            ("'-toolexec=gofence toolexec --policy p' '-ldflags=-s -w'", Some("'-ldflags=-s -w'")),
+            (
+                "'-toolexec=gofence toolexec --policy p' '-ldflags=-s -w'",
+                Some("'-ldflags=-s -w'"),
+            ),
             ("\"-toolexec='/my tools/gofence' toolexec\"", None),
             ("-toolexec=garble  -v", Some("-toolexec=garble  -v")),
             ("'", Some("'")),

@@ -50,17 +50,32 @@ impl Finished {
 }
 
 /// Runs a sandboxed binary in the current folder, and serves as its broker.
-pub fn run_program(session: Session, program: &Path, args: &[OsString], output: Output) -> Result<Finished, Error> {
+pub fn run_program(
+    session: Session,
+    program: &Path,
+    args: &[OsString],
+    output: Output,
+) -> Result<Finished, Error> {
     let session = Arc::new(session);
     let mut command = Command::new(program);
-    command.args(args).env_clear().envs(environment::for_program(session.fence()));
-    if let Err(denial) = enforcement::admit(&session, Confined::Program, &program.to_string_lossy()) {
-        return Ok(Finished::refused(vec![*session.refuse(*denial, &Default::default())]));
+    command
+        .args(args)
+        .env_clear()
+        .envs(environment::for_program(session.fence()));
+    if let Err(denial) = enforcement::admit(&session, Confined::Program, &program.to_string_lossy())
+    {
+        return Ok(Finished::refused(vec![
+            *session.refuse(*denial, &Default::default()),
+        ]));
     }
     let forest = prepare(&session)?;
-    let plan = Plan::new(&session, Confined::Program, &[]).map_err(Error::to("confine the program"))?;
-    let broker = Broker::attach(&mut command, &session, &forest).map_err(Error::to("start the broker"))?;
-    let finished = run(&session, &forest, command, output, |command| plan.spawn(command, None));
+    let plan =
+        Plan::new(&session, Confined::Program, &[]).map_err(Error::to("confine the program"))?;
+    let broker =
+        Broker::attach(&mut command, &session, &forest).map_err(Error::to("start the broker"))?;
+    let finished = run(&session, &forest, command, output, |command| {
+        plan.spawn(command, None)
+    });
     broker.finish();
     conclude(&session, finished)
 }
@@ -76,7 +91,10 @@ pub fn run_script(session: Session, script: &str, output: Output) -> Result<Fini
     let variables = environment::for_script(session.fence());
     let mut command = Command::new(bash(&session)?);
     let workspace = session.fence().workspace();
-    workspace.read_dir().map_err(Error::to(format!("enter the workspace {}", workspace.display())))?;
+    workspace.read_dir().map_err(Error::to(format!(
+        "enter the workspace {}",
+        workspace.display()
+    )))?;
     let cleared = match clearance::clear_script(&session, script, &variables) {
         Ok(cleared) => cleared,
         Err(denials) => return Ok(Finished::refused(denials)),
@@ -87,7 +105,8 @@ pub fn run_script(session: Session, script: &str, output: Output) -> Result<Fini
         .env_clear()
         .envs(variables);
     let finished = prepare(&session).and_then(|forest| {
-        let plan = Plan::new(&session, Confined::Script, &cleared.approved).map_err(Error::to("confine the script"))?;
+        let plan = Plan::new(&session, Confined::Script, &cleared.approved)
+            .map_err(Error::to("confine the script"))?;
         let (tree, approved) = (forest.whole(), cleared.approved);
         let supervision = Supervision {
             session: session.clone(),
@@ -97,7 +116,9 @@ pub fn run_script(session: Session, script: &str, output: Output) -> Result<Fini
             program: None,
             source: String::new(),
         };
-        run(&session, &forest, command, output, |command| plan.spawn(command, Some(supervision)))
+        run(&session, &forest, command, output, |command| {
+            plan.spawn(command, Some(supervision))
+        })
     });
     if let Some(logged) = &cleared.logged {
         session.log_exit(logged, finished.as_ref().ok().map(|(_, code)| *code));
@@ -106,17 +127,23 @@ pub fn run_script(session: Session, script: &str, output: Output) -> Result<Fini
 }
 
 fn bash(session: &Session) -> Result<PathBuf, Error> {
-    let folders = env::split_paths(&session.fence().start().search_path).filter(|folder| folder.is_absolute());
-    let mut candidates =
-        folders.chain(["/bin".into()]).map(|folder| folder.join(format!("bash{}", env::consts::EXE_SUFFIX)));
+    let folders = env::split_paths(&session.fence().start().search_path)
+        .filter(|folder| folder.is_absolute());
+    let mut candidates = folders
+        .chain(["/bin".into()])
+        .map(|folder| folder.join(format!("bash{}", env::consts::EXE_SUFFIX)));
     let missing = || Error::to("run a script")(io::Error::other("bash is not on PATH; install it"));
-    candidates.find(|candidate| candidate.is_file()).ok_or_else(missing)
+    candidates
+        .find(|candidate| candidate.is_file())
+        .ok_or_else(missing)
 }
 
 fn prepare(session: &Session) -> Result<Arc<Forest>, Error> {
     session.fence().prepare();
     scratch::create(session.fence())?;
-    Forest::new().map(Arc::new).map_err(Error::to("keep track of processes"))
+    Forest::new()
+        .map(Arc::new)
+        .map_err(Error::to("keep track of processes"))
 }
 
 /// Returns how the tree ended, and its root's exit code.
@@ -128,28 +155,53 @@ fn run(
     spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
 ) -> Result<(Finished, i32), Error> {
     let starting = || Error::to("start the program");
-    let pumps = Pumps::attach(&mut command, output, session.policy().limits.max_output).map_err(starting())?;
+    let pumps = Pumps::attach(&mut command, output, session.policy().limits.max_output)
+        .map_err(starting())?;
     forest.plant(&mut command);
     signals::catch();
-    let child = spawn(&mut command).map_err(Error::to(format!("start {}", command.get_program().display())))?;
+    let child = spawn(&mut command).map_err(Error::to(format!(
+        "start {}",
+        command.get_program().display()
+    )))?;
     // It holds the far ends of the pipes and of the broker's channel.
     drop(command);
-    let (limit, code) = wait(session, forest, child, &pumps.budget).map_err(Error::to("wait for the program"))?;
+    let (limit, code) =
+        wait(session, forest, child, &pumps.budget).map_err(Error::to("wait for the program"))?;
     session.approvals.close();
     // Whoever reads our output may keep us waiting for ever.
     signals::release();
     let budget = pumps.budget.clone();
-    let (stdout, stderr) = pumps.finish().map_err(Error::to("write the program's output"))?;
-    let ending = limit.or(budget.exceeded()).map_or(Ending::Exited(code), Ending::Limit);
-    Ok((Finished { ending, stdout, stderr, truncated: budget.exceeded().is_some(), denials: Vec::new() }, code))
+    let (stdout, stderr) = pumps
+        .finish()
+        .map_err(Error::to("write the program's output"))?;
+    let ending = limit
+        .or(budget.exceeded())
+        .map_or(Ending::Exited(code), Ending::Limit);
+    Ok((
+        Finished {
+            ending,
+            stdout,
+            stderr,
+            truncated: budget.exceeded().is_some(),
+            denials: Vec::new(),
+        },
+        code,
+    ))
 }
 
-fn wait(session: &Session, forest: &Forest, mut child: Child, budget: &Budget) -> io::Result<(Option<Limit>, i32)> {
+fn wait(
+    session: &Session,
+    forest: &Forest,
+    mut child: Child,
+    budget: &Budget,
+) -> io::Result<(Option<Limit>, i32)> {
     let (root, watch) = (child.id(), Watch::start(forest.whole(), session));
     let tree = &watch.tree;
     _ = tree.adopt(root);
     let (sender, exited) = mpsc::channel();
-    thread::Builder::new().spawn(move || sender.send(child.wait())).inspect_err(|_| tree.kill())?;
+    thread::Builder::new()
+        .spawn(move || sender.send(child.wait()))
+        .inspect_err(|_| tree.kill())?;
     let final_code = || exited.recv().map_err(io::Error::other)?.map(exit_code);
     let mut pause = limits::pause_after(Duration::ZERO);
     loop {
@@ -159,7 +211,14 @@ fn wait(session: &Session, forest: &Forest, mut child: Child, budget: &Budget) -
             limits::stop(tree, signal);
             let code = status.map_or_else(final_code, |status| status.map(exit_code))?;
             // A program that sat out the grace was ended by this signal, as far as its caller can tell.
-            return Ok((None, if code == 128 + Signal::KILL.number { 128 + signal.number } else { code }));
+            return Ok((
+                None,
+                if code == 128 + Signal::KILL.number {
+                    128 + signal.number
+                } else {
+                    code
+                },
+            ));
         }
         if let Some(status) = status {
             if governs_descendants(session.policy()) && !limits::ends_within_grace(tree) {
@@ -170,7 +229,10 @@ fn wait(session: &Session, forest: &Forest, mut child: Child, budget: &Budget) -
         }
         let looking = Instant::now();
         forest.reap_orphans(root);
-        if let Some(limit) = budget.exceeded().or_else(|| watch.exceeded(session, &tree.members())) {
+        if let Some(limit) = budget
+            .exceeded()
+            .or_else(|| watch.exceeded(session, &tree.members()))
+        {
             limits::stop_at(limit, tree);
             return Ok((Some(limit), final_code()?));
         }
@@ -181,7 +243,8 @@ fn wait(session: &Session, forest: &Forest, mut child: Child, budget: &Budget) -
 /// Whether a process that outlived gofence would slip out of a limit or of confinement.
 pub(crate) fn governs_descendants(policy: &Policy) -> bool {
     let limits = &policy.limits;
-    let limited = limits.timeout.is_some() || limits.max_processes.is_some() || limits.max_memory.is_some();
+    let limited =
+        limits.timeout.is_some() || limits.max_processes.is_some() || limits.max_memory.is_some();
     limited || enforcement::confines(policy)
 }
 
@@ -193,8 +256,14 @@ fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or(1)
 }
 
-fn conclude(session: &Session, finished: Result<(Finished, i32), Error>) -> Result<Finished, Error> {
+fn conclude(
+    session: &Session,
+    finished: Result<(Finished, i32), Error>,
+) -> Result<Finished, Error> {
     session.summarise();
     scratch::tidy(session.fence(), std::process::id());
-    finished.map(|(finished, _)| Finished { denials: session.denials(), ..finished })
+    finished.map(|(finished, _)| Finished {
+        denials: session.denials(),
+        ..finished
+    })
 }

@@ -49,7 +49,10 @@ pub struct Error {
 impl Error {
     /// For `map_err`; `action` completes "cannot …".
     fn to(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
-        |cause| Self { action: action.into(), cause }
+        |cause| Self {
+            action: action.into(),
+            cause,
+        }
     }
 }
 

@@ -24,9 +24,19 @@ impl fmt::Display for Limit {
         f.write_str("limit reached: ")?;
         match *self {
             Self::Timeout(time) => write!(f, "timeout ({time:?}). Do less in one run")?,
-            Self::MaxOutput(bytes) => write!(f, "maxOutput ({}). Print less or write to a file", Size(bytes))?,
-            Self::MaxProcesses(count) => write!(f, "maxProcesses ({count}). Run fewer commands at once")?,
-            Self::MaxMemory(bytes) => write!(f, "maxMemory ({}). Work on less data at a time", Size(bytes))?,
+            Self::MaxOutput(bytes) => write!(
+                f,
+                "maxOutput ({}). Print less or write to a file",
+                Size(bytes)
+            )?,
+            Self::MaxProcesses(count) => {
+                write!(f, "maxProcesses ({count}). Run fewer commands at once")?
+            }
+            Self::MaxMemory(bytes) => write!(
+                f,
+                "maxMemory ({}). Work on less data at a time",
+                Size(bytes)
+            )?,
         }
         f.write_str(", or ask the user to raise it under limits.")
     }
@@ -44,8 +54,10 @@ impl fmt::Display for Size {
             (1 << 20, "MiB"),
             (1 << 10, "KiB"),
         ];
-        let (size, unit) =
-            units.into_iter().find(|&(size, _)| self.0 >= size && self.0.is_multiple_of(size)).unwrap_or((1, " bytes"));
+        let (size, unit) = units
+            .into_iter()
+            .find(|&(size, _)| self.0 >= size && self.0.is_multiple_of(size))
+            .unwrap_or((1, " bytes"));
         write!(f, "{}{unit}", self.0 / size)
     }
 }
@@ -59,18 +71,39 @@ pub(crate) struct Watch {
 
 impl Watch {
     pub(crate) fn start(tree: Tree, session: &Session) -> Self {
-        Self { tree, started: Instant::now(), waited_before: session.approvals.waited() }
+        Self {
+            tree,
+            started: Instant::now(),
+            waited_before: session.approvals.waited(),
+        }
     }
 
     /// The limit that the tree, whose processes are `members`, has passed.
     pub(crate) fn exceeded(&self, session: &Session, members: &[u32]) -> Option<Limit> {
         let limits = &session.policy().limits;
-        let running =
-            self.started.elapsed().saturating_sub(session.approvals.waited().saturating_sub(self.waited_before));
-        let processes = limits.max_processes.filter(|&most| members.len() as u64 > most).map(Limit::MaxProcesses);
+        let running = self.started.elapsed().saturating_sub(
+            session
+                .approvals
+                .waited()
+                .saturating_sub(self.waited_before),
+        );
+        let processes = limits
+            .max_processes
+            .filter(|&most| members.len() as u64 > most)
+            .map(Limit::MaxProcesses);
         processes
-            .or_else(|| limits.max_memory.filter(|&most| Tree::holds_more_than(members, most)).map(Limit::MaxMemory))
-            .or_else(|| limits.timeout.filter(|&most| running >= most).map(Limit::Timeout))
+            .or_else(|| {
+                limits
+                    .max_memory
+                    .filter(|&most| Tree::holds_more_than(members, most))
+                    .map(Limit::MaxMemory)
+            })
+            .or_else(|| {
+                limits
+                    .timeout
+                    .filter(|&most| running >= most)
+                    .map(Limit::Timeout)
+            })
     }
 }
 
@@ -101,7 +134,9 @@ pub(crate) fn ends_within_grace(tree: &Tree) -> bool {
         if started.elapsed() > GRACE {
             return false;
         }
-        thread::sleep((started.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(20)));
+        thread::sleep(
+            (started.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(20)),
+        );
     }
     true
 }

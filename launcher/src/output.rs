@@ -46,9 +46,20 @@ pub(crate) struct Pumps {
 
 impl Pumps {
     /// Connects `command`'s streams. They end when it, and whatever it started, has been dropped.
-    pub(crate) fn attach(command: &mut Command, output: Output, limit: Option<u64>) -> io::Result<Self> {
-        let budget = Arc::new(Budget { limit: limit.unwrap_or(u64::MAX), asked: AtomicU64::new(0) });
-        let mut pumps = Self { budget, stdout: None, stderr: None };
+    pub(crate) fn attach(
+        command: &mut Command,
+        output: Output,
+        limit: Option<u64>,
+    ) -> io::Result<Self> {
+        let budget = Arc::new(Budget {
+            limit: limit.unwrap_or(u64::MAX),
+            asked: AtomicU64::new(0),
+        });
+        let mut pumps = Self {
+            budget,
+            stdout: None,
+            stderr: None,
+        };
         if output == Output::Stream && limit.is_none() {
             return Ok(pumps);
         }
@@ -66,11 +77,20 @@ impl Pumps {
         Ok(pumps)
     }
 
-    fn start(&self, from: PipeReader, output: Output, mut stream: impl Write + Send + 'static) -> io::Result<Pump> {
+    fn start(
+        &self,
+        from: PipeReader,
+        output: Output,
+        mut stream: impl Write + Send + 'static,
+    ) -> io::Result<Pump> {
         let budget = self.budget.clone();
         thread::Builder::new().spawn(move || {
             let mut captured = Vec::new();
-            let to: &mut dyn Write = if output == Output::Capture { &mut captured } else { &mut stream };
+            let to: &mut dyn Write = if output == Output::Capture {
+                &mut captured
+            } else {
+                &mut stream
+            };
             // A failed write closes the pipe, so the program learns of a closed stdout as it would
             // without gofence.
             match pump(from, to, &budget) {
@@ -83,7 +103,10 @@ impl Pumps {
     /// Waits for the streams to end, and returns what was captured of each. The program cannot have
     /// seen a write fail that its pipe had taken already.
     pub(crate) fn finish(self) -> io::Result<(Vec<u8>, Vec<u8>)> {
-        let captured = |pump: Option<Pump>| pump.and_then(|pump| pump.join().ok()).unwrap_or(Ok(Vec::new()));
+        let captured = |pump: Option<Pump>| {
+            pump.and_then(|pump| pump.join().ok())
+                .unwrap_or(Ok(Vec::new()))
+        };
         let (stdout, stderr) = (captured(self.stdout), captured(self.stderr));
         Ok((stdout?, stderr?))
     }
@@ -108,7 +131,9 @@ fn pump(mut from: impl Read, to: &mut dyn Write, budget: &Budget) -> io::Result<
 fn patiently<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
         match call() {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => thread::sleep(Duration::from_millis(1)),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                thread::sleep(Duration::from_millis(1))
+            }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             result => return result,
         }
@@ -120,10 +145,13 @@ fn streams_are_one_file() -> bool {
     use std::os::fd::{AsFd, BorrowedFd};
     use std::os::unix::fs::MetadataExt;
     let identity = |stream: BorrowedFd| {
-        let metadata = std::fs::File::from(stream.try_clone_to_owned().ok()?).metadata().ok()?;
+        let metadata = std::fs::File::from(stream.try_clone_to_owned().ok()?)
+            .metadata()
+            .ok()?;
         Some((metadata.dev(), metadata.ino()))
     };
-    identity(io::stdout().as_fd()).is_some_and(|stdout| Some(stdout) == identity(io::stderr().as_fd()))
+    identity(io::stdout().as_fd())
+        .is_some_and(|stdout| Some(stdout) == identity(io::stderr().as_fd()))
 }
 
 #[cfg(not(unix))]
@@ -138,10 +166,16 @@ mod tests {
     #[test]
     fn output_is_cut_at_the_limit_and_only_beyond_it() {
         for (limit, kept, exceeded) in [(0, "", true), (4, "hell", true), (5, "hello", false)] {
-            let budget = Budget { limit, asked: AtomicU64::new(0) };
+            let budget = Budget {
+                limit,
+                asked: AtomicU64::new(0),
+            };
             let mut written = Vec::new();
             pump(&b"hello"[..], &mut written, &budget).unwrap();
-            assert_eq!((written.as_slice(), budget.exceeded().is_some()), (kept.as_bytes(), exceeded));
+            assert_eq!(
+                (written.as_slice(), budget.exceeded().is_some()),
+                (kept.as_bytes(), exceeded)
+            );
         }
     }
 }

@@ -19,7 +19,8 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn keep(&mut self, denial: &Denial) {
-        let is_same = |kept: &Denial| kept.operation == denial.operation && kept.target == denial.target;
+        let is_same =
+            |kept: &Denial| kept.operation == denial.operation && kept.target == denial.target;
         if self.denials.len() < MOST_KEPT && !self.denials.iter().any(is_same) {
             self.denials.push(denial.clone());
         }

@@ -11,7 +11,9 @@ use crate::Error;
 const KEPT_FOR: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 
 pub(crate) fn create(fence: &Fence) -> Result<(), Error> {
-    let Some(scratch) = fence.scratch() else { return Ok(()) };
+    let Some(scratch) = fence.scratch() else {
+        return Ok(());
+    };
     for folder in scratch.parent().into_iter().chain([scratch]) {
         make_private(folder).map_err(Error::to(format!(
             "use {} for scratch files (set TMPDIR to a writable folder)",
@@ -24,7 +26,10 @@ pub(crate) fn create(fence: &Fence) -> Result<(), Error> {
 /// What a run leaves in its scratch folder stays for a while, since it may have printed the path.
 /// A folder that `process` only inherited is not its own to tidy.
 pub(crate) fn tidy(fence: &Fence, process: u32) {
-    if let Some(scratch) = fence.scratch().filter(|scratch| folders::scratch_owner(scratch) == Some(process)) {
+    if let Some(scratch) = fence
+        .scratch()
+        .filter(|scratch| folders::scratch_owner(scratch) == Some(process))
+    {
         _ = fs::remove_dir(scratch);
         evict_scratch(&fence.start().temp);
     }
@@ -37,8 +42,11 @@ pub fn evict_scratch(temp: &Path) {
         return;
     }
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let age =
-            entry.metadata().ok().filter(fs::Metadata::is_dir).and_then(|found| found.modified().ok()?.elapsed().ok());
+        let age = entry
+            .metadata()
+            .ok()
+            .filter(fs::Metadata::is_dir)
+            .and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_some_and(|age| age > KEPT_FOR) {
             _ = fs::remove_dir_all(entry.path());
         }
@@ -47,11 +55,14 @@ pub fn evict_scratch(temp: &Path) {
 
 fn make_private(folder: &Path) -> io::Result<()> {
     #[cfg(unix)]
-    let created = std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700).create(folder);
+    let created =
+        std::os::unix::fs::DirBuilderExt::mode(&mut fs::DirBuilder::new(), 0o700).create(folder);
     #[cfg(not(unix))]
     let created = fs::create_dir(folder);
     match created {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => close_to_others(folder, &own_folder(folder)?),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            close_to_others(folder, &own_folder(folder)?)
+        }
         created => created,
     }
 }
@@ -63,7 +74,11 @@ fn own_folder(folder: &Path) -> io::Result<fs::Metadata> {
     if std::os::unix::fs::MetadataExt::uid(&metadata) != crate::unix::user_id() {
         return Err(io::Error::other("it belongs to another user"));
     }
-    if metadata.is_dir() { Ok(metadata) } else { Err(io::Error::other("it is a link or a file, not a folder")) }
+    if metadata.is_dir() {
+        Ok(metadata)
+    } else {
+        Err(io::Error::other("it is a link or a file, not a folder"))
+    }
 }
 
 #[cfg(unix)]
@@ -90,7 +105,10 @@ mod tests {
 
     fn aged(folder: &Path, age: Duration) {
         fs::create_dir_all(folder.join("contents")).unwrap();
-        fs::File::open(folder).unwrap().set_modified(SystemTime::now() - age).unwrap();
+        fs::File::open(folder)
+            .unwrap()
+            .set_modified(SystemTime::now() - age)
+            .unwrap();
     }
 
     #[test]
@@ -106,7 +124,10 @@ mod tests {
     #[test]
     fn a_planted_link_is_neither_used_nor_emptied() {
         let temp = tempfile::tempdir().unwrap();
-        let (parent, victim) = (folders::scratch_parent(temp.path()), temp.path().join("victim"));
+        let (parent, victim) = (
+            folders::scratch_parent(temp.path()),
+            temp.path().join("victim"),
+        );
         aged(&victim.join("old"), KEPT_FOR * 2);
         std::os::unix::fs::symlink(&victim, &parent).unwrap();
         evict_scratch(temp.path());

@@ -34,7 +34,11 @@ pub(crate) struct Occasion {
 
 impl Occasion {
     pub(crate) fn new(argv: Vec<String>, cwd: impl Into<PathBuf>) -> Self {
-        Self { argv, cwd: cwd.into(), script: None }
+        Self {
+            argv,
+            cwd: cwd.into(),
+            script: None,
+        }
     }
 }
 
@@ -74,7 +78,13 @@ impl Session {
     /// the denials that stand, which are logged but left for the caller to print.
     pub fn settle(&self, denials: Vec<Denial>) -> Result<(), Vec<Denial>> {
         let occasion = Occasion::new(Vec::new(), &self.fence.start().folder);
-        self.settle_all(denials.into_iter().map(|denial| (denial, occasion.clone())).collect()).map(drop)
+        self.settle_all(
+            denials
+                .into_iter()
+                .map(|denial| (denial, occasion.clone()))
+                .collect(),
+        )
+        .map(drop)
     }
 
     /// The distinct denials so far, including those that audit mode let pass.
@@ -91,16 +101,24 @@ impl Session {
     }
 
     /// Like [`Self::settle`]; success holds the denials that were approved.
-    pub(crate) fn settle_all(&self, denials: Vec<(Denial, Occasion)>) -> Result<Vec<Denial>, Vec<Denial>> {
+    pub(crate) fn settle_all(
+        &self,
+        denials: Vec<(Denial, Occasion)>,
+    ) -> Result<Vec<Denial>, Vec<Denial>> {
         // Nobody is asked about one part of an action that another part rules out.
         let stands = |denial: &Denial| !self.may_pardon(denial);
         if denials.iter().any(|(denial, _)| stands(denial)) {
             let standing = denials.into_iter().filter(|(denial, _)| stands(denial));
-            return Err(standing.map(|(denial, occasion)| *self.refuse(denial, &occasion)).collect());
+            return Err(standing
+                .map(|(denial, occasion)| *self.refuse(denial, &occasion))
+                .collect());
         }
         let mut approved = Vec::new();
         for (denial, occasion) in denials {
-            match self.settle_one(denial.clone(), &occasion).map_err(|refusal| vec![*refusal])? {
+            match self
+                .settle_one(denial.clone(), &occasion)
+                .map_err(|refusal| vec![*refusal])?
+            {
                 Pardon::Approved => approved.push(denial),
                 Pardon::AuditMode => self.print_pardoned(&denial),
             }
@@ -109,7 +127,10 @@ impl Session {
     }
 
     /// Settles a denial that arose while something runs, and prints it.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has a supervisor"))]
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux has a supervisor")
+    )]
     pub(crate) fn permits(&self, denial: Denial, occasion: &Occasion) -> bool {
         let settled = self.settle_one(denial.clone(), occasion);
         match &settled {
@@ -121,9 +142,14 @@ impl Session {
     }
 
     /// Settles a denial, and prints nothing.
-    pub(crate) fn settle_one(&self, denial: Denial, occasion: &Occasion) -> Result<Pardon, Box<Denial>> {
+    pub(crate) fn settle_one(
+        &self,
+        denial: Denial,
+        occasion: &Occasion,
+    ) -> Result<Pardon, Box<Denial>> {
         if self.is_audited(&denial) {
-            self.log_denial(Event::Denial, &denial, true, occasion).map_err(|error| self.unlogged(&denial, &error))?;
+            self.log_denial(Event::Denial, &denial, true, occasion)
+                .map_err(|error| self.unlogged(&denial, &error))?;
             lock(&self.report).keep(&denial);
             Ok(Pardon::AuditMode)
         } else if self.may_ask(&denial) {
@@ -134,8 +160,18 @@ impl Session {
     }
 
     fn ask(&self, denial: Denial, occasion: &Occasion) -> Result<(), Box<Denial>> {
-        let Some(answer) = self.approvals.ask(&self.policy().approver, &denial, occasion) else { return Ok(()) };
-        let logged = self.log_denial(Event::Approval, &denial, !matches!(answer, Answer::No(_)), occasion);
+        let Some(answer) = self
+            .approvals
+            .ask(&self.policy().approver, &denial, occasion)
+        else {
+            return Ok(());
+        };
+        let logged = self.log_denial(
+            Event::Approval,
+            &denial,
+            !matches!(answer, Answer::No(_)),
+            occasion,
+        );
         match (answer, logged) {
             (Answer::No(why), _) => {
                 let reason = format!("{}, and {why}", denial.reason);
@@ -192,26 +228,63 @@ impl Session {
         source: &str,
         occasion: Occasion,
     ) -> Result<Option<LoggedCommand>, Box<Denial>> {
-        let Some(log) = &self.log else { return Ok(None) };
+        let Some(log) = &self.log else {
+            return Ok(None);
+        };
         let number = self.commands.fetch_add(1, Ordering::Relaxed) + 1;
-        let command = LoggedCommand { number, rule, target: target.into(), source: source.into(), occasion };
+        let command = LoggedCommand {
+            number,
+            rule,
+            target: target.into(),
+            source: source.into(),
+            occasion,
+        };
         match log.write(command.entry(Event::Command, None)) {
             Ok(()) => Ok(Some(command)),
-            Err(error) => Err(self.refuse_unlogged(Operation::Exec, &command.target, &command.source, &error)),
+            Err(error) => {
+                Err(self.refuse_unlogged(Operation::Exec, &command.target, &command.source, &error))
+            }
         }
     }
 
     pub(crate) fn log_exit(&self, command: &LoggedCommand, exit_code: Option<i32>) {
-        if let Some(Err(error)) = self.log.as_ref().map(|log| log.write(command.entry(Event::Exit, exit_code))) {
+        if let Some(Err(error)) = self
+            .log
+            .as_ref()
+            .map(|log| log.write(command.entry(Event::Exit, exit_code)))
+        {
             self.notice(&self.log_failure(&error));
         }
     }
 
-    fn log_denial(&self, event: Event, denial: &Denial, allowed: bool, occasion: &Occasion) -> io::Result<()> {
-        let Denial { operation, kind, target, rule, source, .. } = denial;
+    fn log_denial(
+        &self,
+        event: Event,
+        denial: &Denial,
+        allowed: bool,
+        occasion: &Occasion,
+    ) -> io::Result<()> {
+        let Denial {
+            operation,
+            kind,
+            target,
+            rule,
+            source,
+            ..
+        } = denial;
         let (operation, kind) = (*operation, Some(*kind));
-        let entry =
-            Entry { event, operation, rule, kind, allowed, command: None, exit_code: None, target, source, occasion };
+        let entry = Entry {
+            event,
+            operation,
+            rule,
+            kind,
+            allowed,
+            command: None,
+            exit_code: None,
+            target,
+            source,
+            occasion,
+        };
         self.log.as_ref().map_or(Ok(()), |log| log.write(entry))
     }
 
@@ -219,30 +292,74 @@ impl Session {
         self.refuse_unlogged(denial.operation, &denial.target, &denial.source, error)
     }
 
-    fn refuse_unlogged(&self, operation: Operation, target: &str, source: &str, error: &io::Error) -> Box<Denial> {
+    fn refuse_unlogged(
+        &self,
+        operation: Operation,
+        target: &str,
+        source: &str,
+        error: &io::Error,
+    ) -> Box<Denial> {
         let hint = "Stop and ask the user to repair the log, or to change audit.file.";
-        let denial =
-            Denial { source: source.into(), ..invariant(operation, target, "audit", self.log_failure(error), hint) };
+        let denial = Denial {
+            source: source.into(),
+            ..invariant(operation, target, "audit", self.log_failure(error), hint)
+        };
         lock(&self.report).keep(&denial);
         Box::new(denial)
     }
 
     fn log_failure(&self, error: &io::Error) -> String {
-        let file = self.log.as_ref().map(|log| log.file.display().to_string()).unwrap_or_default();
+        let file = self
+            .log
+            .as_ref()
+            .map(|log| log.file.display().to_string())
+            .unwrap_or_default();
         format!("the audit log {file} cannot be written: {error}")
     }
 }
 
 impl LoggedCommand {
     fn entry(&self, event: Event, exit_code: Option<i32>) -> Entry<'_> {
-        let Self { number, rule, target, source, occasion } = self;
+        let Self {
+            number,
+            rule,
+            target,
+            source,
+            occasion,
+        } = self;
         let (operation, command) = (Operation::Exec, Some(*number));
-        Entry { event, operation, rule, kind: None, allowed: true, command, exit_code, target, source, occasion }
+        Entry {
+            event,
+            operation,
+            rule,
+            kind: None,
+            allowed: true,
+            command,
+            exit_code,
+            target,
+            source,
+            occasion,
+        }
     }
 }
 
 /// A denial of the launcher's own, which neither audit mode nor an approval lifts.
-pub(crate) fn invariant(operation: Operation, target: &str, rule: &str, reason: String, hint: &str) -> Denial {
+pub(crate) fn invariant(
+    operation: Operation,
+    target: &str,
+    rule: &str,
+    reason: String,
+    hint: &str,
+) -> Denial {
     let (target, rule, hint) = (target.to_owned(), rule.to_owned(), hint.to_owned());
-    Denial { operation, kind: Kind::Invariant, target, rule, origin: None, source: String::new(), reason, hint }
+    Denial {
+        operation,
+        kind: Kind::Invariant,
+        target,
+        rule,
+        origin: None,
+        source: String::new(),
+        reason,
+        hint,
+    }
 }

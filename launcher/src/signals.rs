@@ -10,9 +10,18 @@ pub(crate) struct Signal {
 }
 
 impl Signal {
-    pub(crate) const INTERRUPT: Self = Self { number: 2, from_terminal: false };
-    pub(crate) const KILL: Self = Self { number: 9, from_terminal: false };
-    pub(crate) const TERMINATE: Self = Self { number: 15, from_terminal: false };
+    pub(crate) const INTERRUPT: Self = Self {
+        number: 2,
+        from_terminal: false,
+    };
+    pub(crate) const KILL: Self = Self {
+        number: 9,
+        from_terminal: false,
+    };
+    pub(crate) const TERMINATE: Self = Self {
+        number: 15,
+        from_terminal: false,
+    };
 }
 
 /// The last signal caught, negated if the terminal sent it. A handler can reach only a static.
@@ -21,7 +30,10 @@ static CAUGHT: AtomicI32 = AtomicI32::new(0);
 /// The signal caught since the last call.
 pub(crate) fn take() -> Option<Signal> {
     let caught = CAUGHT.swap(0, Ordering::Relaxed);
-    (caught != 0).then(|| Signal { number: caught.abs(), from_terminal: caught < 0 })
+    (caught != 0).then(|| Signal {
+        number: caught.abs(),
+        from_terminal: caught < 0,
+    })
 }
 
 /// Starts catching. A signal that was ignored when gofence started, as under `nohup`, stays so.
@@ -29,8 +41,12 @@ pub(crate) fn take() -> Option<Signal> {
 pub(crate) fn catch() {
     extern "C" fn note(number: i32, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
         // SAFETY: the kernel passes a valid `info` to a handler with SA_SIGINFO.
-        let from_terminal = number != libc::SIGHUP && unsafe { (*info).si_code > 0 && (*info).si_pid() == 0 };
-        CAUGHT.store(if from_terminal { -number } else { number }, Ordering::Relaxed);
+        let from_terminal =
+            number != libc::SIGHUP && unsafe { (*info).si_code > 0 && (*info).si_pid() == 0 };
+        CAUGHT.store(
+            if from_terminal { -number } else { number },
+            Ordering::Relaxed,
+        );
     }
     handle_with(note as *const () as usize);
 }

@@ -20,10 +20,15 @@ pub(crate) fn retry<T: Default + PartialOrd>(mut call: impl FnMut() -> T) -> io:
 
 /// Waits for input or a hang-up, and returns the events: none when the time ran out.
 pub(crate) fn poll(descriptor: BorrowedFd, patience: Duration) -> libc::c_short {
-    let mut entry = libc::pollfd { fd: descriptor.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    let mut entry = libc::pollfd {
+        fd: descriptor.as_raw_fd(),
+        events: libc::POLLIN,
+        revents: 0,
+    };
     let milliseconds = patience.as_millis().try_into().unwrap_or(-1);
     // SAFETY: one valid entry.
-    retry(|| unsafe { libc::poll(&mut entry, 1, milliseconds) }).map_or(libc::POLLERR, |_| entry.revents)
+    retry(|| unsafe { libc::poll(&mut entry, 1, milliseconds) })
+        .map_or(libc::POLLERR, |_| entry.revents)
 }
 
 pub(crate) fn user_id() -> u32 {

@@ -18,7 +18,9 @@ const WHOLE_FORMAT: &str = "1:";
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompiledError {
-    #[error("this program was built by a gofence that is incompatible with the installed one; build it again")]
+    #[error(
+        "this program was built by a gofence that is incompatible with the installed one; build it again"
+    )]
     Incompatible,
     #[error("the policy inside this program is damaged; build it again")]
     Damaged,
@@ -56,7 +58,10 @@ impl RuntimePolicy {
 
 impl Policy {
     pub fn for_runtime(&self) -> RuntimePolicy {
-        let mut runtime = RuntimePolicy { whole: self.to_compiled(), ..RuntimePolicy::default() };
+        let mut runtime = RuntimePolicy {
+            whole: self.to_compiled(),
+            ..RuntimePolicy::default()
+        };
         let switches = [
             ("disabled", self.disabled),
             ("open", self.open),
@@ -81,7 +86,12 @@ impl Policy {
         self.encode_paths(&mut runtime.paths);
         self.encode_hosts(&mut runtime.hosts);
         for rule in &self.denied_env {
-            rule_record(&mut runtime.variables, "deniedEnv", rule, rule.pattern.globs.iter().cloned());
+            rule_record(
+                &mut runtime.variables,
+                "deniedEnv",
+                rule,
+                rule.pattern.globs.iter().cloned(),
+            );
         }
         runtime
     }
@@ -95,7 +105,9 @@ impl Policy {
     }
 
     pub fn from_compiled(text: &[u8]) -> Result<Self, CompiledError> {
-        let text = text.strip_prefix(WHOLE_FORMAT.as_bytes()).ok_or(CompiledError::Incompatible)?;
+        let text = text
+            .strip_prefix(WHOLE_FORMAT.as_bytes())
+            .ok_or(CompiledError::Incompatible)?;
         match unescape(text).as_deref().map(postcard::take_from_bytes) {
             Some(Ok((policy, []))) => Ok(policy),
             _ => Err(CompiledError::Damaged),
@@ -109,7 +121,10 @@ impl Policy {
             ("deniedPaths", &self.denied_paths),
             ("deniedWritePaths", &self.denied_write_paths),
         ];
-        for (key, rule) in lists.iter().flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rule))) {
+        for (key, rule) in lists
+            .iter()
+            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rule)))
+        {
             let forms = rule.pattern.forms.iter().flat_map(|form| {
                 let anchor = match form.anchor {
                     Anchor::Root => 'r',
@@ -122,7 +137,10 @@ impl Policy {
                     Name::Glob(glob) => format!("g{glob}"),
                     Name::AnyDepth => "a".to_owned(),
                 });
-                [format!("{anchor}{}", form.prefix), names.collect::<Vec<_>>().join("/")]
+                [
+                    format!("{anchor}{}", form.prefix),
+                    names.collect::<Vec<_>>().join("/"),
+                ]
             });
             rule_record(out, key, rule, forms);
         }
@@ -134,7 +152,10 @@ impl Policy {
             ("deniedHosts", &self.denied_hosts),
             ("allowedListen", &self.allowed_listen),
         ];
-        for (key, rule) in lists.iter().flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rule))) {
+        for (key, rule) in lists
+            .iter()
+            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rule)))
+        {
             let (host, bits) = match &rule.pattern.host {
                 Host::Any => ("a".to_owned(), 0),
                 Host::Name(glob) => (format!("n{glob}"), 0),
@@ -142,7 +163,12 @@ impl Policy {
                 Host::Unix(glob) => (format!("u{glob}"), 0),
             };
             let (low, high) = rule.pattern.ports;
-            rule_record(out, key, rule, [host, bits.to_string(), low.to_string(), high.to_string()]);
+            rule_record(
+                out,
+                key,
+                rule,
+                [host, bits.to_string(), low.to_string(), high.to_string()],
+            );
         }
     }
 }
@@ -151,7 +177,10 @@ fn encode_wordings(out: &mut String) {
     let wordings = [
         ("unlistedRead", wording::UNLISTED_READ),
         ("unlistedWrite", wording::UNLISTED_WRITE),
-        ("unlistedWriteNoWorkspace", wording::UNLISTED_WRITE_NO_WORKSPACE),
+        (
+            "unlistedWriteNoWorkspace",
+            wording::UNLISTED_WRITE_NO_WORKSPACE,
+        ),
         ("homeWorkspace", wording::HOME_WORKSPACE),
         ("protected", wording::PROTECTED),
         ("unresolved", wording::UNRESOLVED),
@@ -169,13 +198,21 @@ fn encode_wordings(out: &mut String) {
             Kind::Unlisted => "unlisted",
             Kind::Invariant => "invariant",
         };
-        record(out, [name, kind, &wording.rule, &wording.reason, &wording.hint]);
+        record(
+            out,
+            [name, kind, &wording.rule, &wording.reason, &wording.hint],
+        );
     }
 }
 
 /// The list's key, whether it is an exception, whether it is a guard, its label, reason and hint
 /// joined by NUL (for a deny rule), and then the pattern.
-fn rule_record<P>(out: &mut String, key: &'static str, rule: &Rule<P>, pattern: impl IntoIterator<Item = String>) {
+fn rule_record<P>(
+    out: &mut String,
+    key: &'static str,
+    rule: &Rule<P>,
+    pattern: impl IntoIterator<Item = String>,
+) {
     let mut explained = String::new();
     if key.starts_with("denied") && !rule.exception {
         let wording = Wording::denied_by(key, rule);
@@ -208,8 +245,17 @@ fn escape(out: &mut String, field: &[u8]) {
     for &byte in field {
         match byte {
             b' ' => out.push('+'),
-            _ if byte.is_ascii_alphanumeric() || b"./_-*:~()@".contains(&byte) => out.push(byte.into()),
-            _ => out.extend([b'%', HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]].map(char::from)),
+            _ if byte.is_ascii_alphanumeric() || b"./_-*:~()@".contains(&byte) => {
+                out.push(byte.into())
+            }
+            _ => out.extend(
+                [
+                    b'%',
+                    HEX[usize::from(byte >> 4)],
+                    HEX[usize::from(byte & 15)],
+                ]
+                .map(char::from),
+            ),
         }
     }
 }

@@ -25,8 +25,16 @@ pub enum Operation {
 }
 
 impl Operation {
-    const ALL: [Self; 8] =
-        [Self::Read, Self::Write, Self::Exec, Self::Connect, Self::Listen, Self::Env, Self::Signal, Self::Import];
+    const ALL: [Self; 8] = [
+        Self::Read,
+        Self::Write,
+        Self::Exec,
+        Self::Connect,
+        Self::Listen,
+        Self::Env,
+        Self::Signal,
+        Self::Import,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -42,7 +50,9 @@ impl Operation {
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|operation| operation.name() == name)
+        Self::ALL
+            .into_iter()
+            .find(|operation| operation.name() == name)
     }
 }
 
@@ -80,7 +90,11 @@ pub struct Denial {
 }
 
 impl Denial {
-    pub(crate) fn new(operation: Operation, target: impl Into<String>, wording: Wording) -> Box<Self> {
+    pub(crate) fn new(
+        operation: Operation,
+        target: impl Into<String>,
+        wording: Wording,
+    ) -> Box<Self> {
         Box::new(Self {
             operation,
             kind: wording.kind,
@@ -95,8 +109,18 @@ impl Denial {
 
     /// The message with another word for `denied`, as audit mode and warnings need.
     pub fn message(&self, verdict: &str) -> String {
-        let source = if self.source.is_empty() { String::new() } else { format!(" ({})", self.source) };
-        let Self { operation, target, reason, hint, .. } = self;
+        let source = if self.source.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", self.source)
+        };
+        let Self {
+            operation,
+            target,
+            reason,
+            hint,
+            ..
+        } = self;
         let line = format!("gofence: {operation} {verdict}: {target}{source}: {reason}. {hint}");
         visible(line.trim_end()).into_owned()
     }
@@ -127,7 +151,10 @@ impl Policy {
             || denial.origin == Some(Origin::Narrowing);
         if self.mode == Mode::Audit && !is_firm {
             Treatment::Reported
-        } else if self.interactive && denial.kind == Kind::Unlisted && denial.operation != Operation::Import {
+        } else if self.interactive
+            && denial.kind == Kind::Unlisted
+            && denial.operation != Operation::Import
+        {
             Treatment::Asked
         } else {
             Treatment::Refused
@@ -150,7 +177,11 @@ impl<'a> Grant<'a> {
     pub(crate) const DISABLED: Self = Self::Because("enabled: false");
 
     pub(crate) fn by<P>(key: &'static str, rule: &'a Rule<P>) -> Self {
-        Self::Rule { key, text: &rule.text, origin: &rule.origin }
+        Self::Rule {
+            key,
+            text: &rule.text,
+            origin: &rule.origin,
+        }
     }
 }
 

@@ -27,21 +27,42 @@ pub struct Start {
 
 impl Start {
     pub fn here() -> io::Result<Self> {
-        let folder = env::current_dir()
-            .map_err(|error| io::Error::new(error.kind(), format!("cannot tell the current folder: {error}")))?;
-        let temp = Some(env::temp_dir()).filter(|temp| !temp.as_os_str().is_empty()).unwrap_or_else(|| "/tmp".into());
+        let folder = env::current_dir().map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot tell the current folder: {error}"),
+            )
+        })?;
+        let temp = Some(env::temp_dir())
+            .filter(|temp| !temp.as_os_str().is_empty())
+            .unwrap_or_else(|| "/tmp".into());
         let temp = folder.join(temp);
         // What a sandboxed program starts shares its temp and scratch folders.
-        let (temp, scratch) = match temp.ancestors().nth(2).filter(|_| folders::scratch_owner(&temp).is_some()) {
+        let (temp, scratch) = match temp
+            .ancestors()
+            .nth(2)
+            .filter(|_| folders::scratch_owner(&temp).is_some())
+        {
             Some(outer) => (outer.to_owned(), temp),
             None => {
-                let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().subsec_nanos();
-                let scratch = folders::scratch_parent(&temp).join(format!("{:x}-{nanos:x}", process::id()));
+                let nanos = SystemTime::now()
+                    .duration_since(UNIX_EPOCH)
+                    .unwrap_or_default()
+                    .subsec_nanos();
+                let scratch =
+                    folders::scratch_parent(&temp).join(format!("{:x}-{nanos:x}", process::id()));
                 (temp, scratch)
             }
         };
         let search_path = env::var_os("PATH").unwrap_or_default();
-        Ok(Self { folder, home: folders::home(), temp, search_path, scratch, links: None })
+        Ok(Self {
+            folder,
+            home: folders::home(),
+            temp,
+            search_path,
+            scratch,
+            links: None,
+        })
     }
 }
 
@@ -58,11 +79,20 @@ impl Fence {
     pub fn new(policy: Policy, start: Start) -> Self {
         let workspace = real(policy.workspace.as_deref().unwrap_or(&start.folder));
         // Only the temp folder is resolved: a link planted in place of the scratch folder must not widen it.
-        let scratch = (!policy.open && !policy.disabled).then(|| match start.scratch.strip_prefix(&start.temp) {
-            Ok(rest) => real(&start.temp).join(rest),
-            Err(_) => start.scratch.clone(),
+        let scratch = (!policy.open && !policy.disabled).then(|| {
+            match start.scratch.strip_prefix(&start.temp) {
+                Ok(rest) => real(&start.temp).join(rest),
+                Err(_) => start.scratch.clone(),
+            }
         });
-        Self { policy, start, workspace, scratch, index: OnceLock::new(), git_folders: OnceLock::new() }
+        Self {
+            policy,
+            start,
+            workspace,
+            scratch,
+            index: OnceLock::new(),
+            git_folders: OnceLock::new(),
+        }
     }
 
     pub fn policy(&self) -> &Policy {
@@ -91,14 +121,24 @@ impl Fence {
 
     /// The folders that `git` alone may write: those of the repository that holds a writable workspace.
     pub fn git_folders(&self) -> &[PathBuf] {
-        self.git_folders.get_or_init(|| if self.writes_workspace() { git_folders(&self.workspace) } else { Vec::new() })
+        self.git_folders.get_or_init(|| {
+            if self.writes_workspace() {
+                git_folders(&self.workspace)
+            } else {
+                Vec::new()
+            }
+        })
     }
 
     /// Whether the workspace was defaulted to the home folder or above, and so is not writable.
     pub fn workspace_holds_home(&self) -> bool {
         self.policy.workspace.is_none()
             && (self.workspace.parent().is_none()
-                || self.start.home.as_ref().is_some_and(|home| real(home).starts_with(&self.workspace)))
+                || self
+                    .start
+                    .home
+                    .as_ref()
+                    .is_some_and(|home| real(home).starts_with(&self.workspace)))
     }
 
     pub(crate) fn index(&self) -> &Index {

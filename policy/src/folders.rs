@@ -11,7 +11,11 @@ pub fn cache() -> Option<PathBuf> {
 
 /// The policy file that applies when none is named.
 pub fn default_policy() -> Option<PathBuf> {
-    Some(user_folder("XDG_CONFIG_HOME", "APPDATA", ".config")?.join("gofence").join("policy.yaml"))
+    Some(
+        user_folder("XDG_CONFIG_HOME", "APPDATA", ".config")?
+            .join("gofence")
+            .join("policy.yaml"),
+    )
 }
 
 pub fn home() -> Option<PathBuf> {
@@ -30,17 +34,25 @@ pub fn scratch_parent(temp: &Path) -> PathBuf {
 
 /// The process that `folder` is the scratch folder of, if it is one. `initialize.go` has the twin.
 pub fn scratch_owner(folder: &Path) -> Option<u32> {
-    let (parent, (owner, time)) = (folder.parent()?, folder.file_name()?.to_str()?.split_once('-')?);
-    u64::from_str_radix(time, 16)
-        .ok()
-        .filter(|_| parent.parent().is_some_and(|temp| scratch_parent(temp) == parent))?;
+    let (parent, (owner, time)) = (
+        folder.parent()?,
+        folder.file_name()?.to_str()?.split_once('-')?,
+    );
+    u64::from_str_radix(time, 16).ok().filter(|_| {
+        parent
+            .parent()
+            .is_some_and(|temp| scratch_parent(temp) == parent)
+    })?;
     u32::from_str_radix(owner, 16).ok()
 }
 
 fn user_folder(xdg: &str, windows: &str, in_home: &str) -> Option<PathBuf> {
-    absolute_variable(if cfg!(windows) { windows } else { xdg }).or_else(|| Some(home()?.join(in_home)))
+    absolute_variable(if cfg!(windows) { windows } else { xdg })
+        .or_else(|| Some(home()?.join(in_home)))
 }
 
 fn absolute_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+    env::var_os(name)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }

@@ -11,7 +11,10 @@ use crate::wording::{self, Wording};
 use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, Rule, resolve, wildcard};
 
 const ALL_PORTS: (u16, u16) = (0, u16::MAX);
-const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+const LOOPBACK: [IpAddr; 2] = [
+    IpAddr::V4(Ipv4Addr::LOCALHOST),
+    IpAddr::V6(Ipv6Addr::LOCALHOST),
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HostPattern {
@@ -36,23 +39,41 @@ pub(crate) enum Host {
 
 impl HostPattern {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
-        if let Some((_, rest)) = text.split_once("://").filter(|(scheme, _)| *scheme != "unix") {
+        if let Some((_, rest)) = text
+            .split_once("://")
+            .filter(|(scheme, _)| *scheme != "unix")
+        {
             let host = rest.split(['/', '?', '#']).next().unwrap_or(rest);
             let host = host.rsplit('@').next().unwrap_or(host);
-            return Err(PatternError(format!("this is a URL where a host belongs; write `{host}`")));
+            return Err(PatternError(format!(
+                "this is a URL where a host belongs; write `{host}`"
+            )));
         }
-        if let Some(path) = text.strip_prefix("unix://").or_else(|| text.strip_prefix("unix:")) {
+        if let Some(path) = text
+            .strip_prefix("unix://")
+            .or_else(|| text.strip_prefix("unix:"))
+        {
             if !path.starts_with(['/', '@', '*']) && !Path::new(path).is_absolute() {
-                return Err(PatternError("a unix socket needs an absolute path, such as `unix:/run/app.sock`".into()));
+                return Err(PatternError(
+                    "a unix socket needs an absolute path, such as `unix:/run/app.sock`".into(),
+                ));
             }
             wildcard::literal(path)?;
-            return Ok(Self { host: Host::Unix(path.to_owned()), ports: ALL_PORTS });
+            return Ok(Self {
+                host: Host::Unix(path.to_owned()),
+                ports: ALL_PORTS,
+            });
         }
         let (host, ports) = split_port(text);
         if host.is_empty() && ports.is_none() {
-            return Err(PatternError("the host is empty; write `\"*\"` for every host".into()));
+            return Err(PatternError(
+                "the host is empty; write `\"*\"` for every host".into(),
+            ));
         }
-        Ok(Self { host: parse_host(host)?, ports: ports.map_or(Ok(ALL_PORTS), parse_ports)? })
+        Ok(Self {
+            host: parse_host(host)?,
+            ports: ports.map_or(Ok(ALL_PORTS), parse_ports)?,
+        })
     }
 
     /// Whether only a name, which the kernel never sees, can match this.
@@ -68,7 +89,10 @@ impl HostPattern {
 
 fn split_port(text: &str) -> (&str, Option<&str>) {
     if let Some((host, rest)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-        return (host, Some(rest.strip_prefix(':').unwrap_or(rest)).filter(|port| !port.is_empty()));
+        return (
+            host,
+            Some(rest.strip_prefix(':').unwrap_or(rest)).filter(|port| !port.is_empty()),
+        );
     }
     match text.split_once(':') {
         Some((host, port)) if !port.contains(':') => (host, Some(port)),
@@ -88,13 +112,23 @@ fn parse_ports(text: &str) -> Result<(u16, u16), PatternError> {
 }
 
 fn parse_host(text: &str) -> Result<Host, PatternError> {
-    let (host, suffix) = text.split_once('/').map_or((text, None), |(host, suffix)| (host, Some(suffix)));
+    let (host, suffix) = text
+        .split_once('/')
+        .map_or((text, None), |(host, suffix)| (host, Some(suffix)));
     if let Ok(address) = host.parse::<IpAddr>() {
         let width = if address.is_ipv4() { 32 } else { 128 };
-        let bits = suffix.map_or(Some(width), |bits| bits.parse().ok().filter(|bits| *bits <= width));
-        let bits: u8 =
-            bits.ok_or_else(|| PatternError(format!("the part after `/` must be a prefix length up to {width}")))?;
-        return Ok(Host::Network { address: mapped(address), bits: bits + (128 - width) });
+        let bits = suffix.map_or(Some(width), |bits| {
+            bits.parse().ok().filter(|bits| *bits <= width)
+        });
+        let bits: u8 = bits.ok_or_else(|| {
+            PatternError(format!(
+                "the part after `/` must be a prefix length up to {width}"
+            ))
+        })?;
+        return Ok(Host::Network {
+            address: mapped(address),
+            bits: bits + (128 - width),
+        });
     }
     let name = host.trim_end_matches('.').to_ascii_lowercase();
     let fault = match name.as_str() {
@@ -132,23 +166,34 @@ pub enum Endpoint {
 impl Endpoint {
     /// Reads `host`, `host:port`, `[v6]:port`, `:port`, `unix:PATH` or a URL.
     pub fn parse(text: &str) -> Result<Self, PatternError> {
-        if let Some(path) = text.strip_prefix("unix://").or_else(|| text.strip_prefix("unix:")) {
+        if let Some(path) = text
+            .strip_prefix("unix://")
+            .or_else(|| text.strip_prefix("unix:"))
+        {
             return Ok(Self::Unix(path.to_owned()));
         }
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
         let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
         let (host, port) = split_port(authority.rsplit('@').next().unwrap_or(authority));
         let port = match (port, scheme) {
-            (Some(port), _) => Some(port.parse().map_err(|_| PatternError(format!("`{port}` is not a port number")))?),
+            (Some(port), _) => Some(
+                port.parse()
+                    .map_err(|_| PatternError(format!("`{port}` is not a port number")))?,
+            ),
             (None, "http" | "ws") => Some(80),
             (None, "https" | "wss") => Some(443),
             (None, _) => None,
         };
         match host.split('%').next().unwrap_or(host).parse() {
             Ok(address) => Ok(Self::Address(address, port)),
-            Err(_) if host.is_empty() && port.is_none() => Err(PatternError("the host is empty".into())),
+            Err(_) if host.is_empty() && port.is_none() => {
+                Err(PatternError("the host is empty".into()))
+            }
             Err(_) if host.is_empty() => Ok(Self::Address(Ipv4Addr::UNSPECIFIED.into(), port)),
-            Err(_) => Ok(Self::Name(host.trim_end_matches('.').to_ascii_lowercase(), port)),
+            Err(_) => Ok(Self::Name(
+                host.trim_end_matches('.').to_ascii_lowercase(),
+                port,
+            )),
         }
     }
 
@@ -174,12 +219,18 @@ impl Endpoint {
     }
 
     /// Without a port, an entry that refuses counts only if it refuses every port.
-    fn find<'a>(&self, rules: &'a [Rule<HostPattern>], denies: bool) -> Option<&'a Rule<HostPattern>> {
+    fn find<'a>(
+        &self,
+        rules: &'a [Rule<HostPattern>],
+        denies: bool,
+    ) -> Option<&'a Rule<HostPattern>> {
         last_match(rules, |rule| {
             let (low, high) = rule.pattern.ports;
             self.is_host(&rule.pattern.host)
                 && match self {
-                    Self::Name(_, Some(port)) | Self::Address(_, Some(port)) => (low..=high).contains(port),
+                    Self::Name(_, Some(port)) | Self::Address(_, Some(port)) => {
+                        (low..=high).contains(port)
+                    }
                     _ => rule.exception == denies || rule.pattern.ports == ALL_PORTS,
                 }
         })
@@ -187,7 +238,11 @@ impl Endpoint {
 }
 
 fn is_same_socket(glob: &str, path: &str) -> bool {
-    let real = |path: &str| resolve(Path::new(path), true, None).ok().map(|resolved| resolved.path);
+    let real = |path: &str| {
+        resolve(Path::new(path), true, None)
+            .ok()
+            .map(|resolved| resolved.path)
+    };
     Path::new(path).is_absolute()
         && real(path).is_some_and(|path| {
             wildcard::matches(glob, path.as_os_str().as_encoded_bytes())
@@ -202,7 +257,11 @@ impl fmt::Display for Endpoint {
             Self::Name(name, Some(port)) => write!(f, "{name}:{port}"),
             Self::Address(address, None) => write!(f, "{}", address.to_canonical()),
             Self::Address(address, Some(port)) => {
-                write!(f, "{}", std::net::SocketAddr::new(address.to_canonical(), *port))
+                write!(
+                    f,
+                    "{}",
+                    std::net::SocketAddr::new(address.to_canonical(), *port)
+                )
             }
             Self::Unix(path) => write!(f, "unix:{path}"),
         }
@@ -238,13 +297,20 @@ impl Policy {
         match endpoint.find(&self.allowed_listen, false) {
             Some(rule) => Ok(Grant::by("allowedListen", rule)),
             None if self.disabled => Ok(Grant::DISABLED),
-            None => Err(Denial::new(Operation::Listen, endpoint.to_string(), wording::UNLISTED_LISTEN)),
+            None => Err(Denial::new(
+                Operation::Listen,
+                endpoint.to_string(),
+                wording::UNLISTED_LISTEN,
+            )),
         }
     }
 
     /// Whether any host is allowed, which is when children get the network.
     pub fn allows_every_host(&self) -> bool {
         self.allow_network
-            || self.allowed_hosts.last().is_some_and(|rule| !rule.exception && rule.pattern.is_every_host())
+            || self
+                .allowed_hosts
+                .last()
+                .is_some_and(|rule| !rule.exception && rule.pattern.is_every_host())
     }
 }

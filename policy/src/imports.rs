@@ -23,11 +23,17 @@ impl ImportPattern {
     pub fn parse(text: &str, action: ImportAction) -> Result<Self, PatternError> {
         let text = text.trim_end_matches('/');
         if text.is_empty() || text.contains(char::is_whitespace) {
-            return Err(PatternError("write an import path or a glob, such as `unsafe` or `github.com/acme/*`".into()));
+            return Err(PatternError(
+                "write an import path or a glob, such as `unsafe` or `github.com/acme/*`".into(),
+            ));
         }
-        let glob = text.strip_suffix("/...").map_or_else(|| text.to_owned(), |parent| format!("{parent}{{,/*}}"));
+        let glob = text
+            .strip_suffix("/...")
+            .map_or_else(|| text.to_owned(), |parent| format!("{parent}{{,/*}}"));
         let globs = wildcard::expand_braces(&glob.replace("...", "*"))?;
-        globs.iter().try_for_each(|glob| wildcard::literal(glob).map(drop))?;
+        globs
+            .iter()
+            .try_for_each(|glob| wildcard::literal(glob).map(drop))?;
         Ok(Self { globs, action })
     }
 }
@@ -41,8 +47,16 @@ impl Policy {
         if self.disabled || rule.pattern.action == ImportAction::Allow {
             return None;
         }
-        let counts = if usage.starts_with("import ") { String::new() } else { format!("this counts as {path}, and ") };
-        let verb = if rule.pattern.action == ImportAction::Deny { "denies" } else { "warns of" };
+        let counts = if usage.starts_with("import ") {
+            String::new()
+        } else {
+            format!("this counts as {path}, and ")
+        };
+        let verb = if rule.pattern.action == ImportAction::Deny {
+            "denies"
+        } else {
+            "warns of"
+        };
         let instead = match path {
             "reflect" => "Use generics, type switches, slices.Equal or maps.Equal instead",
             "unsafe" => "Use plain Go and the os, net and syscall functions instead",
@@ -52,7 +66,10 @@ impl Policy {
         let denial = Denial {
             operation: Operation::Import,
             kind: Kind::Denied,
-            target: usage.strip_prefix("import ").map_or(usage, |_| path).to_owned(),
+            target: usage
+                .strip_prefix("import ")
+                .map_or(usage, |_| path)
+                .to_owned(),
             rule: rule.label("imports"),
             origin: Some(rule.origin.clone()),
             source: String::new(),

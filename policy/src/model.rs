@@ -48,20 +48,36 @@ pub struct Policy {
 
 impl Policy {
     pub(crate) fn allows_whole_workspace(&self) -> bool {
-        self.allowed_paths.iter().any(|rule| !rule.exception && rule.pattern.is_whole_workspace())
+        self.allowed_paths
+            .iter()
+            .any(|rule| !rule.exception && rule.pattern.is_whole_workspace())
     }
 
     /// True when a command needs no judge, confinement, limit or record.
     pub(crate) fn leaves_commands_alone(&self) -> bool {
-        let Limits { timeout, max_processes, max_memory, .. } = self.limits;
+        let Limits {
+            timeout,
+            max_processes,
+            max_memory,
+            ..
+        } = self.limits;
         let is_unlimited = timeout.is_none() && max_processes.is_none() && max_memory.is_none();
-        !self.judges_commands() && self.confinement == Confinement::Off && is_unlimited && self.audit.is_none()
+        !self.judges_commands()
+            && self.confinement == Confinement::Off
+            && is_unlimited
+            && self.audit.is_none()
     }
 
     /// False when no rule could refuse a command, so that scripts run without being parsed.
     pub fn judges_commands(&self) -> bool {
-        let allows_all = self.allowed_commands.last().is_some_and(|rule| rule.text == "*" && !rule.exception);
-        let writes_all = self.allowed_paths.last().is_some_and(|rule| rule.text == "/" && !rule.exception);
+        let allows_all = self
+            .allowed_commands
+            .last()
+            .is_some_and(|rule| rule.text == "*" && !rule.exception);
+        let writes_all = self
+            .allowed_paths
+            .last()
+            .is_some_and(|rule| rule.text == "/" && !rule.exception);
         let denies_nothing = self.denied_commands.is_empty()
             && self.denied_operators.is_empty()
             && self.denied_paths.is_empty()

@@ -19,11 +19,14 @@ impl NamePattern {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
         if text.is_empty() || text.contains(['=', '$', ' ']) {
             return Err(PatternError(
-                "write a variable's name or a glob, such as `*_TOKEN`, without `$`, `=` or spaces".into(),
+                "write a variable's name or a glob, such as `*_TOKEN`, without `$`, `=` or spaces"
+                    .into(),
             ));
         }
         let globs = wildcard::expand_braces(&text.to_ascii_uppercase())?;
-        globs.iter().try_for_each(|glob| wildcard::literal(glob).map(drop))?;
+        globs
+            .iter()
+            .try_for_each(|glob| wildcard::literal(glob).map(drop))?;
         Ok(Self { globs })
     }
 }
@@ -31,17 +34,23 @@ impl NamePattern {
 impl Policy {
     /// This process's environment, less what `deniedEnv` hides.
     pub fn visible_variables(&self) -> Vec<(OsString, OsString)> {
-        env::vars_os().filter(|(name, _)| self.variable(&name.to_string_lossy()).is_ok()).collect()
+        env::vars_os()
+            .filter(|(name, _)| self.variable(&name.to_string_lossy()).is_ok())
+            .collect()
     }
 
     /// Whether an inherited variable stays visible.
     pub fn variable(&self, name: &str) -> Decision<'_> {
         let upper = name.to_ascii_uppercase();
         let matches = |glob: &String| wildcard::matches(glob, upper.as_bytes());
-        match last_match(&self.denied_env, |rule| rule.pattern.globs.iter().any(matches)) {
-            Some(rule) if !self.disabled => {
-                Err(Denial::new(Operation::Env, name, Wording::denied_by("deniedEnv", rule)))
-            }
+        match last_match(&self.denied_env, |rule| {
+            rule.pattern.globs.iter().any(matches)
+        }) {
+            Some(rule) if !self.disabled => Err(Denial::new(
+                Operation::Env,
+                name,
+                Wording::denied_by("deniedEnv", rule),
+            )),
             _ => Ok(Grant::Because("no entry of deniedEnv matches")),
         }
     }

@@ -52,7 +52,14 @@ pub struct Rule<P> {
 
 impl<P> Rule<P> {
     pub fn new(pattern: P, text: impl Into<String>, origin: Origin) -> Self {
-        Self { pattern, text: text.into(), exception: false, origin, reason: None, hint: None }
+        Self {
+            pattern,
+            text: text.into(),
+            exception: false,
+            origin,
+            reason: None,
+            hint: None,
+        }
     }
 
     /// The rule as denials and the audit log name it, such as `deniedPaths: ~/.ssh`.
@@ -62,8 +69,15 @@ impl<P> Rule<P> {
 }
 
 /// The rule that decides, or `None` when nothing matches or the last match is an exception.
-pub(crate) fn last_match<P>(rules: &[Rule<P>], matches: impl Fn(&Rule<P>) -> bool) -> Option<&Rule<P>> {
-    rules.iter().rev().find(|rule| matches(rule)).filter(|rule| !rule.exception)
+pub(crate) fn last_match<P>(
+    rules: &[Rule<P>],
+    matches: impl Fn(&Rule<P>) -> bool,
+) -> Option<&Rule<P>> {
+    rules
+        .iter()
+        .rev()
+        .find(|rule| matches(rule))
+        .filter(|rule| !rule.exception)
 }
 
 /// Why an entry is not a valid pattern, and how to mend it. The loader adds the file and line.

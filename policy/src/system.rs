@@ -8,7 +8,11 @@ impl Policy {
         if self.allow_signals || self.disabled {
             return Ok(Grant::Because("allowSignals: true"));
         }
-        Err(Denial::new(Operation::Signal, target, wording::FOREIGN_PROCESS))
+        Err(Denial::new(
+            Operation::Signal,
+            target,
+            wording::FOREIGN_PROCESS,
+        ))
     }
 
     /// Whether a call such as `mount`, `chroot` or `reboot` is allowed.

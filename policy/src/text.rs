@@ -24,7 +24,11 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 
 /// Like [`visible`], but keeps the lines apart, each behind a margin that marks it as quoted.
 pub fn visible_block(text: &str) -> String {
-    let lines: Vec<_> = text.trim_end().split('\n').map(|line| format!("  | {}", visible(line))).collect();
+    let lines: Vec<_> = text
+        .trim_end()
+        .split('\n')
+        .map(|line| format!("  | {}", visible(line)))
+        .collect();
     lines.join("\n")
 }
 
@@ -57,20 +61,31 @@ pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
 }
 
 fn decode_utf8(bytes: &[u8]) -> Result<String, DecodeError> {
-    std::str::from_utf8(bytes).map(str::to_owned).map_err(|error| DecodeError {
-        line: bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count(),
-        encoding: "UTF-8",
-    })
+    std::str::from_utf8(bytes)
+        .map(str::to_owned)
+        .map_err(|error| DecodeError {
+            line: bytes[..error.valid_up_to()]
+                .split(|&byte| byte == b'\n')
+                .count(),
+            encoding: "UTF-8",
+        })
 }
 
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> {
     let (pairs, odd) = bytes.as_chunks::<2>();
     let mut text = String::with_capacity(pairs.len());
-    let error = |text: &str| DecodeError { line: text.split('\n').count(), encoding: "UTF-16" };
+    let error = |text: &str| DecodeError {
+        line: text.split('\n').count(),
+        encoding: "UTF-16",
+    };
     for c in char::decode_utf16(pairs.iter().copied().map(unit)) {
         text.push(c.map_err(|_| error(&text))?);
     }
-    if odd.is_empty() { Ok(text) } else { Err(error(&text)) }
+    if odd.is_empty() {
+        Ok(text)
+    } else {
+        Err(error(&text))
+    }
 }
 
 #[cfg(test)]

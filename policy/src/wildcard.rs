@@ -9,7 +9,10 @@ use crate::PatternError;
 pub(crate) fn matches(glob: &str, name: &[u8]) -> bool {
     let (mut glob, mut name) = (glob.as_bytes(), name);
     // Most names fail on the glob's last character, as with `*.pem`.
-    if glob.last().is_some_and(|last| last.is_ascii_alphanumeric() && Some(last) != name.last()) {
+    if glob
+        .last()
+        .is_some_and(|last| last.is_ascii_alphanumeric() && Some(last) != name.last())
+    {
         return false;
     }
     let mut retry: Option<(&[u8], &[u8])> = None;
@@ -37,7 +40,10 @@ pub(crate) fn matches(glob: &str, name: &[u8]) -> bool {
 fn next_candidate<'a>(glob: &[u8], name: &'a [u8]) -> &'a [u8] {
     match glob.first() {
         Some(first) if first.is_ascii() && !b"*?[\\".contains(first) => {
-            &name[name.iter().position(|byte| byte == first).unwrap_or(name.len())..]
+            &name[name
+                .iter()
+                .position(|byte| byte == first)
+                .unwrap_or(name.len())..]
         }
         _ => name,
     }
@@ -85,7 +91,11 @@ fn next_char(text: &[u8]) -> (u32, &[u8]) {
         return (text[0].into(), &text[1..]);
     }
     let head = &text[..text.len().min(4)];
-    match head.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next()) {
+    match head
+        .utf8_chunks()
+        .next()
+        .and_then(|chunk| chunk.valid().chars().next())
+    {
         Some(c) => (c as u32, &text[c.len_utf8()..]),
         None => (char::REPLACEMENT_CHARACTER as u32, &text[1..]),
     }
@@ -93,8 +103,9 @@ fn next_char(text: &[u8]) -> (u32, &[u8]) {
 
 /// The length of the `[...]` at the start of `glob`.
 pub(crate) fn class_length(glob: &str) -> Result<usize, PatternError> {
-    let (_, rest) = in_class(&glob.as_bytes()[1..], 0)
-        .ok_or_else(|| PatternError("`[` is never closed; write `[[]` for a literal bracket".into()))?;
+    let (_, rest) = in_class(&glob.as_bytes()[1..], 0).ok_or_else(|| {
+        PatternError("`[` is never closed; write `[[]` for a literal bracket".into())
+    })?;
     Ok(glob.len() - rest.len())
 }
 
@@ -107,8 +118,9 @@ pub(crate) fn literal(glob: &str) -> Result<Option<String>, PatternError> {
             '*' | '?' => fixed = false,
             '\\' => {
                 let escaped = rest[1..].chars().next();
-                let escaped =
-                    escaped.ok_or_else(|| PatternError("it ends in a lone `\\`; separate folders with `/`".into()))?;
+                let escaped = escaped.ok_or_else(|| {
+                    PatternError("it ends in a lone `\\`; separate folders with `/`".into())
+                })?;
                 name.push(escaped);
                 length += escaped.len_utf8();
             }
@@ -136,10 +148,16 @@ pub(crate) fn expand_braces(glob: &str) -> Result<Vec<String>, PatternError> {
         };
         steps += cuts.len() - 1;
         if steps > MOST {
-            return Err(PatternError(format!("its braces give more than {MOST} alternatives; use a wildcard")));
+            return Err(PatternError(format!(
+                "its braces give more than {MOST} alternatives; use a wildcard"
+            )));
         }
         let (before, after) = (&glob[..cuts[0]], &glob[cuts[cuts.len() - 1] + 1..]);
-        pending.extend(cuts.windows(2).rev().map(|cut| format!("{before}{}{after}", &glob[cut[0] + 1..cut[1]])));
+        pending.extend(
+            cuts.windows(2)
+                .rev()
+                .map(|cut| format!("{before}{}{after}", &glob[cut[0] + 1..cut[1]])),
+        );
     }
     Ok(expanded)
 }
@@ -151,7 +169,11 @@ fn first_group(glob: &str) -> Result<Option<Vec<usize>>, PatternError> {
         match (byte, depth) {
             (b'\\', _) => at += 1,
             (b'[', _) => at += class_length(&glob[at..])? - 1,
-            (b'}', 0) => return Err(PatternError("`}` closes nothing; write `[}]` for a literal brace".into())),
+            (b'}', 0) => {
+                return Err(PatternError(
+                    "`}` closes nothing; write `[}]` for a literal brace".into(),
+                ));
+            }
             (b'}', 1) => return Ok(Some([cuts, vec![at]].concat())),
             (b'}', _) => depth -= 1,
             (b'{', 0) | (b',', 1) => {
@@ -163,7 +185,13 @@ fn first_group(glob: &str) -> Result<Option<Vec<usize>>, PatternError> {
         }
         at += 1;
     }
-    if depth == 0 { Ok(None) } else { Err(PatternError("`{` is never closed; write `[{]` for a literal brace".into())) }
+    if depth == 0 {
+        Ok(None)
+    } else {
+        Err(PatternError(
+            "`{` is never closed; write `[{]` for a literal brace".into(),
+        ))
+    }
 }
 
 /// A glob that matches exactly `text`.

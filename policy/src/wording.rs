@@ -22,7 +22,10 @@ impl Wording {
             Some(reason) => format!("{} ({matches})", reason.trim_end_matches('.')),
             None => matches,
         };
-        let hint = rule.hint.clone().map_or(Cow::Borrowed(KEEP_OUT), Cow::Owned);
+        let hint = rule
+            .hint
+            .clone()
+            .map_or(Cow::Borrowed(KEEP_OUT), Cow::Owned);
         Self {
             kind: Kind::Denied,
             rule: rule.label(key).into(),
@@ -32,8 +35,19 @@ impl Wording {
         }
     }
 
-    pub const fn fixed(kind: Kind, rule: &'static str, reason: &'static str, hint: &'static str) -> Self {
-        Self { kind, rule: Cow::Borrowed(rule), origin: None, reason: Cow::Borrowed(reason), hint: Cow::Borrowed(hint) }
+    pub const fn fixed(
+        kind: Kind,
+        rule: &'static str,
+        reason: &'static str,
+        hint: &'static str,
+    ) -> Self {
+        Self {
+            kind,
+            rule: Cow::Borrowed(rule),
+            origin: None,
+            reason: Cow::Borrowed(reason),
+            hint: Cow::Borrowed(hint),
+        }
     }
 }
 

@@ -38,16 +38,45 @@ const STORED: &str = include_str!("compiled.txt");
 fn every_key() -> Policy {
     fn settle<P>(rules: &mut Vec<Rule<P>>) {
         rules.retain(|rule| matches!(rule.origin, Origin::File { .. }));
-        rules.iter_mut().for_each(|rule| rule.origin = Origin::File { path: "policy.yaml".into(), line: 1 });
+        rules.iter_mut().for_each(|rule| {
+            rule.origin = Origin::File {
+                path: "policy.yaml".into(),
+                line: 1,
+            }
+        });
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, EVERY_KEY).unwrap();
-    let request = Request { policy: Some(file.path().into()), ..Request::default() };
+    let request = Request {
+        policy: Some(file.path().into()),
+        ..Request::default()
+    };
     let mut policy = gofence_policy::load(&request).unwrap().policy;
-    let Policy { allowed_paths, allowed_read_paths, denied_paths, denied_write_paths, .. } = &mut policy;
-    [allowed_paths, allowed_read_paths, denied_paths, denied_write_paths].into_iter().for_each(settle);
-    [&mut policy.allowed_commands, &mut policy.denied_commands].into_iter().for_each(settle);
-    [&mut policy.allowed_hosts, &mut policy.denied_hosts, &mut policy.allowed_listen].into_iter().for_each(settle);
+    let Policy {
+        allowed_paths,
+        allowed_read_paths,
+        denied_paths,
+        denied_write_paths,
+        ..
+    } = &mut policy;
+    [
+        allowed_paths,
+        allowed_read_paths,
+        denied_paths,
+        denied_write_paths,
+    ]
+    .into_iter()
+    .for_each(settle);
+    [&mut policy.allowed_commands, &mut policy.denied_commands]
+        .into_iter()
+        .for_each(settle);
+    [
+        &mut policy.allowed_hosts,
+        &mut policy.denied_hosts,
+        &mut policy.allowed_listen,
+    ]
+    .into_iter()
+    .for_each(settle);
     settle(&mut policy.denied_operators);
     settle(&mut policy.denied_env);
     settle(&mut policy.imports);
@@ -59,7 +88,9 @@ fn every_key() -> Policy {
 fn the_format_does_not_change_under_the_same_number() {
     let policy = every_key();
     assert_eq!(
-        Policy::from_compiled(STORED.trim_end().as_bytes()).ok().as_ref(),
+        Policy::from_compiled(STORED.trim_end().as_bytes())
+            .ok()
+            .as_ref(),
         Some(&policy),
         "raise WHOLE_FORMAT, and store this in compiled.txt:\n{}\n",
         policy.to_compiled()
@@ -69,5 +100,8 @@ fn the_format_does_not_change_under_the_same_number() {
 #[test]
 fn another_format_is_refused_as_incompatible() {
     let (_, body) = STORED.trim_end().split_once(':').unwrap();
-    assert!(matches!(Policy::from_compiled(format!("0:{body}").as_bytes()), Err(CompiledError::Incompatible)));
+    assert!(matches!(
+        Policy::from_compiled(format!("0:{body}").as_bytes()),
+        Err(CompiledError::Incompatible)
+    ));
 }

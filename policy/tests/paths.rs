@@ -3,7 +3,9 @@
 
 use std::path::Path;
 
-use gofence_policy::{Access, Actor, Fence, ListKind, Origin, PathPattern, PathRequest, Policy, Request, Rule, Start};
+use gofence_policy::{
+    Access, Actor, Fence, ListKind, Origin, PathPattern, PathRequest, Policy, Request, Rule, Start,
+};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -31,13 +33,30 @@ const PIECES: &[&str] = &[
 ];
 
 fn allows(glob: &str, path: &str) -> bool {
-    let rule = Rule::new(PathPattern::parse(glob, ListKind::Allow).unwrap(), glob, Origin::Flag("test".into()));
-    let fence = Fence::new(Policy { allowed_paths: vec![rule], ..Policy::default() }, Start::here().unwrap());
-    fence.path(&PathRequest::new(Path::new(path), Access::Write, Actor::Program)).is_ok()
+    let rule = Rule::new(
+        PathPattern::parse(glob, ListKind::Allow).unwrap(),
+        glob,
+        Origin::Flag("test".into()),
+    );
+    let fence = Fence::new(
+        Policy {
+            allowed_paths: vec![rule],
+            ..Policy::default()
+        },
+        Start::here().unwrap(),
+    );
+    fence
+        .path(&PathRequest::new(
+            Path::new(path),
+            Access::Write,
+            Actor::Program,
+        ))
+        .is_ok()
 }
 
 fn is_plain(path: &str) -> bool {
-    path.split('/').all(|name| !matches!(name, "" | "." | "..") && (name == "**" || !name.contains("**")))
+    path.split('/')
+        .all(|name| !matches!(name, "" | "." | "..") && (name == "**" || !name.contains("**")))
 }
 
 proptest! {

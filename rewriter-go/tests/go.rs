@@ -5,5 +5,12 @@ use std::process::Command;
 #[test]
 fn the_go_packages_own_tests_pass() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/go");
-    assert!(Command::new("go").args(["test", "./..."]).current_dir(folder).status().unwrap().success());
+    assert!(
+        Command::new("go")
+            .args(["test", "./..."])
+            .current_dir(folder)
+            .status()
+            .unwrap()
+            .success()
+    );
 }

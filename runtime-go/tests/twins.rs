@@ -34,14 +34,35 @@ impl Twins {
         for name in ["work/data", "home/.ssh", "outside", "tmp"] {
             fs::create_dir_all(root.join(name)).unwrap();
         }
-        for (link, target) in [("in", "data"), ("out", "../outside"), ("key", "../home/.ssh/id"), ("data/up", "..")] {
+        for (link, target) in [
+            ("in", "data"),
+            ("out", "../outside"),
+            ("key", "../home/.ssh/id"),
+            ("data/up", ".."),
+        ] {
             symlink(target, root.join("work").join(link)).unwrap();
         }
         let binary = root.join("twin");
-        assert!(go().args(["test", "-c", "-o"]).arg(&binary).status().unwrap().success());
-        let mut go =
-            Command::new(binary).env("GOFENCE_TWIN", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { root, fence: None, answers: BufReader::new(go.stdout.take().unwrap()), go, _folder: folder }
+        assert!(
+            go().args(["test", "-c", "-o"])
+                .arg(&binary)
+                .status()
+                .unwrap()
+                .success()
+        );
+        let mut go = Command::new(binary)
+            .env("GOFENCE_TWIN", "1")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            root,
+            fence: None,
+            answers: BufReader::new(go.stdout.take().unwrap()),
+            go,
+            _folder: folder,
+        }
     }
 
     fn ask_go(&mut self, fields: &[&str]) -> String {
@@ -54,18 +75,39 @@ impl Twins {
     fn bind(&mut self, yaml: &str, folder: &str) {
         let file = self.root.join("policy.yaml");
         fs::write(&file, yaml).unwrap();
-        let policy = gofence_policy::load(&Request { policy: Some(file), ..Request::default() }).unwrap().policy;
-        let places =
-            [folder, "home", "tmp", "tmp/scratch"].map(|name| self.root.join(name).components().collect::<PathBuf>());
+        let policy = gofence_policy::load(&Request {
+            policy: Some(file),
+            ..Request::default()
+        })
+        .unwrap()
+        .policy;
+        let places = [folder, "home", "tmp", "tmp/scratch"]
+            .map(|name| self.root.join(name).components().collect::<PathBuf>());
         let runtime = policy.for_runtime();
-        let sections = [&runtime.settings, &runtime.wordings, &runtime.paths, &runtime.hosts, &runtime.variables]
-            .map(String::as_str);
+        let sections = [
+            &runtime.settings,
+            &runtime.wordings,
+            &runtime.paths,
+            &runtime.hosts,
+            &runtime.variables,
+        ]
+        .map(String::as_str);
         let names = places.each_ref().map(|place| place.to_str().unwrap());
-        assert_eq!(self.ask_go(&[&["policy"], &sections[..], &names].concat()), "bound");
+        assert_eq!(
+            self.ask_go(&[&["policy"], &sections[..], &names].concat()),
+            "bound"
+        );
         let [folder, home, temp, scratch] = places;
         self.fence = Some(Fence::new(
             policy,
-            Start { folder, home: Some(home), temp, scratch, search_path: "".into(), links: None },
+            Start {
+                folder,
+                home: Some(home),
+                temp,
+                scratch,
+                search_path: "".into(),
+                links: None,
+            },
         ));
     }
 
@@ -73,25 +115,42 @@ impl Twins {
     fn decide(&mut self, operation: &str, target: &str) -> bool {
         let fence = self.fence.as_ref().unwrap();
         let (policy, path) = (fence.policy(), self.root.join("work").join(target));
-        let on_path =
-            |access, follow| fence.path(&PathRequest { follow, ..PathRequest::new(&path, access, Actor::Program) });
+        let on_path = |access, follow| {
+            fence.path(&PathRequest {
+                follow,
+                ..PathRequest::new(&path, access, Actor::Program)
+            })
+        };
         let (decision, target) = match operation {
             "connect" => (policy.connect(&Endpoint::parse(target).unwrap()), target),
             "listen" => (policy.listen(&Endpoint::parse(target).unwrap()), target),
             "env" => (policy.variable(target), target),
             "read" => (on_path(Access::Read, true), path.to_str().unwrap()),
             "mkdir" => (on_path(Access::CreateFolder, true), path.to_str().unwrap()),
-            _ => (on_path(Access::Write, operation != "remove"), path.to_str().unwrap()),
+            _ => (
+                on_path(Access::Write, operation != "remove"),
+                path.to_str().unwrap(),
+            ),
         };
         let in_rust = spell(decision);
-        assert_eq!(self.ask_go(&[operation, target]), in_rust, "{operation} {target}");
+        assert_eq!(
+            self.ask_go(&[operation, target]),
+            in_rust,
+            "{operation} {target}"
+        );
         in_rust == "allowed"
     }
 }
 
 fn spell(decision: Decision) -> String {
     decision.map_or_else(
-        |denial| format!("{} {} {denial}", format!("{:?}", denial.kind).to_lowercase(), denial.rule),
+        |denial| {
+            format!(
+                "{} {} {denial}",
+                format!("{:?}", denial.kind).to_lowercase(),
+                denial.rule
+            )
+        },
         |_| "allowed".into(),
     )
 }
@@ -104,36 +163,82 @@ fn both_decide_as_the_table_says() {
             Some(("policy", yaml)) => twins.bind(yaml, "work"),
             Some((verdict @ ("+" | "-"), question)) => {
                 let (operation, target) = question.split_once(' ').unwrap();
-                assert_eq!(twins.decide(operation, target), verdict == "+", "line {number}: {line}");
+                assert_eq!(
+                    twins.decide(operation, target),
+                    verdict == "+",
+                    "line {number}: {line}"
+                );
             }
             _ => assert!(line.is_empty() || line.starts_with('#'), "line {number}"),
         }
     }
 }
 
-const NAMES: &[&str] =
-    &["a", "ab", "é", "data", "in", "out", "up", "key", ".env", "..", ".", "../tmp/scratch", "../home"];
-const GLOBS: &[&str] = &["a", "ab", "data", "in", "out", "*", "**", "a*", "*b", "?", "[a-d]*", "[!a]", "{a,é}", "*a*"];
+const NAMES: &[&str] = &[
+    "a",
+    "ab",
+    "é",
+    "data",
+    "in",
+    "out",
+    "up",
+    "key",
+    ".env",
+    "..",
+    ".",
+    "../tmp/scratch",
+    "../home",
+];
+const GLOBS: &[&str] = &[
+    "a", "ab", "data", "in", "out", "*", "**", "a*", "*b", "?", "[a-d]*", "[!a]", "{a,é}", "*a*",
+];
 const ANCHORS: &[&str] = &["", "", "./", "../", "~/", "$TMPDIR/", "/**/"];
-const HOSTS: &[&str] =
-    &["a.test", "b.a.test", "localhost", "127.0.0.1", "10.1.2.3", "[::1]", "[::]", "0.0.0.0", "[::ffff:10.1.2.3]"];
-const HOST_GLOBS: &[&str] =
-    &["*", "*.test", "a.test", "localhost", "127.0.0.1", "[::1]", "0.0.0.0", "[10.0.0.0/15]", "[::/0]"];
+const HOSTS: &[&str] = &[
+    "a.test",
+    "b.a.test",
+    "localhost",
+    "127.0.0.1",
+    "10.1.2.3",
+    "[::1]",
+    "[::]",
+    "0.0.0.0",
+    "[::ffff:10.1.2.3]",
+];
+const HOST_GLOBS: &[&str] = &[
+    "*",
+    "*.test",
+    "a.test",
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    "0.0.0.0",
+    "[10.0.0.0/15]",
+    "[::/0]",
+];
 
 fn joined(parts: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
     prop::collection::vec(select(parts), 1..=most).prop_map(|parts| parts.join("/"))
 }
 
 fn list(entry: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
-    let entry = (select(&["", "", "!"][..]), entry).prop_map(|(mark, entry)| format!("'{mark}{entry}'"));
+    let entry =
+        (select(&["", "", "!"][..]), entry).prop_map(|(mark, entry)| format!("'{mark}{entry}'"));
     prop::collection::vec(entry, 1..5).prop_map(|entries| format!("[{}]", entries.join(", ")))
 }
 
 #[test]
 fn both_decide_alike_on_random_policies() {
-    let paths = || list((select(ANCHORS), joined(GLOBS, 3)).prop_map(|(anchor, glob)| format!("{anchor}{glob}")));
+    let paths = || {
+        list(
+            (select(ANCHORS), joined(GLOBS, 3))
+                .prop_map(|(anchor, glob)| format!("{anchor}{glob}")),
+        )
+    };
     let hosts = || {
-        list((select(HOST_GLOBS), select(&["", ":80", ":80-81"][..])).prop_map(|(host, port)| format!("{host}{port}")))
+        list(
+            (select(HOST_GLOBS), select(&["", ":80", ":80-81"][..]))
+                .prop_map(|(host, port)| format!("{host}{port}")),
+        )
     };
     let policy =
         ([paths(), paths(), paths(), paths()], [hosts(), hosts(), hosts()]).prop_map(|([a, b, c, d], [e, f, g])| {
@@ -142,16 +247,30 @@ fn both_decide_alike_on_random_policies() {
              allowedHosts: {e}\ndeniedHosts: {f}\nallowedListen: {g}\n"
             )
         });
-    let on_paths = (select(&["read", "write", "mkdir", "remove"][..]), joined(NAMES, 4));
-    let endpoint = (select(HOSTS), select(&["80", "81", "82"][..])).prop_map(|(host, port)| format!("{host}:{port}"));
-    let questions =
-        prop::collection::vec(prop_oneof![3 => on_paths, 1 => (select(&["connect", "listen"][..]), endpoint)], 60);
+    let on_paths = (
+        select(&["read", "write", "mkdir", "remove"][..]),
+        joined(NAMES, 4),
+    );
+    let endpoint = (select(HOSTS), select(&["80", "81", "82"][..]))
+        .prop_map(|(host, port)| format!("{host}:{port}"));
+    let questions = prop::collection::vec(
+        prop_oneof![3 => on_paths, 1 => (select(&["connect", "listen"][..]), endpoint)],
+        60,
+    );
 
     let twins = std::cell::RefCell::new(Twins::new());
     let verdicts = std::cell::RefCell::new([0; 2]);
-    let config =
-        ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
-    let cases = (policy, select(&["work", "work", "work/data", ""][..]), questions);
+    let config = ProptestConfig {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let cases = (
+        policy,
+        select(&["work", "work", "work/data", ""][..]),
+        questions,
+    );
     let result = TestRunner::new(config).run(&cases, |(yaml, folder, questions)| {
         twins.borrow_mut().bind(&yaml, folder);
         for (operation, target) in questions {
@@ -160,7 +279,10 @@ fn both_decide_alike_on_random_policies() {
         Ok(())
     });
     result.unwrap();
-    assert!(verdicts.borrow().iter().all(|count| *count > 1000), "{verdicts:?}");
+    assert!(
+        verdicts.borrow().iter().all(|count| *count > 1000),
+        "{verdicts:?}"
+    );
 }
 
 #[test]

@@ -43,11 +43,16 @@ impl<'a> BundledTool<'a> {
 
     /// Builds the tool first if it is missing, and again if it turns out to be damaged.
     pub fn ask(&self, request: &[impl AsRef<OsStr>]) -> Result<Vec<String>, Error> {
-        let request: Vec<u8> =
-            request.iter().flat_map(|field| [field.as_ref().as_encoded_bytes(), b"\0"].concat()).collect();
+        let request: Vec<u8> = request
+            .iter()
+            .flat_map(|field| [field.as_ref().as_encoded_bytes(), b"\0"].concat())
+            .collect();
         let path = TOOLS.entry(&self.key())?.join(self.file_name());
         let tried = modified(&path);
-        if let Some(answer) = exchange(&path, &request).ok().and_then(|output| read_answer(&output)) {
+        if let Some(answer) = exchange(&path, &request)
+            .ok()
+            .and_then(|output| read_answer(&output))
+        {
             return answer;
         }
         let entry = TOOLS.lock(&self.key())?;
@@ -69,12 +74,23 @@ impl<'a> BundledTool<'a> {
 
     /// Whether the first build's extra work has been done for this toolchain.
     pub fn is_built(&self) -> bool {
-        TOOLS.entry(&self.key()).is_ok_and(|entry| entry.join(self.file_name()).exists())
+        TOOLS
+            .entry(&self.key())
+            .is_ok_and(|entry| entry.join(self.file_name()).exists())
     }
 
     fn key(&self) -> String {
-        let identity = format!("{}{:?}{}", env!("GOFENCE_TOOLS_KEY"), self.toolchain.root, self.toolchain.version);
-        format!("{}-{:016x}", self.name, xxhash_rust::xxh3::xxh3_64(identity.as_bytes()))
+        let identity = format!(
+            "{}{:?}{}",
+            env!("GOFENCE_TOOLS_KEY"),
+            self.toolchain.root,
+            self.toolchain.version
+        );
+        format!(
+            "{}-{:016x}",
+            self.name,
+            xxhash_rust::xxh3::xxh3_64(identity.as_bytes())
+        )
     }
 
     fn file_name(&self) -> String {
@@ -90,10 +106,29 @@ impl<'a> BundledTool<'a> {
         // It gets its name only when it is whole, so a killed build leaves nothing that looks ready.
         let unfinished = source.join(format!("new-{}", self.file_name()));
         let mut go = Command::new(self.toolchain.go());
-        go.args(["build", "-buildvcs=false", "-ldflags=-s -w", &toolexec_flag("toolexec --bootstrap")?]);
-        go.args(UNSHARED.map(|packages| format!("-gcflags={packages}=-N -l -dwarf=false {BOOTSTRAP_MARK}")));
-        go.arg("-o").arg(&unfinished).arg(format!("./{}", self.name)).current_dir(&source);
-        for target in ["GOOS", "GOARCH", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GO111MODULE", "TOOLEXEC_IMPORTPATH"] {
+        go.args([
+            "build",
+            "-buildvcs=false",
+            "-ldflags=-s -w",
+            &toolexec_flag("toolexec --bootstrap")?,
+        ]);
+        go.args(
+            UNSHARED
+                .map(|packages| format!("-gcflags={packages}=-N -l -dwarf=false {BOOTSTRAP_MARK}")),
+        );
+        go.arg("-o")
+            .arg(&unfinished)
+            .arg(format!("./{}", self.name))
+            .current_dir(&source);
+        for target in [
+            "GOOS",
+            "GOARCH",
+            "GOFLAGS",
+            "GOEXPERIMENT",
+            "GOFIPS140",
+            "GO111MODULE",
+            "TOOLEXEC_IMPORTPATH",
+        ] {
             go.env_remove(target);
         }
         go.envs([
@@ -103,8 +138,13 @@ impl<'a> BundledTool<'a> {
             ("GOTOOLCHAIN", "local"),
             ("CGO_ENABLED", "0"),
         ]);
-        go.env("GOROOT", &self.toolchain.root).env("GOCACHE", &self.toolchain.build_cache).env("PWD", &source);
-        let output = go.stdin(Stdio::null()).output().doing("run", self.toolchain.go())?;
+        go.env("GOROOT", &self.toolchain.root)
+            .env("GOCACHE", &self.toolchain.build_cache)
+            .env("PWD", &source);
+        let output = go
+            .stdin(Stdio::null())
+            .output()
+            .doing("run", self.toolchain.go())?;
         if !output.status.success() {
             let cause = String::from_utf8_lossy(&output.stderr);
             return Err(Error::Toolchain(format!(
@@ -124,17 +164,33 @@ fn modified(path: &Path) -> Option<std::time::SystemTime> {
 }
 
 fn exchange(tool: &Path, request: &[u8]) -> std::io::Result<Output> {
-    let mut child = Command::new(tool).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = Command::new(tool)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     // A tool reads all of its request before it answers; one that dies first is seen by its status.
-    _ = child.stdin.take().expect("stdin is piped").write_all(request);
+    _ = child
+        .stdin
+        .take()
+        .expect("stdin is piped")
+        .write_all(request);
     child.wait_with_output()
 }
 
 /// `None` when the tool did not work at all.
 fn read_answer(output: &Output) -> Option<Result<Vec<String>, Error>> {
     if output.status.code() == Some(EXIT_REFUSED) {
-        return Some(Err(Error::Toolchain(String::from_utf8_lossy(&output.stderr).trim().to_owned())));
+        return Some(Err(Error::Toolchain(
+            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+        )));
     }
-    let fields = output.stdout.strip_suffix(b"done\0").filter(|_| output.status.success())?;
-    Some(Ok(String::from_utf8_lossy(fields).split_terminator('\0').map(str::to_owned).collect()))
+    let fields = output
+        .stdout
+        .strip_suffix(b"done\0")
+        .filter(|_| output.status.success())?;
+    Some(Ok(String::from_utf8_lossy(fields)
+        .split_terminator('\0')
+        .map(str::to_owned)
+        .collect()))
 }

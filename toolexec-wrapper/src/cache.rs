@@ -22,13 +22,22 @@ pub(crate) struct Shelf {
     most_bytes: u64,
 }
 
-pub(crate) const TOOLS: Shelf = Shelf { name: "tools", most_entries: 12, most_bytes: 100_000_000 };
-pub(crate) const PROGRAMS: Shelf = Shelf { name: "programs", most_entries: 100, most_bytes: 400_000_000 };
+pub(crate) const TOOLS: Shelf = Shelf {
+    name: "tools",
+    most_entries: 12,
+    most_bytes: 100_000_000,
+};
+pub(crate) const PROGRAMS: Shelf = Shelf {
+    name: "programs",
+    most_entries: 100,
+    most_bytes: 400_000_000,
+};
 
 /// The user's cache folder or, with a read-only or unset home, a corner of Go's.
 pub fn cache_folder() -> Result<PathBuf, Error> {
-    let beside_go =
-        env::var_os("GOCACHE").map(|cache| Path::new(&cache).join("gofence")).filter(|path| path.is_absolute());
+    let beside_go = env::var_os("GOCACHE")
+        .map(|cache| Path::new(&cache).join("gofence"))
+        .filter(|path| path.is_absolute());
     let mut cause = String::from("HOME is not set");
     for folder in folders::cache().into_iter().chain(beside_go) {
         match fs::create_dir_all(&folder).and_then(|()| open_lock(&folder)) {
@@ -59,20 +68,32 @@ impl Shelf {
             self.evict(folder.parent().expect("an entry is on a shelf"));
         }
         loop {
-            let lock = fs::create_dir_all(&folder).and_then(|()| open_lock(&folder)).doing("make", &folder)?;
-            lock.lock().and_then(|()| lock.set_modified(SystemTime::now())).doing("lock", &folder)?;
+            let lock = fs::create_dir_all(&folder)
+                .and_then(|()| open_lock(&folder))
+                .doing("make", &folder)?;
+            lock.lock()
+                .and_then(|()| lock.set_modified(SystemTime::now()))
+                .doing("lock", &folder)?;
             // It may have been evicted during the wait.
             if folder.join(LOCK).exists() {
-                return Ok(Locked { folder, _lock: lock });
+                return Ok(Locked {
+                    folder,
+                    _lock: lock,
+                });
             }
         }
     }
 
     /// Removes the entries used longest ago. Failing to is no reason to fail a build.
     fn evict(&self, shelf: &Path) {
-        let entries = fs::read_dir(shelf).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut entries: Vec<_> =
-            entries.filter_map(|path| Some((path.join(LOCK).metadata().ok()?.modified().ok()?, path))).collect();
+        let entries = fs::read_dir(shelf)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut entries: Vec<_> = entries
+            .filter_map(|path| Some((path.join(LOCK).metadata().ok()?.modified().ok()?, path)))
+            .collect();
         entries.sort_unstable_by(|a, b| b.cmp(a));
         let mut bytes = 0;
         for (newer, (used, path)) in entries.iter().enumerate() {
@@ -90,7 +111,11 @@ impl Shelf {
 }
 
 fn open_lock(folder: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).open(folder.join(LOCK))
+    File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(folder.join(LOCK))
 }
 
 fn size_of_files(folder: &Path) -> u64 {
@@ -115,18 +140,31 @@ mod tests {
             fs::create_dir(&folder).unwrap();
             fs::write(folder.join("program"), [0; 100]).unwrap();
             let lock = open_lock(&folder).unwrap();
-            lock.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes)).unwrap();
+            lock.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes))
+                .unwrap();
             lock
         };
-        let [_, _, _, held] =
-            [("new", 2), ("recent", 3), ("old", 4), ("held", 5)].map(|(name, minutes)| entry(name, minutes));
+        let [_, _, _, held] = [("new", 2), ("recent", 3), ("old", 4), ("held", 5)]
+            .map(|(name, minutes)| entry(name, minutes));
         held.lock().unwrap();
         fs::create_dir(shelf.path().join("foreign")).unwrap();
-        let left = || ["new", "recent", "old", "held", "foreign"].map(|name| shelf.path().join(name).exists());
+        let left = || {
+            ["new", "recent", "old", "held", "foreign"].map(|name| shelf.path().join(name).exists())
+        };
 
-        Shelf { name: "", most_entries: 100, most_bytes: 250 }.evict(shelf.path());
+        Shelf {
+            name: "",
+            most_entries: 100,
+            most_bytes: 250,
+        }
+        .evict(shelf.path());
         assert_eq!(left(), [true, true, false, true, true]);
-        Shelf { name: "", most_entries: 2, most_bytes: 1000 }.evict(shelf.path());
+        Shelf {
+            name: "",
+            most_entries: 2,
+            most_bytes: 1000,
+        }
+        .evict(shelf.path());
         assert_eq!(left(), [true, false, false, true, true]);
     }
 }

@@ -17,6 +17,8 @@ pub(crate) fn relax(go: &mut Command) {
 /// Undoes [`relax`] for a command that the wrapper starts.
 pub(crate) fn restore(tool: &mut Command) {
     if env::var_os(MARK).is_some() {
-        SETTINGS.iter().for_each(|(name, _)| _ = tool.env_remove(name));
+        SETTINGS
+            .iter()
+            .for_each(|(name, _)| _ = tool.env_remove(name));
     }
 }

@@ -9,7 +9,9 @@ use crate::toolchain::OLDEST_MINOR;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("there is no `go` on PATH; install Go 1.{OLDEST_MINOR} or later from https://go.dev/dl")]
+    #[error(
+        "there is no `go` on PATH; install Go 1.{OLDEST_MINOR} or later from https://go.dev/dl"
+    )]
     NoGo,
     #[error("{0} is too old; install Go 1.{OLDEST_MINOR} or later from https://go.dev/dl")]
     OldGo(String),
@@ -23,7 +25,11 @@ pub enum Error {
     #[error("{0}")]
     Toolchain(String),
     #[error("cannot {action} {path}: {cause}")]
-    Io { action: &'static str, path: String, cause: io::Error },
+    Io {
+        action: &'static str,
+        path: String,
+        cause: io::Error,
+    },
 }
 
 pub(crate) trait Doing<T> {
@@ -32,6 +38,10 @@ pub(crate) trait Doing<T> {
 
 impl<T> Doing<T> for io::Result<T> {
     fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T, Error> {
-        self.map_err(|cause| Error::Io { action, path: path.as_ref().display().to_string(), cause })
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.as_ref().display().to_string(),
+            cause,
+        })
     }
 }

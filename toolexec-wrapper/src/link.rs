@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use gofence_policy::{
-    Access, Actor, Denial, Fence, ImportAction, Kind, Operation, PathRequest, Policy, RuntimePolicy, Start, folders,
+    Access, Actor, Denial, Fence, ImportAction, Kind, Operation, PathRequest, Policy,
+    RuntimePolicy, Start, folders,
 };
 use xxhash_rust::xxh3::Xxh3;
 
@@ -35,17 +36,30 @@ fn for_runtime(mut policy: Policy) -> Result<RuntimePolicy, Error> {
     }
     let mut runtime = policy.for_runtime();
     runtime.set("gofence", own_path()?.as_os_str().as_encoded_bytes());
-    runtime.set("builderHome", folders::home().unwrap_or_default().as_os_str().as_encoded_bytes());
+    runtime.set(
+        "builderHome",
+        folders::home()
+            .unwrap_or_default()
+            .as_os_str()
+            .as_encoded_bytes(),
+    );
     Ok(runtime)
 }
 
 /// `for_run` is true under `gofence run`, where the program's own notice of a disabled sandbox is enough.
-pub(crate) fn run(call: ToolCall, policy: Policy, host: &dyn PolicyHost, for_run: bool) -> Result<i32, Error> {
+pub(crate) fn run(
+    call: ToolCall,
+    policy: Policy,
+    host: &dyn PolicyHost,
+    for_run: bool,
+) -> Result<i32, Error> {
     let toolchain = Toolchain::of_caller()?;
     let mut call = call.expand(&toolchain)?;
     let import_config = Path::new(call.required("-importcfg")?).to_owned();
     let records = read_records(&import_config)?;
-    let refused = host.settle(&policy, gate_denials(&records, &policy, host)?).map_err(Error::Policy)?;
+    let refused = host
+        .settle(&policy, gate_denials(&records, &policy, host)?)
+        .map_err(Error::Policy)?;
     if !refused.is_empty() {
         return Err(Error::Refused(refused));
     }
@@ -56,11 +70,17 @@ pub(crate) fn run(call: ToolCall, policy: Policy, host: &dyn PolicyHost, for_run
     for package in records.iter().filter_map(|record| record.own.as_ref()) {
         runtime.set("ownPackage", package);
     }
-    if call.args.iter().any(|arg| arg.as_encoded_bytes().ends_with(b"testing.testBinary=1")) {
+    if call
+        .args
+        .iter()
+        .any(|arg| arg.as_encoded_bytes().ends_with(b"testing.testBinary=1"))
+    {
         runtime.set("testBinary", "1");
     }
     // A policy can be longer than a command line may be.
-    let flags = runtime.sections().map(|(name, section)| format!("-X=syscall.__cpe_{name}={section}"));
+    let flags = runtime
+        .sections()
+        .map(|(name, section)| format!("-X=syscall.__cpe_{name}={section}"));
     let flags_file = import_config.with_file_name("gofence-policy");
     fs::write(&flags_file, Format::of(&toolchain).encode(&flags)).doing("write", &flags_file)?;
     let mut flag = OsString::from("@");
@@ -83,7 +103,10 @@ fn read_records(import_config: &Path) -> Result<Vec<Record>, Error> {
                 "-linkshared takes the standard library from a build without checks; build without it".into(),
             ));
         }
-        let Some((package, archive)) = line.strip_prefix("packagefile ").and_then(|line| line.split_once('=')) else {
+        let Some((package, archive)) = line
+            .strip_prefix("packagefile ")
+            .and_then(|line| line.split_once('='))
+        else {
             continue;
         };
         let record = Record::read_from(Path::new(archive))?;
@@ -96,30 +119,62 @@ fn read_records(import_config: &Path) -> Result<Vec<Record>, Error> {
 }
 
 /// Prints the findings that only warn, and gives the others.
-fn gate_denials(records: &[Record], policy: &Policy, host: &dyn PolicyHost) -> Result<Vec<Denial>, Error> {
-    let (warnings, denials): (Vec<_>, _) =
-        gate_findings(records, policy)?.into_iter().partition(|(action, _)| *action == ImportAction::Warn);
-    warnings.iter().for_each(|(_, warning)| host.note(&warning.message("warning")));
+fn gate_denials(
+    records: &[Record],
+    policy: &Policy,
+    host: &dyn PolicyHost,
+) -> Result<Vec<Denial>, Error> {
+    let (warnings, denials): (Vec<_>, _) = gate_findings(records, policy)?
+        .into_iter()
+        .partition(|(action, _)| *action == ImportAction::Warn);
+    warnings
+        .iter()
+        .for_each(|(_, warning)| host.note(&warning.message("warning")));
     Ok(denials.into_iter().map(|(_, denial)| denial).collect())
 }
 
-pub(crate) fn gate_findings(records: &[Record], policy: &Policy) -> Result<Vec<(ImportAction, Denial)>, Error> {
+pub(crate) fn gate_findings(
+    records: &[Record],
+    policy: &Policy,
+) -> Result<Vec<(ImportAction, Denial)>, Error> {
     let mut findings = Vec::new();
     for record in records {
         for found in &record.uses {
-            let Some((action, denial)) = policy.import(&found.import, &found.usage) else { continue };
-            findings.push((action, Denial { source: found.source.clone(), ..denial }));
+            let Some((action, denial)) = policy.import(&found.import, &found.usage) else {
+                continue;
+            };
+            findings.push((
+                action,
+                Denial {
+                    source: found.source.clone(),
+                    ..denial
+                },
+            ));
         }
         if let Some(first) = record.embedded.first() {
-            let start = Start { folder: first.root.clone(), ..Start::here().doing("use", "the current folder")? };
-            let workspaces = [Some(first.root.clone().into()), policy.workspace.clone()].into_iter().flatten();
+            let start = Start {
+                folder: first.root.clone(),
+                ..Start::here().doing("use", "the current folder")?
+            };
+            let workspaces = [Some(first.root.clone().into()), policy.workspace.clone()]
+                .into_iter()
+                .flatten();
             let fences: Vec<_> = workspaces
-                .map(|workspace| Fence::new(Policy { workspace: Some(workspace), ..policy.clone() }, start.clone()))
+                .map(|workspace| {
+                    Fence::new(
+                        Policy {
+                            workspace: Some(workspace),
+                            ..policy.clone()
+                        },
+                        start.clone(),
+                    )
+                })
                 .collect();
-            let denied = record
-                .embedded
-                .iter()
-                .filter_map(|embedded| fences.iter().find_map(|fence| denied_embed(embedded, fence)));
+            let denied = record.embedded.iter().filter_map(|embedded| {
+                fences
+                    .iter()
+                    .find_map(|fence| denied_embed(embedded, fence))
+            });
             findings.extend(denied.map(|denial| (ImportAction::Deny, denial)));
         }
     }
@@ -127,10 +182,17 @@ pub(crate) fn gate_findings(records: &[Record], policy: &Policy) -> Result<Vec<(
 }
 
 fn denied_embed(embedded: &Embedded, fence: &Fence) -> Option<Denial> {
-    let denial = embedded
-        .files
-        .iter()
-        .find_map(|file| fence.path(&PathRequest::new(file, Access::Read, Actor::Argument)).err())?;
+    let denial = embedded.files.iter().find_map(|file| {
+        fence
+            .path(&PathRequest::new(file, Access::Read, Actor::Argument))
+            .err()
+    })?;
     let hint = "//go:embed would copy it into the binary; narrow the pattern.".into();
-    Some(Denial { operation: Operation::Read, kind: Kind::Denied, source: embedded.source.clone(), hint, ..*denial })
+    Some(Denial {
+        operation: Operation::Read,
+        kind: Kind::Denied,
+        source: embedded.source.clone(),
+        hint,
+        ..*denial
+    })
 }

@@ -10,7 +10,11 @@ pub(crate) enum Format {
 
 impl Format {
     pub fn of(toolchain: &Toolchain) -> Self {
-        if toolchain.minor() >= 27 { Self::Quoted } else { Self::Lines }
+        if toolchain.minor() >= 27 {
+            Self::Quoted
+        } else {
+            Self::Lines
+        }
     }
 
     pub fn encode(self, args: &[String]) -> String {
@@ -30,7 +34,10 @@ impl Format {
 }
 
 fn decode_line(line: &str) -> String {
-    line.split("\\\\").map(|part| part.replace("\\n", "\n")).collect::<Vec<_>>().join("\\")
+    line.split("\\\\")
+        .map(|part| part.replace("\\n", "\n"))
+        .collect::<Vec<_>>()
+        .join("\\")
 }
 
 fn decode_quoted(text: &str) -> Vec<String> {
@@ -42,7 +49,9 @@ fn decode_quoted(text: &str) -> Vec<String> {
             ('\\', None | Some('"')) => match chars.next() {
                 Some('\n') | None => {}
                 Some('\r') if chars.next_if_eq(&'\n').is_some() => {}
-                Some(c) if quote.is_none() || "\\\"$`".contains(c) => arg.get_or_insert_default().push(c),
+                Some(c) if quote.is_none() || "\\\"$`".contains(c) => {
+                    arg.get_or_insert_default().push(c)
+                }
                 Some(c) => arg.get_or_insert_default().extend(['\\', c]),
             },
             ('"' | '\'', None) => {
@@ -66,7 +75,10 @@ mod tests {
 
     #[test]
     fn reads_both_formats() {
-        assert_eq!(Format::Lines.decode("-o\r\na b\\\\n\\nc\n"), ["-o", "a b\\n\nc"]);
+        assert_eq!(
+            Format::Lines.decode("-o\r\na b\\\\n\\nc\n"),
+            ["-o", "a b\\n\nc"]
+        );
         assert_eq!(
             Format::Quoted.decode("-o 'a \\b'\n\"c\\\"\\$\\d\" e\\ f \"\""),
             ["-o", "a \\b", "c\"$\\d", "e f", ""]
@@ -75,7 +87,10 @@ mod tests {
 
     #[test]
     fn a_backslash_continues_a_line_with_either_ending() {
-        assert_eq!(Format::Quoted.decode("a\\\nb \"c\\\r\nd\" e\\\r\nf '\\\n'"), ["ab", "cd", "ef", "\\\n"]);
+        assert_eq!(
+            Format::Quoted.decode("a\\\nb \"c\\\r\nd\" e\\\r\nf '\\\n'"),
+            ["ab", "cd", "ef", "\\\n"]
+        );
     }
 
     proptest! {

@@ -12,11 +12,12 @@ use crate::{Error, Toolchain, collector};
 /// Whether the arguments after `gofence` come from `go -toolexec=gofence`. Anything else must not
 /// run, or `gofence rm -rf x` would.
 pub fn is_tool_call(args: &[OsString]) -> bool {
-    let Some((tool, rest)) = args.split_first() else { return false };
+    let Some((tool, rest)) = args.split_first() else {
+        return false;
+    };
     let asks_version = Path::new(tool).is_absolute() && rest == ["-V=full"];
     // The go command asks the C compiler for its identity like this.
-    let probes_compiler =
-        matches!(rest, [.., probe, x, _, c, input] if [probe, x, c, input] == ["-###", "-x", "-c", "-"]);
+    let probes_compiler = matches!(rest, [.., probe, x, _, c, input] if [probe, x, c, input] == ["-###", "-x", "-c", "-"]);
     let builds = env::var_os("TOOLEXEC_IMPORTPATH").is_some() && Path::new(tool).is_absolute();
     builds || asks_version || probes_compiler && env::var_os("GOROOT").is_some()
 }
@@ -31,11 +32,18 @@ pub struct ToolCall {
 
 impl ToolCall {
     pub fn new(tool: PathBuf, args: Vec<OsString>) -> Self {
-        Self { tool, args, response: None }
+        Self {
+            tool,
+            args,
+            response: None,
+        }
     }
 
     pub(crate) fn name(&self) -> &str {
-        self.tool.file_stem().and_then(OsStr::to_str).unwrap_or_default()
+        self.tool
+            .file_stem()
+            .and_then(OsStr::to_str)
+            .unwrap_or_default()
     }
 
     pub(crate) fn is_in(&self, folder: &Path) -> bool {
@@ -53,7 +61,8 @@ impl ToolCall {
             match arg.to_str().and_then(|arg| arg.strip_prefix('@')) {
                 Some(path) => {
                     let text = fs::read_to_string(path).doing("read", path)?;
-                    self.args.extend(format.decode(&text).into_iter().map(OsString::from));
+                    self.args
+                        .extend(format.decode(&text).into_iter().map(OsString::from));
                     self.response = Some((path.into(), format));
                 }
                 None => self.args.push(arg),
@@ -68,20 +77,30 @@ impl ToolCall {
 
     /// The value of the last `-flag VALUE` or `-flag=VALUE`, which is the one that the tool obeys.
     pub(crate) fn value(&self, flag: &str) -> Option<&OsStr> {
-        self.args.iter().enumerate().rev().find_map(|(position, arg)| match arg.to_str()?.strip_prefix(flag)? {
-            "" => self.args.get(position + 1).map(OsString::as_os_str),
-            rest => rest.strip_prefix('=').map(OsStr::new),
-        })
+        self.args
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(position, arg)| match arg.to_str()?.strip_prefix(flag)? {
+                "" => self.args.get(position + 1).map(OsString::as_os_str),
+                rest => rest.strip_prefix('=').map(OsStr::new),
+            })
     }
 
     pub(crate) fn required(&self, flag: &str) -> Result<&OsStr, Error> {
-        self.value(flag).ok_or_else(|| Error::Toolchain(format!("go called {} without {flag}", self.name())))
+        self.value(flag)
+            .ok_or_else(|| Error::Toolchain(format!("go called {} without {flag}", self.name())))
     }
 
     /// With `-overlay` the compiler gets the replacement, and only `-trimpath` names the original.
     pub(crate) fn replaced_by(&self, file: &str) -> Option<&str> {
-        let rules = self.value("-trimpath").and_then(OsStr::to_str).unwrap_or_default();
-        rules.split(';').find_map(|rule| rule.strip_prefix(file)?.strip_prefix("=>"))
+        let rules = self
+            .value("-trimpath")
+            .and_then(OsStr::to_str)
+            .unwrap_or_default();
+        rules
+            .split(';')
+            .find_map(|rule| rule.strip_prefix(file)?.strip_prefix("=>"))
     }
 
     /// Where the trailing source files start. An overlay's file may have any name.
@@ -89,9 +108,15 @@ impl ToolCall {
         let is_source = |arg: &OsString| {
             let arg = arg.to_string_lossy();
             !arg.starts_with('-')
-                && (arg.ends_with(".go") || self.replaced_by(&arg).is_some_and(|file| file.ends_with(".go")))
+                && (arg.ends_with(".go")
+                    || self
+                        .replaced_by(&arg)
+                        .is_some_and(|file| file.ends_with(".go")))
         };
-        self.args.iter().rposition(|arg| !is_source(arg)).map_or(0, |position| position + 1)
+        self.args
+            .iter()
+            .rposition(|arg| !is_source(arg))
+            .map_or(0, |position| position + 1)
     }
 
     pub(crate) fn command(&self) -> Result<Command, Error> {
@@ -100,7 +125,11 @@ impl ToolCall {
         match &self.response {
             None => command.args(&self.args),
             Some((path, format)) => {
-                let args: Vec<_> = self.args.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
+                let args: Vec<_> = self
+                    .args
+                    .iter()
+                    .map(|arg| arg.to_string_lossy().into_owned())
+                    .collect();
                 fs::write(path, format.encode(&args)).doing("write", path)?;
                 command.arg(format!("@{}", path.display()))
             }
@@ -109,13 +138,21 @@ impl ToolCall {
     }
 
     pub(crate) fn run(&self) -> Result<i32, Error> {
-        Ok(self.command()?.status().doing("run", &self.tool)?.code().unwrap_or(1))
+        Ok(self
+            .command()?
+            .status()
+            .doing("run", &self.tool)?
+            .code()
+            .unwrap_or(1))
     }
 
     /// Becomes the tool where the system can, which saves a process on every call.
     pub(crate) fn hand_over(&self) -> Result<i32, Error> {
         #[cfg(unix)]
-        return Err(std::os::unix::process::CommandExt::exec(&mut self.command()?)).doing("run", &self.tool);
+        return Err(std::os::unix::process::CommandExt::exec(
+            &mut self.command()?,
+        ))
+        .doing("run", &self.tool);
         #[cfg(not(unix))]
         self.run()
     }
@@ -129,7 +166,10 @@ mod tests {
     use super::*;
 
     fn call(line: &str) -> ToolCall {
-        ToolCall::new("/go/compile.exe".into(), line.split(' ').map(OsString::from).collect())
+        ToolCall::new(
+            "/go/compile.exe".into(),
+            line.split(' ').map(OsString::from).collect(),
+        )
     }
 
     #[test]

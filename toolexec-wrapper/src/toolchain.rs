@@ -8,7 +8,14 @@ use crate::Error;
 use crate::error::Doing;
 
 pub(crate) const OLDEST_MINOR: u32 = 24;
-const VARIABLES: [&str; 6] = ["GOROOT", "GOVERSION", "GOOS", "GOARCH", "GOMODCACHE", "GOCACHE"];
+const VARIABLES: [&str; 6] = [
+    "GOROOT",
+    "GOVERSION",
+    "GOOS",
+    "GOARCH",
+    "GOMODCACHE",
+    "GOCACHE",
+];
 
 #[derive(Clone, Debug)]
 pub struct Toolchain {
@@ -32,16 +39,27 @@ impl Toolchain {
     /// The go command puts its settings in the environment of every tool that it starts.
     pub(crate) fn of_caller() -> Result<Self, Error> {
         if env::var_os("GOROOT").is_none() {
-            return Err(Error::Input("only the go command can call this; use `go build -toolexec=gofence`".into()));
+            return Err(Error::Input(
+                "only the go command can call this; use `go build -toolexec=gofence`".into(),
+            ));
         }
         Self::new(VARIABLES.map(|name| env::var_os(name).unwrap_or_default()))
     }
 
-    fn new([root, version, os, arch, module_cache, build_cache]: [std::ffi::OsString; 6]) -> Result<Self, Error> {
+    fn new(
+        [root, version, os, arch, module_cache, build_cache]: [std::ffi::OsString; 6],
+    ) -> Result<Self, Error> {
         let text = |value: std::ffi::OsString| value.to_string_lossy().into_owned();
-        let (root, module_cache, build_cache) = (root.into(), module_cache.into(), build_cache.into());
-        let toolchain =
-            Self { root, version: text(version), os: text(os), arch: text(arch), module_cache, build_cache };
+        let (root, module_cache, build_cache) =
+            (root.into(), module_cache.into(), build_cache.into());
+        let toolchain = Self {
+            root,
+            version: text(version),
+            os: text(os),
+            arch: text(arch),
+            module_cache,
+            build_cache,
+        };
         match toolchain.minor() {
             OLDEST_MINOR.. => Ok(toolchain),
             _ if toolchain.version.is_empty() => Err(Error::OldGo("this Go".into())),
@@ -52,24 +70,45 @@ impl Toolchain {
     /// The 26 of `go1.26.3`, `go1.26rc1` or `devel go1.26-abcdef`.
     pub fn minor(&self) -> u32 {
         let rest = self.version.split_once("go1.").map_or("", |(_, rest)| rest);
-        rest.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|digits| digits.parse().ok())
+            .unwrap_or(0)
     }
 
     /// The import path of the package that `pattern` names, and its Go files.
-    pub fn list_package(&self, pattern: &str, folder: &Path) -> Result<(String, Vec<PathBuf>), Error> {
+    pub fn list_package(
+        &self,
+        pattern: &str,
+        folder: &Path,
+    ) -> Result<(String, Vec<PathBuf>), Error> {
         const FORMAT: &str = "-f={{.ImportPath}}\n{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}";
-        let text = ask_go(&self.go(), &["list", "-toolexec=", FORMAT, "--", pattern], folder)?;
+        let text = ask_go(
+            &self.go(),
+            &["list", "-toolexec=", FORMAT, "--", pattern],
+            folder,
+        )?;
         let mut lines = text.lines().take_while(|line| !line.is_empty());
-        Ok((lines.next().unwrap_or(pattern).to_owned(), lines.map(PathBuf::from).collect()))
+        Ok((
+            lines.next().unwrap_or(pattern).to_owned(),
+            lines.map(PathBuf::from).collect(),
+        ))
     }
 
     pub(crate) fn go(&self) -> PathBuf {
-        self.root.join("bin").join(format!("go{}", env::consts::EXE_SUFFIX))
+        self.root
+            .join("bin")
+            .join(format!("go{}", env::consts::EXE_SUFFIX))
     }
 }
 
 fn ask_go(go: &Path, args: &[&str], folder: &Path) -> Result<String, Error> {
-    let output = Command::new(go).args(args).current_dir(folder).stdin(Stdio::null()).output().doing("run", go)?;
+    let output = Command::new(go)
+        .args(args)
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output()
+        .doing("run", go)?;
     if !output.status.success() {
         return Err(Error::Toolchain(format!(
             "`go {}` failed: {}",
@@ -88,7 +127,9 @@ pub(crate) fn go_on_path() -> Result<PathBuf, Error> {
 pub(crate) fn may_lack_module_cache() -> bool {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let home = variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
-    variable("GOMODCACHE").or_else(|| variable("GOPATH")).is_none()
+    variable("GOMODCACHE")
+        .or_else(|| variable("GOPATH"))
+        .is_none()
         && home.is_none_or(|home| Path::new(&home).join("go/VERSION").exists())
 }
 
@@ -99,12 +140,18 @@ pub(crate) fn toolexec_flag(args: &str) -> Result<String, Error> {
     match path.to_str() {
         Some(path) if !path.contains('\'') => Ok(format!("-toolexec='{path}' {args}")),
         Some(path) if !path.contains('"') => Ok(format!("-toolexec=\"{path}\" {args}")),
-        _ => Err(Error::Input(format!("go cannot start {}; move gofence to a path without quotes", path.display()))),
+        _ => Err(Error::Input(format!(
+            "go cannot start {}; move gofence to a path without quotes",
+            path.display()
+        ))),
     }
 }
 
 /// After an upgrade in place, Linux marks the running binary's path as deleted.
 pub(crate) fn own_path() -> Result<PathBuf, Error> {
     let path = env::current_exe().doing("find", "gofence")?;
-    Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
+    Ok(path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map_or(path.clone(), PathBuf::from))
 }

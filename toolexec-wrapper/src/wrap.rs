@@ -25,18 +25,25 @@ pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
         None => {
             let (policy, warnings) = host.load().map_err(Error::Policy)?;
             // Of the calls that load the policy, only a link's output reaches the user.
-            warnings.iter().filter(|_| links).for_each(|warning| host.note(&format!("warning: {warning}")));
+            warnings
+                .iter()
+                .filter(|_| links)
+                .for_each(|warning| host.note(&format!("warning: {warning}")));
             Ok(policy)
         }
     };
     let result = match (call.name(), call.asks_version()) {
         ("compile", true) => {
             // Go asks this first, so a bad policy or an old Go stops the build before any work is done.
-            Toolchain::of_caller().and_then(|_| load()).and_then(|_| version::answer(&call, COMPILE_KEY))
+            Toolchain::of_caller()
+                .and_then(|_| load())
+                .and_then(|_| version::answer(&call, COMPILE_KEY))
         }
         ("compile", false) => compile::run(call),
         ("link", true) => load().and_then(|policy| version::answer(&call, &link::key(policy)?)),
-        ("link", false) => load().and_then(|policy| link::run(call, policy, host, handoff.is_some())),
+        ("link", false) => {
+            load().and_then(|policy| link::run(call, policy, host, handoff.is_some()))
+        }
         _ => version::answer_or_hand_over(&call),
     };
     if let (Some(handoff), Err(error)) = (&handoff, &result) {
@@ -54,9 +61,12 @@ pub fn wrap_bootstrap(call: ToolCall) -> Result<i32, Error> {
     match (call.name(), call.asks_version()) {
         ("compile", true) => version::answer(&call, COMPILE_KEY),
         ("compile", false)
-            if call.value("-p").is_some_and(|package| package == "syscall") && !call.has(bundled::BOOTSTRAP_MARK) =>
+            if call.value("-p").is_some_and(|package| package == "syscall")
+                && !call.has(bundled::BOOTSTRAP_MARK) =>
         {
-            Err(Error::Input("only gofence itself may build without checks".into()))
+            Err(Error::Input(
+                "only gofence itself may build without checks".into(),
+            ))
         }
         _ => call.hand_over(),
     }

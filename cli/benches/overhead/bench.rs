@@ -18,10 +18,17 @@ impl Bench {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let bench = Self { work: root.join("work"), root, _folder: folder };
+        let bench = Self {
+            work: root.join("work"),
+            root,
+            _folder: folder,
+        };
         bench.write("work/src/internal/data/4k.txt", &"x".repeat(4096));
         for number in 0..10_000 {
-            bench.write(&format!("work/tree/{}/{number}.txt", number / 100), &"a line of text\n".repeat(270));
+            bench.write(
+                &format!("work/tree/{}/{number}.txt", number / 100),
+                &"a line of text\n".repeat(270),
+            );
         }
         wall(bench.command(GOFENCE).arg("warm"));
         bench
@@ -36,9 +43,15 @@ impl Bench {
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.work).stdin(Stdio::null()).stdout(Stdio::null());
+        command
+            .current_dir(&self.work)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null());
         // Cargo's library path would slow every dynamically linked program on both sides.
-        command.env("GOFENCE_POLICY", "workspace").env("GOFLAGS", "-buildvcs=false").env_remove("LD_LIBRARY_PATH");
+        command
+            .env("GOFENCE_POLICY", "workspace")
+            .env("GOFLAGS", "-buildvcs=false")
+            .env_remove("LD_LIBRARY_PATH");
         // As in an agent's shell, there is a secret to hide.
         command.env("SERVICE_API_KEY", "decoy");
         command
@@ -47,25 +60,49 @@ impl Bench {
     /// `go build` in `folder`, under `policy` or else plain.
     pub fn go_build(&self, folder: &Path, policy: Option<&str>, output: &str) -> Command {
         let mut go = self.command("go");
-        go.arg("build").current_dir(folder).arg("-o").arg(self.root.join(output));
+        go.arg("build")
+            .current_dir(folder)
+            .arg("-o")
+            .arg(self.root.join(output));
         if let Some(yaml) = policy {
-            let policy = self.write(&format!("{output}.yaml"), &format!("extends: workspace\n{yaml}"));
-            go.arg(format!("-toolexec='{GOFENCE}'")).env("GOFENCE_POLICY", policy);
+            let policy = self.write(
+                &format!("{output}.yaml"),
+                &format!("extends: workspace\n{yaml}"),
+            );
+            go.arg(format!("-toolexec='{GOFENCE}'"))
+                .env("GOFENCE_POLICY", policy);
         }
         go
     }
 
     /// Builds `testdata/workload`.
     pub fn workload(&self, policy: Option<&str>, name: &str) -> PathBuf {
-        wall(&mut self.go_build(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/workload"), policy, name));
+        wall(&mut self.go_build(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/workload"),
+            policy,
+            name,
+        ));
         self.root.join(name)
     }
 
     /// The seconds that a workload reports.
     pub fn inside(&self, workload: &Path, args: &[&str]) -> f64 {
-        let output = self.command(workload).args(args).stdout(Stdio::piped()).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap() / 1e9
+        let output = self
+            .command(workload)
+            .args(args)
+            .stdout(Stdio::piped())
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout)
+            .trim()
+            .parse::<f64>()
+            .unwrap()
+            / 1e9
     }
 }
 
@@ -88,7 +125,10 @@ pub fn wall_and_memory(command: &mut Command) -> (f64, f64) {
         usage
     };
     assert_eq!(status, 0, "{command:?}");
-    (started.elapsed().as_secs_f64(), usage.ru_maxrss as f64 * 1024.0)
+    (
+        started.elapsed().as_secs_f64(),
+        usage.ru_maxrss as f64 * 1024.0,
+    )
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {
@@ -117,11 +157,20 @@ pub fn compare(
         }
     };
     let pairs: Vec<_> = (0..rounds).map(&mut round).collect();
-    let [first, second, ratio] =
-        [|pair: &(f64, f64)| pair.0, |pair: &(f64, f64)| pair.1, |pair: &(f64, f64)| pair.0 / pair.1]
-            .map(|part| median(pairs.iter().map(part).collect()));
-    let target = target.map_or("–".into(), |most| format!("≤ {most}×{}", missed(ratio > most)));
-    println!("| {work} | {} | {} | {ratio:.2}× | {target} |", duration(first), duration(second));
+    let [first, second, ratio] = [
+        |pair: &(f64, f64)| pair.0,
+        |pair: &(f64, f64)| pair.1,
+        |pair: &(f64, f64)| pair.0 / pair.1,
+    ]
+    .map(|part| median(pairs.iter().map(part).collect()));
+    let target = target.map_or("–".into(), |most| {
+        format!("≤ {most}×{}", missed(ratio > most))
+    });
+    println!(
+        "| {work} | {} | {} | {ratio:.2}× | {target} |",
+        duration(first),
+        duration(second)
+    );
 }
 
 pub fn missed(is_missed: bool) -> &'static str {

@@ -17,7 +17,11 @@ fn change_program(bench: &Bench) -> PathBuf {
         EDITS.get()
     );
     bench.write("program/go.mod", "module program\n\ngo 1.24\n");
-    bench.write("program/main.go", &source).parent().unwrap().to_owned()
+    bench
+        .write("program/main.go", &source)
+        .parent()
+        .unwrap()
+        .to_owned()
 }
 
 pub fn warm(bench: &Bench) {
@@ -45,15 +49,30 @@ pub fn warm(bench: &Bench) {
         || changed(&gofence_run),
         build_and_start,
     );
-    compare("The same, against `go run`", None, 11, || changed(&gofence_run), || changed(&go_run));
-    compare("`gofence run` of an unchanged program, against `go run`", Some(1.1), 41, gofence_run, go_run);
+    compare(
+        "The same, against `go run`",
+        None,
+        11,
+        || changed(&gofence_run),
+        || changed(&go_run),
+    );
+    compare(
+        "`gofence run` of an unchanged program, against `go run`",
+        Some(1.1),
+        41,
+        gofence_run,
+        go_run,
+    );
 }
 
 pub fn cold(bench: &Bench) {
     let first_build = |policy| {
         let caches = bench.root.join("empty-caches");
         let mut go = bench.go_build(&change_program(bench), policy, "built");
-        let seconds = wall(go.env("GOCACHE", caches.join("go")).env("GOFENCE_CACHE", caches.join("gofence")));
+        let seconds = wall(
+            go.env("GOCACHE", caches.join("go"))
+                .env("GOFENCE_CACHE", caches.join("gofence")),
+        );
         fs::remove_dir_all(caches).unwrap();
         seconds
     };

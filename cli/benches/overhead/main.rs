@@ -24,9 +24,16 @@ fn main() {
         ("footprint", programs::footprint),
         ("scaling", scaling::tenfold),
     ];
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let chosen: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with('-'))
+        .collect();
     let names = groups.map(|(name, _)| name);
-    assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the groups are {}", names.join(", "));
+    assert!(
+        chosen.iter().all(|name| names.contains(&name.as_str())),
+        "the groups are {}",
+        names.join(", ")
+    );
     let bench = bench::Bench::new();
     println!("| Work | Measured | Against | Ratio | Target |\n|---|---|---|---|---|");
     for (name, group) in groups {

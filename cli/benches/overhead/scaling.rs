@@ -8,10 +8,15 @@ use crate::programs::path_rules;
 
 fn row(work: &str, usual: usize, command: impl Fn(usize) -> Command) {
     let measure = |size| wall_and_memory(command(size).stderr(Stdio::null()));
-    let pairs: Vec<_> = (0..5).map(|_| (measure(10 * usual), measure(usual))).collect();
+    let pairs: Vec<_> = (0..5)
+        .map(|_| (measure(10 * usual), measure(usual)))
+        .collect();
     type Pair = ((f64, f64), (f64, f64));
     let of = |part: fn(&Pair) -> f64| median(pairs.iter().map(part).collect());
-    let (time, memory) = (of(|(large, small)| large.0 / small.0), of(|(large, small)| large.1 / small.1));
+    let (time, memory) = (
+        of(|(large, small)| large.0 / small.0),
+        of(|(large, small)| large.1 / small.1),
+    );
     println!(
         "| {work}: {} against {usual} | {} | {} | {time:.1}× time, {memory:.1}× memory | ≤ 10×{} |",
         10 * usual,
@@ -23,7 +28,13 @@ fn row(work: &str, usual: usize, command: impl Fn(usize) -> Command) {
 
 pub fn tenfold(bench: &Bench) {
     let edits = Cell::new(0);
-    let fresh = || format!("const Fresh = `{:?} {}`\n", bench.root, edits.replace(edits.get() + 1));
+    let fresh = || {
+        format!(
+            "const Fresh = `{:?} {}`\n",
+            bench.root,
+            edits.replace(edits.get() + 1)
+        )
+    };
     let run = |module: &str| {
         bench.write(&format!("{module}/go.mod"), "module program\n\ngo 1.24\n");
         let mut run = bench.command(GOFENCE);
@@ -31,32 +42,48 @@ pub fn tenfold(bench: &Bench) {
         run
     };
     row("Source lines", 1000, |lines| {
-        let functions: String =
-            (0..lines).map(|number| format!("func F{number}(a int) int {{ return a + {number} }}\n")).collect();
+        let functions: String = (0..lines)
+            .map(|number| format!("func F{number}(a int) int {{ return a + {number} }}\n"))
+            .collect();
         bench.write(
             "lines/main.go",
-            &format!("package main\nimport _ \"os\"\n{}{functions}func main() {{}}\n", fresh()),
+            &format!(
+                "package main\nimport _ \"os\"\n{}{functions}func main() {{}}\n",
+                fresh()
+            ),
         );
         run("lines")
     });
     row("Packages", 10, |packages| {
         let mut imports = String::new();
         for number in 0..packages {
-            bench.write(&format!("packages/p{number}/p.go"), &format!("package p\n{}", fresh()));
+            bench.write(
+                &format!("packages/p{number}/p.go"),
+                &format!("package p\n{}", fresh()),
+            );
             imports += &format!("import _ \"program/p{number}\"\n");
         }
-        bench.write("packages/main.go", &format!("package main\nimport _ \"os\"\n{imports}func main() {{}}\n"));
+        bench.write(
+            "packages/main.go",
+            &format!("package main\nimport _ \"os\"\n{imports}func main() {{}}\n"),
+        );
         run("packages")
     });
     row("Rules to load and bind", 1000, |rules| {
         let mut explain = bench.command(GOFENCE);
-        explain
-            .args(["explain", "read", "tree"])
-            .env("GOFENCE_POLICY", bench.write("rules.yaml", &format!("extends: workspace\n{}", path_rules(rules))));
+        explain.args(["explain", "read", "tree"]).env(
+            "GOFENCE_POLICY",
+            bench.write(
+                "rules.yaml",
+                &format!("extends: workspace\n{}", path_rules(rules)),
+            ),
+        );
         explain
     });
     row("Commands in a script", 200, |commands| {
-        let script: String = (0..commands).map(|number| format!("head -n 1 f{number} > out{number}\n")).collect();
+        let script: String = (0..commands)
+            .map(|number| format!("head -n 1 f{number} > out{number}\n"))
+            .collect();
         let mut check = bench.command(GOFENCE);
         check.args(["sh", "--check", &script]);
         check
@@ -64,7 +91,10 @@ pub fn tenfold(bench: &Bench) {
     let workload = bench.workload(Some(""), "sandboxed");
     row("Denials", 1000, |denials| {
         let mut refused = bench.command(&workload);
-        refused.arg("refused").arg(&bench.root).arg(denials.to_string());
+        refused
+            .arg("refused")
+            .arg(&bench.root)
+            .arg(denials.to_string());
         refused
     });
 }

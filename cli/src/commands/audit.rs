@@ -27,12 +27,20 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut files = args.files.clone();
     if files.is_empty() {
         let advice = "the policy keeps no audit log; name a log, or set audit.file in the policy";
-        let file = args.policy.load()?.audit.ok_or_else(|| bad_input(advice))?.file.to_path_buf();
+        let file = args
+            .policy
+            .load()?
+            .audit
+            .ok_or_else(|| bad_input(advice))?
+            .file
+            .to_path_buf();
         // The log is made by its first record.
         files.extend(Some(file).filter(|file| !matches!(file.try_exists(), Ok(false))));
     }
     let mut summary = Summary::default();
-    files.iter().try_for_each(|file| add_log(&mut summary, file))?;
+    files
+        .iter()
+        .try_for_each(|file| add_log(&mut summary, file))?;
     print(render(&summary)?)?;
     Ok(ExitCode::SUCCESS)
 }
@@ -58,10 +66,15 @@ fn add_log(summary: &mut Summary, file: &Path) -> anyhow::Result<()> {
         }
     }
     if skipped > MOST_WARNINGS {
-        note(&format!("warning: {name}: {} more lines are left out", skipped - MOST_WARNINGS));
+        note(&format!(
+            "warning: {name}: {} more lines are left out",
+            skipped - MOST_WARNINGS
+        ));
     }
     if read == 0 && is_foreign {
-        Err(bad_input(format!("{name} holds no audit record that this gofence can read")))
+        Err(bad_input(format!(
+            "{name} holds no audit record that this gofence can read"
+        )))
     } else {
         Ok(())
     }
@@ -71,22 +84,43 @@ fn render(summary: &Summary) -> anyhow::Result<String> {
     if summary.days.is_empty() {
         return Ok("The audit log has no records.\n".into());
     }
-    let mut text = String::from("Day (UTC)   Denials  Retries  Approved  Declined  Commands  Failed\n");
+    let mut text =
+        String::from("Day (UTC)   Denials  Retries  Approved  Declined  Commands  Failed\n");
     for (day, counts) in &summary.days {
-        let audit::Counts { denials, retries, approved, declined, commands, failed } = counts;
-        writeln!(text, "{day}  {denials:7}  {retries:7}  {approved:8}  {declined:8}  {commands:8}  {failed:6}")?;
+        let audit::Counts {
+            denials,
+            retries,
+            approved,
+            declined,
+            commands,
+            failed,
+        } = counts;
+        writeln!(
+            text,
+            "{day}  {denials:7}  {retries:7}  {approved:8}  {declined:8}  {commands:8}  {failed:6}"
+        )?;
     }
     let rules = summary.rules();
     if !rules.is_empty() {
         text.push_str("\nRules hit most:\nDenials  Retries  Operation  Rule\n");
     }
     for ((operation, rule), counts) in rules.iter().take(MOST_RULES) {
-        writeln!(text, "{:7}  {:7}  {:9}  {}", counts.denials, counts.retries, operation.name(), visible(rule))?;
+        writeln!(
+            text,
+            "{:7}  {:7}  {:9}  {}",
+            counts.denials,
+            counts.retries,
+            operation.name(),
+            visible(rule)
+        )?;
     }
     if rules.len() > MOST_RULES {
         writeln!(text, "and {} more rules", rules.len() - MOST_RULES)?;
     }
     let retries: u64 = summary.days.values().map(|counts| counts.retries).sum();
-    writeln!(text, "\nRetries after a denial (the same refusal again within five minutes): {retries}")?;
+    writeln!(
+        text,
+        "\nRetries after a denial (the same refusal again within five minutes): {retries}"
+    )?;
     Ok(text)
 }

@@ -9,7 +9,9 @@ use crate::outcome::print;
 
 /// Print completions for a shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  gofence completions bash > ~/.local/share/bash-completion/completions/gofence")]
+#[command(
+    after_help = "Example:\n  gofence completions bash > ~/.local/share/bash-completion/completions/gofence"
+)]
 pub struct Args {
     shell: clap_complete::Shell,
 }

@@ -27,35 +27,66 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let go = Toolchain::find(Path::new("."));
     let rows = [
         ("gofence", Ok(env!("CARGO_PKG_VERSION").to_owned())),
-        ("go", go.as_ref().map(go_version).map_err(ToString::to_string)),
+        (
+            "go",
+            go.as_ref().map(go_version).map_err(ToString::to_string),
+        ),
         ("cache", cache(go.as_ref().ok())),
-        ("policy", loaded.as_ref().map(policy_in_force).map_err(|error| format!("{error:#}"))),
+        (
+            "policy",
+            loaded
+                .as_ref()
+                .map(policy_in_force)
+                .map_err(|error| format!("{error:#}")),
+        ),
     ];
     let mut text = String::new();
     for (name, state) in &rows {
-        let state = state.clone().unwrap_or_else(|problem| format!("PROBLEM: {problem}"));
+        let state = state
+            .clone()
+            .unwrap_or_else(|problem| format!("PROBLEM: {problem}"));
         writeln!(text, "{name:8} {}", state.replace('\n', "\n         "))?;
     }
     let policy = loaded.map_or_else(|_| Policy::default(), |loaded| loaded.policy);
     let protections = enforcement(&policy);
-    let width = protections.iter().map(|protection| protection.name.len()).max().unwrap_or(0);
+    let width = protections
+        .iter()
+        .map(|protection| protection.name.len())
+        .max()
+        .unwrap_or(0);
     text.push_str("\nEnforced on commands and their descendants:\n");
     for protection in &protections {
-        let state = protection.state.as_ref().map_or_else(|why| format!("NO   {why}"), |how| format!("yes  {how}"));
+        let state = protection
+            .state
+            .as_ref()
+            .map_or_else(|why| format!("NO   {why}"), |how| format!("yes  {how}"));
         writeln!(text, "  {:width$}  {state}", protection.name)?;
     }
     let refuses = policy.confinement == Confinement::Require
         && !policy.disabled
         && protections.iter().any(|found| found.state.is_err());
     if refuses {
-        text.push_str("\nPROBLEM: the policy has confinement: require, so every command will be refused.\n");
+        text.push_str(
+            "\nPROBLEM: the policy has confinement: require, so every command will be refused.\n",
+        );
     }
     print(text)?;
-    Ok(if refuses || rows.iter().any(|(_, state)| state.is_err()) { EXIT_ERROR.into() } else { ExitCode::SUCCESS })
+    Ok(if refuses || rows.iter().any(|(_, state)| state.is_err()) {
+        EXIT_ERROR.into()
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 fn go_version(go: &Toolchain) -> String {
-    visible(&format!("{} {}/{} ({})", go.version, go.os, go.arch, go.root.display())).into_owned()
+    visible(&format!(
+        "{} {}/{} ({})",
+        go.version,
+        go.os,
+        go.arch,
+        go.root.display()
+    ))
+    .into_owned()
 }
 
 fn cache(go: Option<&Toolchain>) -> Result<String, String> {
@@ -70,7 +101,11 @@ fn cache(go: Option<&Toolchain>) -> Result<String, String> {
         }
         _ => "cold; `gofence warm` does the first build's work ahead of time",
     };
-    Ok(format!("{} ({:.1} MB; {state})", visible(&folder.to_string_lossy()), size_of_folder(&folder) as f64 / 1e6))
+    Ok(format!(
+        "{} ({:.1} MB; {state})",
+        visible(&folder.to_string_lossy()),
+        size_of_folder(&folder) as f64 / 1e6
+    ))
 }
 
 fn size_of_folder(folder: &Path) -> u64 {
@@ -78,7 +113,12 @@ fn size_of_folder(folder: &Path) -> u64 {
         Ok(found) if found.is_dir() => size_of_folder(&entry.path()),
         found => found.map_or(0, |found| found.len()),
     };
-    fs::read_dir(folder).into_iter().flatten().flatten().map(size).sum()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(size)
+        .sum()
 }
 
 fn policy_in_force(loaded: &Loaded) -> String {
@@ -89,8 +129,17 @@ fn policy_in_force(loaded: &Loaded) -> String {
         lines.push("mode: audit, so denials are reported and then allowed".into());
     }
     lines.extend(
-        loaded.policy.audit.iter().map(|audit| format!("audit log: {}", visible(&audit.file.to_string_lossy()))),
+        loaded
+            .policy
+            .audit
+            .iter()
+            .map(|audit| format!("audit log: {}", visible(&audit.file.to_string_lossy()))),
     );
-    lines.extend(loaded.warnings.iter().map(|warning| format!("warning: {warning}")));
+    lines.extend(
+        loaded
+            .warnings
+            .iter()
+            .map(|warning| format!("warning: {warning}")),
+    );
     lines.join("\n")
 }

@@ -44,26 +44,40 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let mut outcome = apply(&session, &blocks, args.dry_run).with_duration(started.elapsed());
     if args.json {
-        outcome.truncated = truncate(&mut outcome.stdout, session.fence().policy().limits.max_output);
+        outcome.truncated = truncate(
+            &mut outcome.stdout,
+            session.fence().policy().limits.max_output,
+        );
     } else {
         outcome.stderr.lines().for_each(outcome::note);
-        outcome::print(&outcome.stdout).map_err(|error| error.context("the edits succeeded, but the diff is lost"))?;
+        outcome::print(&outcome.stdout)
+            .map_err(|error| error.context("the edits succeeded, but the diff is lost"))?;
     }
     Ok(outcome.finish(args.json))
 }
 
 fn read_blocks(file: Option<&Path>) -> anyhow::Result<String> {
     if file.is_none() && io::stdin().is_terminal() {
-        return Err(bad_input("no edits given. Name a file of <edit> blocks, or pipe them in"));
+        return Err(bad_input(
+            "no edits given. Name a file of <edit> blocks, or pipe them in",
+        ));
     }
-    let name = file.map_or("stdin".into(), |file| text::visible(&file.to_string_lossy()).into_owned());
+    let name = file.map_or("stdin".into(), |file| {
+        text::visible(&file.to_string_lossy()).into_owned()
+    });
     let mut bytes = Vec::new();
     let read = match file {
-        Some(file) => File::open(file).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)),
+        Some(file) => {
+            File::open(file).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        }
         None => io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes),
     };
-    if read.map_err(|error| bad_input(format!("cannot read {name}: {error}")))? as u64 > MAX_FILE_BYTES {
-        return Err(bad_input(format!("{name} holds over 100 MB. Send the edits in smaller parts")));
+    if read.map_err(|error| bad_input(format!("cannot read {name}: {error}")))? as u64
+        > MAX_FILE_BYTES
+    {
+        return Err(bad_input(format!(
+            "{name} holds over 100 MB. Send the edits in smaller parts"
+        )));
     }
     text::decode(&bytes).map_err(|error| bad_input(format!("{name}: {error}")))
 }
@@ -72,7 +86,10 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     let mut edits = match gofence_edit::parse(blocks) {
         Ok(edits) => edits,
         Err(error) => {
-            return Outcome::error(ErrorCode::EditFailed, format!("malformed edit, nothing changed: {error}"));
+            return Outcome::error(
+                ErrorCode::EditFailed,
+                format!("malformed edit, nothing changed: {error}"),
+            );
         }
     };
     let fence = session.fence();
@@ -82,7 +99,10 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     }
     let outcome = carry_out(&edits, base_folder(fence), dry_run).unwrap_or_else(|error| {
         if error.changed_nothing() {
-            Outcome::error(ErrorCode::EditFailed, format!("edit failed, nothing changed: {error}"))
+            Outcome::error(
+                ErrorCode::EditFailed,
+                format!("edit failed, nothing changed: {error}"),
+            )
         } else {
             Outcome::error(ErrorCode::Internal, error.to_string())
         }
@@ -99,7 +119,11 @@ fn expand_home(edit: &mut Edit, fence: &Fence) {
 /// Where relative paths start.
 fn base_folder(fence: &Fence) -> &Path {
     let current = fence.start().folder.as_path();
-    if current.starts_with(fence.workspace()) { current } else { fence.workspace() }
+    if current.starts_with(fence.workspace()) {
+        current
+    } else {
+        fence.workspace()
+    }
 }
 
 /// An edit reads as well as writes: its diff and its errors show the file.
@@ -107,11 +131,18 @@ fn denials(fence: &Fence, edits: &[Edit], dry_run: bool) -> Vec<Denial> {
     let mut denials = Vec::new();
     for edit in edits {
         let path = base_folder(fence).join(&edit.path);
-        let judge = |access| fence.path(&PathRequest::new(&path, access, Actor::Program)).err();
+        let judge = |access| {
+            fence
+                .path(&PathRequest::new(&path, access, Actor::Program))
+                .err()
+        };
         // Nobody is asked about a write that will not happen.
-        let is_moot = |denial: &Denial| dry_run && fence.policy().interactive && denial.kind == Kind::Unlisted;
+        let is_moot = |denial: &Denial| {
+            dry_run && fence.policy().interactive && denial.kind == Kind::Unlisted
+        };
         let write = judge(Access::Write).filter(|denial| !is_moot(denial));
-        let read = judge(Access::Read).filter(|read| write.as_ref().is_none_or(|write| write.rule != read.rule));
+        let read = judge(Access::Read)
+            .filter(|read| write.as_ref().is_none_or(|write| write.rule != read.rule));
         for denial in write.into_iter().chain(read) {
             if !denials.contains(&*denial) {
                 denials.push(*denial);
@@ -123,18 +154,32 @@ fn denials(fence: &Fence, edits: &[Edit], dry_run: bool) -> Vec<Denial> {
 
 fn carry_out(edits: &[Edit], folder: &Path, dry_run: bool) -> Result<Outcome, EditError> {
     let plan = Plan::new(edits, folder)?;
-    let notes = plan.notes().iter().map(String::as_str).chain(dry_run.then_some("dry run: nothing was changed"));
+    let notes = plan
+        .notes()
+        .iter()
+        .map(String::as_str)
+        .chain(dry_run.then_some("dry run: nothing was changed"));
     let stderr = notes.map(|note| format!("gofence: {note}\n")).collect();
     let stdout = plan.diff();
     if !dry_run {
         plan.commit()?;
     }
-    Ok(Outcome { stdout, stderr, ..Outcome::default() })
+    Ok(Outcome {
+        stdout,
+        stderr,
+        ..Outcome::default()
+    })
 }
 
 /// Returns whether anything was cut off.
 fn truncate(text: &mut String, limit: Option<u64>) -> bool {
-    let Some(limit) = limit.filter(|limit| *limit < text.len() as u64) else { return false };
-    text.truncate((0..=limit as usize).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0));
+    let Some(limit) = limit.filter(|limit| *limit < text.len() as u64) else {
+        return false;
+    };
+    text.truncate(
+        (0..=limit as usize)
+            .rfind(|at| text.is_char_boundary(*at))
+            .unwrap_or(0),
+    );
     true
 }

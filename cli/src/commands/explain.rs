@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use gofence_policy::text::visible;
 use gofence_policy::{
-    Access, Actor, Decision, Denial, Endpoint, Fence, Invocation, Kind, Operation, PathRequest, Start, Treatment,
+    Access, Actor, Decision, Denial, Endpoint, Fence, Invocation, Kind, Operation, PathRequest,
+    Start, Treatment,
 };
 
 use crate::outcome::{EXIT_REFUSED, bad_input, print};
@@ -70,21 +71,35 @@ enum Question {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let fence = Fence::new(args.policy.load()?, Start::here()?);
-    let mut report = Report { fence: &fence, text: String::new(), refused: false };
+    let mut report = Report {
+        fence: &fence,
+        text: String::new(),
+        refused: false,
+    };
     match &args.question {
-        Question::Read { paths } => paths.iter().for_each(|path| report.path(path, Access::Read)),
-        Question::Write { paths } => paths.iter().for_each(|path| report.path(path, Access::Write)),
+        Question::Read { paths } => paths
+            .iter()
+            .for_each(|path| report.path(path, Access::Read)),
+        Question::Write { paths } => paths
+            .iter()
+            .for_each(|path| report.path(path, Access::Write)),
         Question::Exec { command } => report.command(command),
-        Question::Connect { hosts } => hosts.iter().try_for_each(|host| report.endpoint(host, Operation::Connect))?,
-        Question::Listen { addresses } => {
-            addresses.iter().try_for_each(|address| report.endpoint(address, Operation::Listen))?
-        }
-        Question::Env { names } => {
-            names.iter().for_each(|name| report.add(Operation::Env, name, fence.policy().variable(name)))
-        }
+        Question::Connect { hosts } => hosts
+            .iter()
+            .try_for_each(|host| report.endpoint(host, Operation::Connect))?,
+        Question::Listen { addresses } => addresses
+            .iter()
+            .try_for_each(|address| report.endpoint(address, Operation::Listen))?,
+        Question::Env { names } => names
+            .iter()
+            .for_each(|name| report.add(Operation::Env, name, fence.policy().variable(name))),
     }
     print(&report.text)?;
-    Ok(if report.refused { EXIT_REFUSED.into() } else { ExitCode::SUCCESS })
+    Ok(if report.refused {
+        EXIT_REFUSED.into()
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 struct Report<'a> {
@@ -97,19 +112,34 @@ impl Report<'_> {
     fn path(&mut self, path: &Path, access: Access) {
         let fence = self.fence;
         // No shell expands a `~` that was quoted, or passed by a harness.
-        let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(fence.start().home.as_ref()?.join(rest)));
+        let in_home = path
+            .strip_prefix("~")
+            .ok()
+            .and_then(|rest| Some(fence.start().home.as_ref()?.join(rest)));
         let path = in_home.unwrap_or_else(|| fence.start().folder.join(path));
-        let operation = if access == Access::Read { Operation::Read } else { Operation::Write };
-        self.add(operation, &path.to_string_lossy(), fence.path(&PathRequest::new(&path, access, Actor::Program)));
+        let operation = if access == Access::Read {
+            Operation::Read
+        } else {
+            Operation::Write
+        };
+        self.add(
+            operation,
+            &path.to_string_lossy(),
+            fence.path(&PathRequest::new(&path, access, Actor::Program)),
+        );
     }
 
     fn endpoint(&mut self, target: &str, operation: Operation) -> anyhow::Result<()> {
         let policy = self.fence.policy();
-        match Endpoint::parse(target).map_err(|error| bad_input(format!("{}: {error}", visible(target))))? {
+        match Endpoint::parse(target)
+            .map_err(|error| bad_input(format!("{}: {error}", visible(target))))?
+        {
             Endpoint::Unix(path) if operation == Operation::Listen && !path.starts_with('@') => {
                 self.path(Path::new(&path), Access::Write)
             }
-            endpoint if operation == Operation::Listen => self.add(operation, target, policy.listen(&endpoint)),
+            endpoint if operation == Operation::Listen => {
+                self.add(operation, target, policy.listen(&endpoint))
+            }
             endpoint => self.add(operation, target, policy.connect(&endpoint)),
         }
         Ok(())
@@ -120,19 +150,35 @@ impl Report<'_> {
         let env = fence.policy().visible_variables();
         let verdict = match argv {
             [script] => fence.script(&script.to_string_lossy(), cwd, &env),
-            _ => fence.command(&Invocation { program: Path::new(&argv[0]), argv, env: &env, inherited: &env, cwd }),
+            _ => fence.command(&Invocation {
+                program: Path::new(&argv[0]),
+                argv,
+                env: &env,
+                inherited: &env,
+                cwd,
+            }),
         };
         verdict.denials.iter().for_each(|denial| self.deny(denial));
         if !verdict.denials.is_empty() {
             return;
         }
-        let granted =
-            verdict.commands.iter().filter_map(|found| Some((found, found.rule.as_ref()?, found.origin.as_ref()?)));
+        let granted = verdict
+            .commands
+            .iter()
+            .filter_map(|found| Some((found, found.rule.as_ref()?, found.origin.as_ref()?)));
         granted.for_each(|(found, rule, origin)| {
-            self.allow(Operation::Exec, &found.argv.join(" "), &format!("{rule} ({origin})"))
+            self.allow(
+                Operation::Exec,
+                &found.argv.join(" "),
+                &format!("{rule} ({origin})"),
+            )
         });
         if self.text.is_empty() {
-            self.allow(Operation::Exec, &argv.join(" ".as_ref()).to_string_lossy(), "no rule refuses it");
+            self.allow(
+                Operation::Exec,
+                &argv.join(" ".as_ref()).to_string_lossy(),
+                "no rule refuses it",
+            );
         }
     }
 
@@ -144,14 +190,20 @@ impl Report<'_> {
     }
 
     fn allow(&mut self, operation: Operation, target: &str, rule: &str) {
-        self.text += &format!("gofence: {operation} allowed: {}\n  rule: {}\n", visible(target), visible(rule));
+        self.text += &format!(
+            "gofence: {operation} allowed: {}\n  rule: {}\n",
+            visible(target),
+            visible(rule)
+        );
     }
 
     fn deny(&mut self, denial: &Denial) {
         let policy = self.fence.policy();
         let rule = match &denial.origin {
             Some(origin) => format!("{} ({origin})", denial.rule),
-            None if denial.kind == Kind::Unlisted => format!("no entry of {} allows it", denial.rule),
+            None if denial.kind == Kind::Unlisted => {
+                format!("no entry of {} allows it", denial.rule)
+            }
             None => denial.rule.clone(),
         };
         self.text += &format!("{denial}\n  rule: {}\n", visible(&rule));

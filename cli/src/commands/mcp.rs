@@ -23,7 +23,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let Some(server) = args.relay {
-        return Ok(if mcp::relay_question(server)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        return Ok(if mcp::relay_question(server)? {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        });
     }
     let policy = args.policy.load()?;
     mcp::serve(args.policy.request(), &policy)?;

@@ -20,18 +20,30 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let folder = env::current_dir()?;
     let toolchain = Toolchain::find(&folder).map_err(coded)?;
-    let (package, sources) = toolchain.list_package(&args.package, &folder).map_err(coded)?;
+    let (package, sources) = toolchain
+        .list_package(&args.package, &folder)
+        .map_err(coded)?;
     let out = tempfile::tempdir()?;
-    let files = with_progress(|| rewrite_package(&package, &sources, &toolchain, out.path())).map_err(coded)?;
+    let files = with_progress(|| rewrite_package(&package, &sources, &toolchain, out.path()))
+        .map_err(coded)?;
     if files.is_empty() {
         let hooked = hooked_packages().collect::<Vec<_>>().join(", ");
-        note(&format!("{package} is compiled unchanged; its calls pass the checks in {hooked}"));
+        note(&format!(
+            "{package} is compiled unchanged; its calls pass the checks in {hooked}"
+        ));
     }
     for file in files {
-        let Some(original) = file.original else { continue };
-        let (before, after) = (fs::read_to_string(&original)?, fs::read_to_string(&file.path)?);
+        let Some(original) = file.original else {
+            continue;
+        };
+        let (before, after) = (
+            fs::read_to_string(&original)?,
+            fs::read_to_string(&file.path)?,
+        );
         // The first line only gives the compiler the original's name.
-        let after = after.split_once('\n').map_or(after.as_str(), |(_, rest)| rest);
+        let after = after
+            .split_once('\n')
+            .map_or(after.as_str(), |(_, rest)| rest);
         let name = original.to_string_lossy();
         print(
             TextDiff::from_lines(before.as_str(), after)

@@ -40,8 +40,13 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
-    let is_source = |path: &Path| path.extension().is_some_and(|extension| extension == "go") && path.is_file();
-    let has_two = is_source(&args.source) && args.args.first().is_some_and(|first| is_source(first.as_ref()));
+    let is_source =
+        |path: &Path| path.extension().is_some_and(|extension| extension == "go") && path.is_file();
+    let has_two = is_source(&args.source)
+        && args
+            .args
+            .first()
+            .is_some_and(|first| is_source(first.as_ref()));
     if has_two && !follow_separator(args.args.len()) {
         return Err(bad_input(
             "run takes one file. Name the folder to build several, or put `--` before the program's arguments.",
@@ -50,15 +55,27 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let policy = args.policy.load()?;
     let source = Source::open(&args.source).map_err(coded)?;
     let captured = RefCell::new(String::new());
-    let tell = |text: &str| if args.json { captured.borrow_mut().push_str(text) } else { relay(text) };
-    let mut outcome = match with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n")))) {
-        Err(failure) => failed(failure, args.json),
-        Ok(build) => {
-            tell(&build.notes);
-            let session = Session::new(Fence::new(policy, Start::here()?));
-            launch::outcome(run_program(session, &build.program.path, &args.args, launch::output(args.json))?)
+    let tell = |text: &str| {
+        if args.json {
+            captured.borrow_mut().push_str(text)
+        } else {
+            relay(text)
         }
     };
+    let mut outcome =
+        match with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n")))) {
+            Err(failure) => failed(failure, args.json),
+            Ok(build) => {
+                tell(&build.notes);
+                let session = Session::new(Fence::new(policy, Start::here()?));
+                launch::outcome(run_program(
+                    session,
+                    &build.program.path,
+                    &args.args,
+                    launch::output(args.json),
+                )?)
+            }
+        };
     outcome.stderr.insert_str(0, &captured.borrow());
     Ok(outcome.with_duration(started.elapsed()).finish(args.json))
 }

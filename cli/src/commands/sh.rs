@@ -39,7 +39,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     if let Some(flag) = late_flag(&args.script) {
         let advice = "Put it before the script or, if it is the command's own, put `--` there.";
-        return Err(bad_input(format!("{} follows the script, so nothing ran. {advice}", visible(flag))));
+        return Err(bad_input(format!(
+            "{} follows the script, so nothing ran. {advice}",
+            visible(flag)
+        )));
     }
     let script = script(&args.script);
     let policy = args.policy.load()?;
@@ -58,7 +61,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 /// In `git commit -m 'two words'`, the caller's shell has taken away quotes that the command needs.
 fn script(words: &[String]) -> String {
     let is_whole = words.first().is_some_and(|first| is_phrase(first));
-    let words = words.iter().map(|word| if is_phrase(word) && !is_whole { quoted(word) } else { word.clone() });
+    let words = words.iter().map(|word| {
+        if is_phrase(word) && !is_whole {
+            quoted(word)
+        } else {
+            word.clone()
+        }
+    });
     words.collect::<Vec<_>>().join(" ")
 }
 
@@ -74,13 +83,24 @@ fn late_flag(words: &[String]) -> Option<&String> {
     }
     let command = Args::augment_args(clap::Command::new("sh"));
     let is_own = |word: &&String| {
-        let name = word.strip_prefix("--").and_then(|flag| flag.split('=').next());
+        let name = word
+            .strip_prefix("--")
+            .and_then(|flag| flag.split('=').next());
         name.is_some() && command.get_arguments().any(|flag| flag.get_long() == name)
     };
-    let flag = rest.iter().find(|word| is_own(word) || is_phrase(first) && *word == "--help")?;
-    let reordered = [String::new()].into_iter().chain(rest.iter().cloned()).chain([first.clone()]);
+    let flag = rest
+        .iter()
+        .find(|word| is_own(word) || is_phrase(first) && *word == "--help")?;
+    let reordered = [String::new()]
+        .into_iter()
+        .chain(rest.iter().cloned())
+        .chain([first.clone()]);
     let matches = command.try_get_matches_from(reordered).ok();
-    let is_lone = matches.is_some_and(|matches| matches.get_raw("script").is_some_and(|script| script.len() == 1));
+    let is_lone = matches.is_some_and(|matches| {
+        matches
+            .get_raw("script")
+            .is_some_and(|script| script.len() == 1)
+    });
     (is_phrase(first) || is_lone).then_some(flag)
 }
 
@@ -89,6 +109,8 @@ fn check(session: &Session, script: &str) -> Outcome {
     if !denials.iter().all(|denial| session.is_audited(denial)) {
         return Outcome::refused(&denials);
     }
-    denials.iter().for_each(|denial| note(&denial.message("would be denied")));
+    denials
+        .iter()
+        .for_each(|denial| note(&denial.message("would be denied")));
     Outcome::exited(0, &denials)
 }

@@ -28,7 +28,11 @@ pub struct Args {
 
 impl Args {
     pub fn short_form(tool: Vec<OsString>) -> Self {
-        Self { policy: None, bootstrap: false, tool }
+        Self {
+            policy: None,
+            bootstrap: false,
+            tool,
+        }
     }
 }
 
@@ -41,11 +45,17 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     }
     if args.tool[0].as_encoded_bytes().starts_with(b"--") {
         let flag = args.tool[0].to_string_lossy();
-        return Err(bad_input(format!("toolexec takes only --policy, not {flag}. Put the rule in a policy file.")));
+        return Err(bad_input(format!(
+            "toolexec takes only --policy, not {flag}. Put the rule in a policy file."
+        )));
     }
     let mut words = std::mem::take(&mut args.tool).into_iter();
     let call = ToolCall::new(words.next().unwrap_or_default().into(), words.collect());
-    match if args.bootstrap { wrap_bootstrap(call) } else { wrap(call, &args) } {
+    match if args.bootstrap {
+        wrap_bootstrap(call)
+    } else {
+        wrap(call, &args)
+    } {
         Ok(code) => Ok(u8::try_from(code).unwrap_or(1).into()),
         Err(Error::Refused(denials)) => Ok(Outcome::refused(&denials).finish(false)),
         Err(error) => Err(coded(error)),
@@ -54,8 +64,14 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 
 impl PolicyHost for Args {
     fn load(&self) -> Result<(Policy, Vec<String>), String> {
-        let request = Request { policy: self.policy.clone(), absolute_only: true, ..Request::default() };
-        gofence_policy::load(&request).map(|loaded| (loaded.policy, loaded.warnings)).map_err(|error| error.to_string())
+        let request = Request {
+            policy: self.policy.clone(),
+            absolute_only: true,
+            ..Request::default()
+        };
+        gofence_policy::load(&request)
+            .map(|loaded| (loaded.policy, loaded.warnings))
+            .map_err(|error| error.to_string())
     }
 
     fn settle(&self, policy: &Policy, denials: Vec<Denial>) -> Result<Vec<Denial>, String> {
@@ -65,7 +81,10 @@ impl PolicyHost for Args {
         if denials.is_empty() {
             return Ok(denials);
         }
-        Ok(Session::new(Fence::new(policy.clone(), start)).settle(denials).err().unwrap_or_default())
+        Ok(Session::new(Fence::new(policy.clone(), start))
+            .settle(denials)
+            .err()
+            .unwrap_or_default())
     }
 
     fn note(&self, message: &str) {

@@ -18,7 +18,10 @@ const PACKAGES: &str = "archive/tar archive/zip bufio crypto/sha256 encoding/csv
 pub struct Args {}
 
 pub fn run(_: &Args) -> anyhow::Result<ExitCode> {
-    let imports: String = PACKAGES.split_whitespace().map(|package| format!("import _ \"{package}\"\n")).collect();
+    let imports: String = PACKAGES
+        .split_whitespace()
+        .map(|package| format!("import _ \"{package}\"\n"))
+        .collect();
     let source = Source::Text(format!("package main\n{imports}func main() {{}}\n").into_bytes());
     // Compiled packages serve every policy, so any will do.
     if let Err(failure) = with_progress(|| Build::new(&source, &Policy::default(), &|_| ())) {

@@ -27,7 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The approver's side: sends stdin to the server, and returns whether the user said yes.
 pub fn relay_question(server: SocketAddr) -> anyhow::Result<bool> {
-    let mut stream = std::net::TcpStream::connect(server).context("cannot reach the MCP server to ask the user")?;
+    let mut stream = std::net::TcpStream::connect(server)
+        .context("cannot reach the MCP server to ask the user")?;
     io::copy(&mut io::stdin(), &mut stream)?;
     stream.flush()?;
     stream.shutdown(Shutdown::Write)?;
@@ -59,10 +60,23 @@ impl Question {
     }
 
     pub fn elicitation(&self) -> ElicitRequestParams {
-        let Subject { operation, target, argv, cwd, source, script } = &self.subject;
-        let command = if argv.is_empty() { String::new() } else { format!("{argv:?}") };
-        let mut message =
-            format!("Allow this? No rule of the gofence policy covers it.\n{operation}: {}", visible(target));
+        let Subject {
+            operation,
+            target,
+            argv,
+            cwd,
+            source,
+            script,
+        } = &self.subject;
+        let command = if argv.is_empty() {
+            String::new()
+        } else {
+            format!("{argv:?}")
+        };
+        let mut message = format!(
+            "Allow this? No rule of the gofence policy covers it.\n{operation}: {}",
+            visible(target)
+        );
         for (label, value) in [("command", &command), ("folder", cwd), ("source", source)] {
             if !value.is_empty() {
                 message += &format!("\n{label}: {}", visible(value));
@@ -71,12 +85,20 @@ impl Question {
         if let Some(script) = script {
             message += &format!("\nas part of:\n{}", visible_block(script));
         }
-        let remember =
-            json!({"type": "boolean", "title": "Do not ask about it again during this call", "default": false});
-        let properties = if self.subject.can_be_remembered() { json!({REMEMBER: remember}) } else { json!({}) };
-        let requested_schema = serde_json::from_value(json!({"type": "object", "properties": properties}))
-            .expect("the schema is a constant");
-        ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema }
+        let remember = json!({"type": "boolean", "title": "Do not ask about it again during this call", "default": false});
+        let properties = if self.subject.can_be_remembered() {
+            json!({REMEMBER: remember})
+        } else {
+            json!({})
+        };
+        let requested_schema =
+            serde_json::from_value(json!({"type": "object", "properties": properties}))
+                .expect("the schema is a constant");
+        ElicitRequestParams::FormElicitationParams {
+            meta: None,
+            message,
+            requested_schema,
+        }
     }
 }
 
@@ -91,13 +113,23 @@ pub struct Relay(TcpListener);
 
 impl Relay {
     pub async fn open() -> anyhow::Result<Self> {
-        Ok(Self(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen for approvals on loopback")?))
+        Ok(Self(
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+                .await
+                .context("cannot listen for approvals on loopback")?,
+        ))
     }
 
     /// The command to put in the policy.
     pub fn approver(&self, gofence: &std::path::Path) -> anyhow::Result<Vec<String>> {
-        let gofence = gofence.to_str().context("approvals need gofence at a path that is UTF-8")?;
-        Ok(vec![gofence.into(), "mcp".into(), format!("--relay={}", self.0.local_addr()?)])
+        let gofence = gofence
+            .to_str()
+            .context("approvals need gofence at a path that is UTF-8")?;
+        Ok(vec![
+            gofence.into(),
+            "mcp".into(),
+            format!("--relay={}", self.0.local_addr()?),
+        ])
     }
 
     /// Passes questions on, one at a time, until nobody takes them.
@@ -108,15 +140,29 @@ impl Relay {
                 accepted = self.0.accept() => accepted.ok()?,
                 () = questions.closed() => return None,
             };
-            let Some(subject) = read_subject(&mut stream).await else { continue };
+            let Some(subject) = read_subject(&mut stream).await else {
+                continue;
+            };
             let key = (subject.operation, subject.target.clone());
             if !granted.contains(&key) {
                 let (answer, answered) = oneshot::channel();
-                questions.send(Question { subject: subject.clone(), answer }).await.ok()?;
-                let Some(yes) = answered.await.ok().filter(|answer| answer.action == ElicitationAction::Accept) else {
+                questions
+                    .send(Question {
+                        subject: subject.clone(),
+                        answer,
+                    })
+                    .await
+                    .ok()?;
+                let Some(yes) = answered
+                    .await
+                    .ok()
+                    .filter(|answer| answer.action == ElicitationAction::Accept)
+                else {
                     continue;
                 };
-                if subject.can_be_remembered() && yes.content.is_some_and(|content| content[REMEMBER] == true) {
+                if subject.can_be_remembered()
+                    && yes.content.is_some_and(|content| content[REMEMBER] == true)
+                {
                     granted.insert(key);
                 }
             }
@@ -127,6 +173,9 @@ impl Relay {
 
 async fn read_subject(stream: &mut TcpStream) -> Option<Subject> {
     let (mut bytes, mut limited) = (Vec::new(), stream.take(MAX_QUESTION_BYTES));
-    tokio::time::timeout(PATIENCE, limited.read_to_end(&mut bytes)).await.ok()?.ok()?;
+    tokio::time::timeout(PATIENCE, limited.read_to_end(&mut bytes))
+        .await
+        .ok()?
+        .ok()?;
     serde_json::from_slice(&bytes).ok()
 }

@@ -34,7 +34,12 @@ pub enum Event {
 
 impl Call {
     /// `gofence` is this binary. With `can_ask`, approvals become events unless the policy has its own approver.
-    pub async fn start(gofence: &Path, work: Work, mut policy: Policy, can_ask: bool) -> anyhow::Result<Self> {
+    pub async fn start(
+        gofence: &Path,
+        work: Work,
+        mut policy: Policy,
+        can_ask: bool,
+    ) -> anyhow::Result<Self> {
         let (ask, questions) = mpsc::channel(1);
         if can_ask && policy.interactive && policy.approver.is_empty() {
             let relay = Relay::open().await?;
@@ -49,7 +54,12 @@ impl Call {
         let subprocess = Subprocess::start(gofence, &work, &policy)?;
         let (report, outcome) = oneshot::channel();
         tokio::spawn(subprocess.supervise(work, report));
-        Ok(Self { started: Instant::now(), activity, questions, outcome })
+        Ok(Self {
+            started: Instant::now(),
+            activity,
+            questions,
+            outcome,
+        })
     }
 
     /// Must not be called again after [`Event::Ended`].
@@ -70,17 +80,25 @@ struct Subprocess {
 
 impl Subprocess {
     fn start(gofence: &Path, work: &Work, policy: &Policy) -> anyhow::Result<Self> {
-        let policy_file = save(policy).context("cannot write the call's policy to the temp folder")?;
+        let policy_file =
+            save(policy).context("cannot write the call's policy to the temp folder")?;
         let (subcommand, operands) = match work {
             Work::Go { .. } => ("run", vec!["-"]),
             Work::Bash { command } => ("sh", vec!["--", command]),
-            Work::Edit { dry_run, .. } => ("edit", dry_run.then_some("--dry-run").into_iter().collect()),
+            Work::Edit { dry_run, .. } => {
+                ("edit", dry_run.then_some("--dry-run").into_iter().collect())
+            }
         };
         let mut command = Command::new(gofence);
-        command.args([subcommand, "--json", "--compiled"]).arg(&policy_file).args(operands);
+        command
+            .args([subcommand, "--json", "--compiled"])
+            .arg(&policy_file)
+            .args(operands);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         if let Some(workspace) = policy.workspace.as_deref() {
-            workspace.read_dir().with_context(|| format!("cannot enter the workspace {}", workspace.display()))?;
+            workspace
+                .read_dir()
+                .with_context(|| format!("cannot enter the workspace {}", workspace.display()))?;
             command.current_dir(workspace);
         }
         detach(&mut command);
@@ -91,7 +109,10 @@ impl Subprocess {
             ),
             _ => anyhow::Error::from(error).context(format!("cannot start {}", gofence.display())),
         })?;
-        Ok(Self { child, _policy_file: policy_file })
+        Ok(Self {
+            child,
+            _policy_file: policy_file,
+        })
     }
 
     async fn supervise(mut self, work: Work, mut report: oneshot::Sender<Outcome>) {
@@ -100,7 +121,9 @@ impl Subprocess {
             () = report.closed() => None,
         };
         match finished {
-            Some(finished) => _ = report.send(finished.unwrap_or_else(|error| Outcome::from_error(&error))),
+            Some(finished) => {
+                _ = report.send(finished.unwrap_or_else(|error| Outcome::from_error(&error)))
+            }
             None => self.stop().await,
         }
     }
@@ -110,23 +133,37 @@ impl Subprocess {
             Work::Go { code: text } | Work::Edit { edits: text, .. } => text.as_bytes(),
             Work::Bash { .. } => &[],
         };
-        let (mut stdin, mut stdout) = self.child.stdin.take().zip(self.child.stdout.take()).context("no pipes")?;
+        let (mut stdin, mut stdout) = self
+            .child
+            .stdin
+            .take()
+            .zip(self.child.stdout.take())
+            .context("no pipes")?;
         let mut printed = Vec::new();
         // The subprocess may refuse its input without reading all of it.
-        let (_, read) = tokio::join!(async move { stdin.write_all(input).await }, stdout.read_to_end(&mut printed));
+        let (_, read) = tokio::join!(
+            async move { stdin.write_all(input).await },
+            stdout.read_to_end(&mut printed)
+        );
         read?;
         let status = self.child.wait().await?;
-        let mut outcome: Outcome =
-            serde_json::from_slice(&printed).with_context(|| format!("the call ended without a result ({status})"))?;
-        if let (Work::Go { code }, Status::BuildError, Some(error)) = (work, outcome.status, &mut outcome.error) {
-            error.ai_message += &imports::advice(code, &format!("{}\n{}", outcome.stderr, error.message)).await;
+        let mut outcome: Outcome = serde_json::from_slice(&printed)
+            .with_context(|| format!("the call ended without a result ({status})"))?;
+        if let (Work::Go { code }, Status::BuildError, Some(error)) =
+            (work, outcome.status, &mut outcome.error)
+        {
+            error.ai_message +=
+                &imports::advice(code, &format!("{}\n{}", outcome.stderr, error.message)).await;
         }
         Ok(outcome)
     }
 
     async fn stop(&mut self) {
         self.ask_to_stop();
-        if tokio::time::timeout(GRACE, self.child.wait()).await.is_err() {
+        if tokio::time::timeout(GRACE, self.child.wait())
+            .await
+            .is_err()
+        {
             _ = self.child.kill().await;
         }
     }
@@ -154,7 +191,9 @@ impl Drop for Subprocess {
 }
 
 fn save(policy: &Policy) -> io::Result<TempPath> {
-    let mut file = tempfile::Builder::new().prefix("gofence-call-").tempfile()?;
+    let mut file = tempfile::Builder::new()
+        .prefix("gofence-call-")
+        .tempfile()?;
     file.write_all(policy.to_compiled().as_bytes())?;
     Ok(file.into_temp_path())
 }
@@ -168,7 +207,11 @@ fn detach(command: &mut Command) {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
         // A server that was started in the background has inherited an ignored SIGINT.
         libc::signal(libc::SIGINT, libc::SIG_DFL);
-        if libc::setsid() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+        if libc::setsid() < 0 {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(())
+        }
     };
     // SAFETY: `in_child` neither allocates nor locks.
     unsafe { command.pre_exec(in_child) };

@@ -6,17 +6,27 @@ use std::process::Stdio;
 use tokio::process::Command;
 
 /// Of the packages that share a name, the one that is usually meant.
-const USUAL: [&str; 4] = ["math/rand", "text/template", "text/scanner", "runtime/pprof"];
+const USUAL: [&str; 4] = [
+    "math/rand",
+    "text/template",
+    "text/scanner",
+    "runtime/pprof",
+];
 
 /// Advice on the standard imports that `code` lacks; empty if `errors` show none.
 pub async fn advice(code: &str, errors: &str) -> String {
-    let undefined: BTreeSet<_> = errors.lines().filter_map(|line| Some(line.split_once(": undefined: ")?.1)).collect();
+    let undefined: BTreeSet<_> = errors
+        .lines()
+        .filter_map(|line| Some(line.split_once(": undefined: ")?.1))
+        .collect();
     if undefined.is_empty() {
         return String::new();
     }
     let packages = standard_packages().await;
     let lines = |names: &mut dyn Iterator<Item = &str>| -> String {
-        names.filter_map(|name| import_line(name, &packages)).collect()
+        names
+            .filter_map(|name| import_line(name, &packages))
+            .collect()
     };
     let qualifiers = qualifiers(code);
     let missing = lines(&mut qualifiers.intersection(&undefined).copied());
@@ -26,10 +36,19 @@ pub async fn advice(code: &str, errors: &str) -> String {
     let mut advice = format!("\nImports are missing. Add below `package main`:{missing}");
     // The compiler stops at ten errors, which one missing import can use up.
     if errors.contains("too many errors") {
-        let is_imported = |name: &str| code.contains(&format!("\"{name}\"")) || code.contains(&format!("/{name}\""));
-        let likely = lines(&mut qualifiers.difference(&undefined).copied().filter(|name| !is_imported(name)));
+        let is_imported = |name: &str| {
+            code.contains(&format!("\"{name}\"")) || code.contains(&format!("/{name}\""))
+        };
+        let likely = lines(
+            &mut qualifiers
+                .difference(&undefined)
+                .copied()
+                .filter(|name| !is_imported(name)),
+        );
         if !likely.is_empty() {
-            advice += &format!("\nThe compiler stopped early. Unless they name variables, also add:{likely}");
+            advice += &format!(
+                "\nThe compiler stopped early. Unless they name variables, also add:{likely}"
+            );
         }
     }
     advice
@@ -45,19 +64,34 @@ fn qualifiers(code: &str) -> BTreeSet<&str> {
 }
 
 fn import_line(name: &str, packages: &str) -> Option<String> {
-    let is_public = |path: &&str| !path.split('/').any(|part| part == "internal" || part == "vendor");
-    let mut paths: Vec<_> =
-        packages.lines().filter(is_public).filter(|path| path.rsplit('/').next() == Some(name)).collect();
+    let is_public = |path: &&str| {
+        !path
+            .split('/')
+            .any(|part| part == "internal" || part == "vendor")
+    };
+    let mut paths: Vec<_> = packages
+        .lines()
+        .filter(is_public)
+        .filter(|path| path.rsplit('/').next() == Some(name))
+        .collect();
     paths.sort_by_key(|path| !USUAL.contains(path));
     let (first, others) = paths.split_first()?;
-    let others: String = others.iter().map(|path| format!(" // or \"{path}\"")).collect();
+    let others: String = others
+        .iter()
+        .map(|path| format!(" // or \"{path}\""))
+        .collect();
     Some(format!("\nimport \"{first}\"{others}"))
 }
 
 /// One import path a line, from the Go that is installed.
 async fn standard_packages() -> String {
     let mut go = Command::new("go");
-    go.args(["list", "-e", "-find", "std"]).env("GO111MODULE", "off").env("GOFLAGS", "").stdin(Stdio::null());
+    go.args(["list", "-e", "-find", "std"])
+        .env("GO111MODULE", "off")
+        .env("GOFLAGS", "")
+        .stdin(Stdio::null());
     let listed = go.kill_on_drop(true).output().await;
-    listed.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+    listed
+        .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+        .unwrap_or_default()
 }

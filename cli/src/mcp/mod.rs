@@ -24,7 +24,9 @@ use stdio::Stdio;
 /// Serves until stdin closes. `policy` is what `request` gives now.
 pub fn serve(request: Request, policy: &Policy) -> anyhow::Result<()> {
     // One thread, which lives as long as the server: Linux ties a parent-death signal to the thread that forked.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let (stdio, writer) = Stdio::open().context("cannot start the server's threads")?;
     let served = runtime.block_on(session(Server::new(request, policy), stdio));
     // Dropping the calls that are still running stops their processes.
@@ -39,7 +41,10 @@ async fn session(server: Server, stdio: Stdio) -> anyhow::Result<()> {
             Ok(running) => return Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
             // A stray response or a bad handshake leaves the client free to try again.
-            Err(ServerInitializeError::ExpectedInitializeRequest(_) | ServerInitializeError::InitializeFailed(_)) => {}
+            Err(
+                ServerInitializeError::ExpectedInitializeRequest(_)
+                | ServerInitializeError::InitializeFailed(_),
+            ) => {}
             Err(error) => return Err(error).context("the MCP handshake failed"),
         }
     }

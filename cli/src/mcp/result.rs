@@ -12,8 +12,11 @@ const SHOWN_DENIALS: usize = 20;
 
 pub fn of(outcome: &Outcome) -> CallToolResult {
     let content = vec![ContentBlock::text(text(outcome))];
-    let mut result =
-        if outcome.status == Status::Ok { CallToolResult::success(content) } else { CallToolResult::error(content) };
+    let mut result = if outcome.status == Status::Ok {
+        CallToolResult::success(content)
+    } else {
+        CallToolResult::error(content)
+    };
     result.structured_content = Some(json!(outcome));
     result
 }
@@ -34,24 +37,47 @@ fn text(outcome: &Outcome) -> String {
         )),
         Some(error) => {
             // A build's message is the compiler's output, which stderr has shown.
-            let advice = error.ai_message.strip_prefix(outcome.stderr.trim_end()).unwrap_or(&error.ai_message);
+            let advice = error
+                .ai_message
+                .strip_prefix(outcome.stderr.trim_end())
+                .unwrap_or(&error.ai_message);
             parts.push(abridge(advice.trim_start()));
         }
         None => {}
     }
     parts.extend(untold_denials(outcome, &parts.join("\n")));
-    let parts: Vec<_> = parts.iter().map(|part| part.trim_end_matches('\n')).filter(|part| !part.is_empty()).collect();
-    if parts.is_empty() { "(no output)".into() } else { parts.join("\n") }
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|part| part.trim_end_matches('\n'))
+        .filter(|part| !part.is_empty())
+        .collect();
+    if parts.is_empty() {
+        "(no output)".into()
+    } else {
+        parts.join("\n")
+    }
 }
 
 /// A command that is denied something sees only `Permission denied`, and may not even pass that on.
 fn untold_denials(outcome: &Outcome, text: &str) -> Option<String> {
-    let told: Vec<_> = text.lines().filter(|line| line.contains("gofence: ")).collect();
-    let lines = outcome.denials.iter().filter(|_| outcome.status != Status::Refused).filter_map(|denial| {
-        let target = visible(&denial.target);
-        let line = format!("{} {target} ({}). {}", denial.operation, visible(&denial.rule), visible(&denial.hint));
-        (!told.iter().any(|told| told.contains(&*target))).then_some(line)
-    });
+    let told: Vec<_> = text
+        .lines()
+        .filter(|line| line.contains("gofence: "))
+        .collect();
+    let lines = outcome
+        .denials
+        .iter()
+        .filter(|_| outcome.status != Status::Refused)
+        .filter_map(|denial| {
+            let target = visible(&denial.target);
+            let line = format!(
+                "{} {target} ({}). {}",
+                denial.operation,
+                visible(&denial.rule),
+                visible(&denial.hint)
+            );
+            (!told.iter().any(|told| told.contains(&*target))).then_some(line)
+        });
     let lines: Vec<_> = lines.take(SHOWN_DENIALS).collect();
     (!lines.is_empty()).then(|| format!("[not allowed by the policy]\n{}", lines.join("\n")))
 }
@@ -60,16 +86,29 @@ fn abridge(text: &str) -> String {
     if text.len() <= 2 * SHOWN_BYTES {
         return text.to_owned();
     }
-    let boundary = |near: usize| (0..=near).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0);
+    let boundary = |near: usize| {
+        (0..=near)
+            .rfind(|at| text.is_char_boundary(*at))
+            .unwrap_or(0)
+    };
     let (head, tail) = (boundary(SHOWN_BYTES), boundary(text.len() - SHOWN_BYTES));
-    format!("{}\n[{} bytes left out; print less to see them]\n{}", &text[..head], tail - head, &text[tail..])
+    format!(
+        "{}\n[{} bytes left out; print less to see them]\n{}",
+        &text[..head],
+        tail - head,
+        &text[tail..]
+    )
 }
 
 pub fn schema() -> JsonObject {
-    let [string, integer, boolean] = ["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
-    let denial =
-        record(json!({"operation": string, "target": string, "rule": string, "source": string, "hint": string}));
-    let error = record(json!({"code": string, "message": string, "aiMessage": string, "recoverable": boolean}));
+    let [string, integer, boolean] =
+        ["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
+    let denial = record(
+        json!({"operation": string, "target": string, "rule": string, "source": string, "hint": string}),
+    );
+    let error = record(
+        json!({"code": string, "message": string, "aiMessage": string, "recoverable": boolean}),
+    );
     rmcp::model::object(record(json!({
         "status": {"type": "string", "enum": ["ok", "failed", "build-error", "refused", "limit", "error"]},
         "exitCode": integer,
@@ -84,7 +123,12 @@ pub fn schema() -> JsonObject {
 
 /// The schema of an object that has all of `properties`.
 fn record(properties: Value) -> Value {
-    let required: Vec<_> = properties.as_object().into_iter().flat_map(JsonObject::keys).cloned().collect();
+    let required: Vec<_> = properties
+        .as_object()
+        .into_iter()
+        .flat_map(JsonObject::keys)
+        .cloned()
+        .collect();
     json!({"type": "object", "properties": properties, "required": required})
 }
 
@@ -95,16 +139,32 @@ mod tests {
 
     #[test]
     fn the_schema_names_the_outcomes_fields() {
-        let keys =
-            |value: &Value| value.as_object().unwrap().keys().cloned().collect::<std::collections::BTreeSet<_>>();
-        let (outcome, schema) = (json!(Outcome::error(ErrorCode::Internal, "")), json!(schema()));
+        let keys = |value: &Value| {
+            value
+                .as_object()
+                .unwrap()
+                .keys()
+                .cloned()
+                .collect::<std::collections::BTreeSet<_>>()
+        };
+        let (outcome, schema) = (
+            json!(Outcome::error(ErrorCode::Internal, "")),
+            json!(schema()),
+        );
         assert_eq!(keys(&schema["properties"]), keys(&outcome));
-        assert_eq!(keys(&schema["properties"]["error"]["anyOf"][0]["properties"]), keys(&outcome["error"]));
+        assert_eq!(
+            keys(&schema["properties"]["error"]["anyOf"][0]["properties"]),
+            keys(&outcome["error"])
+        );
     }
 
     #[test]
     fn long_output_keeps_both_ends() {
         let shown = abridge(&format!("start{}end", "é".repeat(SHOWN_BYTES * 2)));
-        assert!(shown.starts_with("start") && shown.ends_with("end") && shown.len() < SHOWN_BYTES * 2 + 100);
+        assert!(
+            shown.starts_with("start")
+                && shown.ends_with("end")
+                && shown.len() < SHOWN_BYTES * 2 + 100
+        );
     }
 }

@@ -50,17 +50,30 @@ impl Stdio {
         let errors = outgoing.clone();
         thread::Builder::new().spawn(move || write_all(&queue))?;
         thread::Builder::new().spawn(move || read_all(&messages, &errors))?;
-        Ok((Self { incoming: Arc::new(Mutex::new(incoming)), outgoing: outgoing.clone() }, Writer(outgoing)))
+        Ok((
+            Self {
+                incoming: Arc::new(Mutex::new(incoming)),
+                outgoing: outgoing.clone(),
+            },
+            Writer(outgoing),
+        ))
     }
 }
 
 impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
-    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let queued = serde_json::to_string(&message)
             .map_err(io::Error::from)
-            .and_then(|line| self.outgoing.send(Output::Line(line)).map_err(|_| io::ErrorKind::BrokenPipe.into()));
+            .and_then(|line| {
+                self.outgoing
+                    .send(Output::Line(line))
+                    .map_err(|_| io::ErrorKind::BrokenPipe.into())
+            });
         std::future::ready(queued)
     }
 
@@ -83,14 +96,22 @@ fn write_all(queue: &mpsc::Receiver<Output>) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn read_all(messages: &channel::Sender<ClientJsonRpcMessage>, errors: &mpsc::Sender<Output>) -> anyhow::Result<()> {
+fn read_all(
+    messages: &channel::Sender<ClientJsonRpcMessage>,
+    errors: &mpsc::Sender<Output>,
+) -> anyhow::Result<()> {
     let mut input = io::stdin().lock();
     loop {
         let mut line = Vec::new();
-        let length = input.by_ref().take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)?;
+        let length = input
+            .by_ref()
+            .take(MAX_MESSAGE_BYTES)
+            .read_until(b'\n', &mut line)?;
         let parsed = match length as u64 {
             0 => return Ok(()),
-            MAX_MESSAGE_BYTES if !line.ends_with(b"\n") => Err(Some(refuse_oversized(&line, &mut input))),
+            MAX_MESSAGE_BYTES if !line.ends_with(b"\n") => {
+                Err(Some(refuse_oversized(&line, &mut input)))
+            }
             _ => parse(&line),
         };
         match parsed {
@@ -103,20 +124,35 @@ fn read_all(messages: &channel::Sender<ClientJsonRpcMessage>, errors: &mpsc::Sen
 
 /// The error holds the reply, if one is due.
 fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Value>> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+    let line = line
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(line)
+        .trim_ascii();
     if line.is_empty() {
         return Err(None);
     }
     let value: Value = serde_json::from_slice(line).map_err(|error| {
-        reply(&Value::Null, ErrorCode::PARSE_ERROR, &format!("not valid JSON: {error}. Send one message per line"))
+        reply(
+            &Value::Null,
+            ErrorCode::PARSE_ERROR,
+            &format!("not valid JSON: {error}. Send one message per line"),
+        )
     })?;
     let has = |key| value.get(key).is_some();
     let is_request = has("method") && has("id");
     match ClientJsonRpcMessage::deserialize(&value) {
-        Ok(message) if is_request == matches!(message, ClientJsonRpcMessage::Request(_)) => Ok(message),
+        Ok(message) if is_request == matches!(message, ClientJsonRpcMessage::Request(_)) => {
+            Ok(message)
+        }
         // Responses and notifications are never answered, or two peers could trade errors for ever.
-        _ if !is_request && (has("result") || has("error") || value["method"].is_string()) => Err(None),
-        _ => Err(Some(reply(&value["id"], ErrorCode::INVALID_REQUEST, &format!("invalid request: {}", fault(&value))))),
+        _ if !is_request && (has("result") || has("error") || value["method"].is_string()) => {
+            Err(None)
+        }
+        _ => Err(Some(reply(
+            &value["id"],
+            ErrorCode::INVALID_REQUEST,
+            &format!("invalid request: {}", fault(&value)),
+        ))),
     }
 }
 
@@ -148,10 +184,18 @@ fn refuse_oversized(start: &[u8], input: &mut impl BufRead) -> Value {
     struct Identified {
         id: Value,
     }
-    let mut rest = RestOfLine { input, ended: false };
-    let request: Identified = serde_json::from_reader(io::BufReader::new(start.chain(&mut rest))).unwrap_or_default();
+    let mut rest = RestOfLine {
+        input,
+        ended: false,
+    };
+    let request: Identified =
+        serde_json::from_reader(io::BufReader::new(start.chain(&mut rest))).unwrap_or_default();
     _ = io::copy(&mut rest, &mut io::sink());
-    reply(&request.id, ErrorCode::INVALID_REQUEST, "the message is over 32 MB. Source code may have at most 5 MB")
+    reply(
+        &request.id,
+        ErrorCode::INVALID_REQUEST,
+        "the message is over 32 MB. Source code may have at most 5 MB",
+    )
 }
 
 struct RestOfLine<'a, R> {
@@ -165,7 +209,10 @@ impl<R: BufRead> Read for RestOfLine<'_, R> {
             return Ok(0);
         }
         let available = self.input.fill_buf()?;
-        let mut piece = available.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default();
+        let mut piece = available
+            .split_inclusive(|byte| *byte == b'\n')
+            .next()
+            .unwrap_or_default();
         let length = piece.read(buffer)?;
         self.ended = buffer[..length].ends_with(b"\n");
         self.input.consume(length);

@@ -37,8 +37,19 @@ pub fn list(allowed: &str) -> Vec<Tool> {
         "dryRun": {"type": "boolean", "description": "Return the diff and change nothing."},
     });
     vec![
-        tool(GO, GO_PURPOSE, narrowable("code", "A complete Go file of package main, of at most 5 MB.")),
-        tool(BASH, BASH_PURPOSE, narrowable("command", "The bash command or script.")),
+        tool(
+            GO,
+            GO_PURPOSE,
+            narrowable(
+                "code",
+                "A complete Go file of package main, of at most 5 MB.",
+            ),
+        ),
+        tool(
+            BASH,
+            BASH_PURPOSE,
+            narrowable("command", "The bash command or script."),
+        ),
         tool(EDIT, EDIT_PURPOSE, object("edits", edit_input))
             .with_annotations(ToolAnnotations::new().open_world(false)),
     ]
@@ -56,8 +67,7 @@ fn narrowable(main: &str, description: &str) -> JsonObject {
 }
 
 fn object(required: &str, properties: Value) -> JsonObject {
-    let schema =
-        json!({"type": "object", "properties": properties, "required": [required], "additionalProperties": false});
+    let schema = json!({"type": "object", "properties": properties, "required": [required], "additionalProperties": false});
     rmcp::model::object(schema)
 }
 
@@ -70,13 +80,32 @@ pub enum Work {
 
 /// Reads the arguments of the tool `name`, which is one of [`NAMES`].
 pub fn read(name: &str, given: JsonObject) -> anyhow::Result<(Work, Narrowing)> {
-    let mut arguments = Arguments { given, known: Vec::new() };
+    let mut arguments = Arguments {
+        given,
+        known: Vec::new(),
+    };
     let (work, narrowing) = match name {
-        GO => (Work::Go { code: arguments.required("code")? }, arguments.narrowing()?),
-        BASH => (Work::Bash { command: arguments.required("command")? }, arguments.narrowing()?),
+        GO => (
+            Work::Go {
+                code: arguments.required("code")?,
+            },
+            arguments.narrowing()?,
+        ),
+        BASH => (
+            Work::Bash {
+                command: arguments.required("command")?,
+            },
+            arguments.narrowing()?,
+        ),
         _ => {
             let edits = arguments.required("edits")?;
-            (Work::Edit { edits, dry_run: arguments.optional("dryRun")?.unwrap_or(false) }, Narrowing::default())
+            (
+                Work::Edit {
+                    edits,
+                    dry_run: arguments.optional("dryRun")?.unwrap_or(false),
+                },
+                Narrowing::default(),
+            )
         }
     };
     // A misspelt narrowing must not be dropped, nor a model left to think that it widened anything.
@@ -110,7 +139,8 @@ impl Arguments {
     }
 
     fn required(&mut self, name: &'static str) -> anyhow::Result<String> {
-        self.optional(name)?.ok_or_else(|| bad_input(format!("the argument `{name}` is missing.")))
+        self.optional(name)?
+            .ok_or_else(|| bad_input(format!("the argument `{name}` is missing.")))
     }
 
     fn narrowing(&mut self) -> anyhow::Result<Narrowing> {

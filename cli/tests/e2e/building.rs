@@ -11,10 +11,16 @@ const HELLO: &str = "package main\n\nfunc main() { println(\"hello\") }\n";
 #[test]
 fn a_compile_error_reads_as_plain_gos() {
     let world = World::new();
-    for broken in ["package main\n\nimport \"os\"\n\nfunc main() { x := 1 }\n", "package main\n\nfunc main( {\n"] {
+    for broken in [
+        "package main\n\nimport \"os\"\n\nfunc main() { x := 1 }\n",
+        "package main\n\nfunc main( {\n",
+    ] {
         let module = world.module("program", broken);
         let plain = world.go("build", &module).arg("-toolexec=").done();
-        assert_eq!(world.go("build", &module).done().exits(1).stderr, plain.says("./main.go:").stderr);
+        assert_eq!(
+            world.go("build", &module).done().exits(1).stderr,
+            plain.says("./main.go:").stderr
+        );
     }
 }
 
@@ -23,27 +29,48 @@ fn a_bad_policy_stops_the_build() {
     let world = World::new();
     let module = world.module("program", HELLO);
     world.policy("extends: workspace\nallowedPath: [x]\n");
-    world.go("build", &module).done().exits(1).says("policy.yaml:2").says("`allowedPaths`");
+    world
+        .go("build", &module)
+        .done()
+        .exits(1)
+        .says("policy.yaml:2")
+        .says("`allowedPaths`");
     world.write("program/policy.yaml", "extends: workspace");
-    world.go("build", &module).env("GOFENCE_POLICY", "policy.yaml").done().exits(1).says("absolute");
+    world
+        .go("build", &module)
+        .env("GOFENCE_POLICY", "policy.yaml")
+        .done()
+        .exits(1)
+        .says("absolute");
     assert!(!module.join("program").exists());
 }
 
 #[test]
 fn the_long_form_and_goflags_work() {
     let world = World::new();
-    let module =
-        world.module("program", "package main\n\nimport \"os\"\n\nfunc main() { os.Mkdir(\"made\", 0o755) }\n");
+    let module = world.module(
+        "program",
+        "package main\n\nimport \"os\"\n\nfunc main() { os.Mkdir(\"made\", 0o755) }\n",
+    );
     warm();
     let flags = format!("\"-toolexec='{GOFENCE}' toolexec --policy read-only\"");
-    world.command("go").args(["run", "."]).env("GOFLAGS", flags).current_dir(&module).done().says("write denied");
+    world
+        .command("go")
+        .args(["run", "."])
+        .env("GOFLAGS", flags)
+        .current_dir(&module)
+        .done()
+        .says("write denied");
     assert!(!module.join("made").exists());
 }
 
 #[test]
 fn the_long_form_is_no_way_to_run_a_command() {
     let world = World::new();
-    world.run(&["toolexec", "/bin/rm", "README.md"]).exits(125).says("gofence sh");
+    world
+        .run(&["toolexec", "/bin/rm", "README.md"])
+        .exits(125)
+        .says("gofence sh");
     assert!(world.work.join("README.md").exists());
 }
 
@@ -52,38 +79,73 @@ fn a_missing_or_old_go_says_what_to_install() {
     let world = World::new();
     world.write("work/main.go", HELLO);
     let bin = world.root.join("bin");
-    world.gofence(&["run", "main.go"]).env("PATH", &bin).done().exits(125).says("install Go 1.24 or later");
-    let old = world.write("bin/go", "#!/bin/sh\nprintf '/go\\ngo1.21.3\\nlinux\\namd64\\n/m\\n/c\\n'\n");
+    world
+        .gofence(&["run", "main.go"])
+        .env("PATH", &bin)
+        .done()
+        .exits(125)
+        .says("install Go 1.24 or later");
+    let old = world.write(
+        "bin/go",
+        "#!/bin/sh\nprintf '/go\\ngo1.21.3\\nlinux\\namd64\\n/m\\n/c\\n'\n",
+    );
     fs::set_permissions(old, fs::Permissions::from_mode(0o755)).unwrap();
-    world.gofence(&["run", "main.go"]).env("PATH", &bin).done().exits(125).says("go1.21.3 is too old");
+    world
+        .gofence(&["run", "main.go"])
+        .env("PATH", &bin)
+        .done()
+        .exits(125)
+        .says("go1.21.3 is too old");
 }
 
 #[test]
 fn a_system_without_hooks_gets_no_binary() {
     let world = World::new();
-    world.gofence(&["rewrite", "os"]).env("GOOS", "freebsd").done().exits(125).says("no checks for freebsd");
+    world
+        .gofence(&["rewrite", "os"])
+        .env("GOOS", "freebsd")
+        .done()
+        .exits(125)
+        .says("no checks for freebsd");
 }
 
 #[test]
 fn rewrite_shows_the_checks_as_a_diff() {
     let world = World::new();
     warm();
-    world.run(&["rewrite", "syscall"]).exits(0).prints("\n-func openat(").prints("__cpe_check_open(dirfd, path");
-    world.run(&["rewrite", "strings"]).exits(0).says("compiled unchanged");
-    world.run(&["rewrite", "no/such"]).exits(125).says("no/such");
+    world
+        .run(&["rewrite", "syscall"])
+        .exits(0)
+        .prints("\n-func openat(")
+        .prints("__cpe_check_open(dirfd, path");
+    world
+        .run(&["rewrite", "strings"])
+        .exits(0)
+        .says("compiled unchanged");
+    world
+        .run(&["rewrite", "no/such"])
+        .exits(125)
+        .says("no/such");
 }
 
 #[test]
 fn explain_gives_the_verdict_and_its_rule_and_touches_nothing() {
     let world = World::new();
-    let policy = world.policy("extends: workspace\ndeniedPaths:\n  - ./sub\nallowedHosts: ['*.example.org:443']\n");
+    let policy = world.policy(
+        "extends: workspace\ndeniedPaths:\n  - ./sub\nallowedHosts: ['*.example.org:443']\n",
+    );
     let before = world.snapshot("");
     world
         .run(&["explain", "read", "sub/absent"])
         .exits(126)
         .prints(&format!("deniedPaths: ./sub ({}:3)", text(&policy)));
-    world.run(&["explain", "write", "new.txt"]).exits(0).prints("(preset workspace:");
-    world.run(&["explain", "write", "new.txt", "--policy", "read-only"]).exits(126);
+    world
+        .run(&["explain", "write", "new.txt"])
+        .exits(0)
+        .prints("(preset workspace:");
+    world
+        .run(&["explain", "write", "new.txt", "--policy", "read-only"])
+        .exits(126);
     for (question, code) in [
         ("write new.txt ../outside/x", 126),
         ("read ~/.ssh/id_ed25519", 126),
@@ -98,7 +160,11 @@ fn explain_gives_the_verdict_and_its_rule_and_touches_nothing() {
         ("env SORT_KEY", 0),
         ("connect host:port", 125),
     ] {
-        world.gofence(&["explain"]).args(question.split(' ')).done().exits(code);
+        world
+            .gofence(&["explain"])
+            .args(question.split(' '))
+            .done()
+            .exits(code);
     }
     assert_eq!(world.snapshot(""), before);
 }

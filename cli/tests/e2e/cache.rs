@@ -21,7 +21,13 @@ func main() {
 ";
 
 fn wrote(world: &World, binary: &str) -> bool {
-    world.command(world.root.join(binary)).done().exits(0).says("wrote:").stderr.contains("wrote: true")
+    world
+        .command(world.root.join(binary))
+        .done()
+        .exits(0)
+        .says("wrote:")
+        .stderr
+        .contains("wrote: true")
 }
 
 #[test]
@@ -30,7 +36,10 @@ fn plain_and_sandboxed_builds_never_stand_in_for_each_other() {
     let module = world.module("program", WRITES_OUTSIDE);
     for sandboxed in [false, true, false, true] {
         let mut go = world.go("build", &module);
-        go.args((!sandboxed).then_some("-toolexec=")).args(["-o", "../built"]).done().exits(0);
+        go.args((!sandboxed).then_some("-toolexec="))
+            .args(["-o", "../built"])
+            .done()
+            .exits(0);
         assert_eq!(wrote(&world, "built"), !sandboxed);
     }
 }
@@ -39,14 +48,24 @@ fn plain_and_sandboxed_builds_never_stand_in_for_each_other() {
 fn a_new_policy_relinks_and_recompiles_nothing() {
     let world = World::new();
     let module = world.module("program", WRITES_OUTSIDE);
-    let build = || world.go("build", &module).args(["-x", "-o", "../built"]).done();
+    let build = || {
+        world
+            .go("build", &module)
+            .args(["-x", "-o", "../built"])
+            .done()
+    };
     assert!(build().exits(0).stderr.contains("/compile "));
-    for (policy, allowed) in
-        [("allowedPaths: [../outside]", true), ("extends: workspace", false), ("extends: open", true)]
-    {
+    for (policy, allowed) in [
+        ("allowedPaths: [../outside]", true),
+        ("extends: workspace", false),
+        ("extends: open", true),
+    ] {
         world.policy(policy);
         let steps = build().stderr;
-        assert!(steps.contains("/link ") && !steps.contains("/compile "), "{steps}");
+        assert!(
+            steps.contains("/link ") && !steps.contains("/compile "),
+            "{steps}"
+        );
         assert_eq!(wrote(&world, "built"), allowed);
     }
     assert!(!build().stderr.contains("/link "));
@@ -57,9 +76,17 @@ fn go_run_caches_no_stale_policy() {
     let world = World::new();
     world.write("work/go.mod", "module program\n\ngo 1.24\n");
     world.write("work/main.go", WRITES_OUTSIDE);
-    for (policy, said) in [("extends: open", "wrote: true"), ("extends: workspace", "wrote: false")] {
+    for (policy, said) in [
+        ("extends: open", "wrote: true"),
+        ("extends: workspace", "wrote: false"),
+    ] {
         world.policy(policy);
-        world.go("run", &world.work).arg(".").done().exits(0).says(said);
+        world
+            .go("run", &world.work)
+            .arg(".")
+            .done()
+            .exits(0)
+            .says(said);
     }
 }
 
@@ -71,14 +98,34 @@ fn tools_and_the_c_compiler_keep_their_identity_in_both_forms_of_toolexec() {
     let go_env: BTreeMap<String, String> =
         serde_json::from_str(&world.command("go").args(names).done().exits(0).stdout).unwrap();
     let tool = |name| vec![format!("{}/{name}", go_env["GOTOOLDIR"]), "-V=full".into()];
-    let c_compiler = ["echo", "cc", "-###", "-x", "c", "-c", "-"].map(String::from).to_vec();
-    for call in ["compile", "link", "asm", "cgo"].map(tool).into_iter().chain([c_compiler]) {
+    let c_compiler = ["echo", "cc", "-###", "-x", "c", "-c", "-"]
+        .map(String::from)
+        .to_vec();
+    for call in ["compile", "link", "asm", "cgo"]
+        .map(tool)
+        .into_iter()
+        .chain([c_compiler])
+    {
         for experiment in ["", "fieldtrack"] {
             let answer = |words: &[&str]| {
-                let words: Vec<_> = words.iter().copied().chain(call.iter().map(String::as_str)).collect();
+                let words: Vec<_> = words
+                    .iter()
+                    .copied()
+                    .chain(call.iter().map(String::as_str))
+                    .collect();
                 let mut command = world.command(words[0]);
-                let done = command.args(&words[1..]).envs(&go_env).env("GOEXPERIMENT", experiment).done();
-                done.exits(0).stdout.trim_end().split(" gofence buildID=").next().unwrap().to_owned()
+                let done = command
+                    .args(&words[1..])
+                    .envs(&go_env)
+                    .env("GOEXPERIMENT", experiment)
+                    .done();
+                done.exits(0)
+                    .stdout
+                    .trim_end()
+                    .split(" gofence buildID=")
+                    .next()
+                    .unwrap()
+                    .to_owned()
             };
             assert_eq!(answer(&[GOFENCE]), answer(&[]));
             assert_eq!(answer(&[GOFENCE, "toolexec"]), answer(&[]));
@@ -92,14 +139,20 @@ fn eight_builds_at_once_recover_from_a_first_build_that_was_killed() {
     let module = world.module("program", WRITES_OUTSIDE);
     let cold_build = |output: &str| {
         let mut go = world.command("go");
-        go.args(["build", &format!("-toolexec='{GOFENCE}'"), "-o", output]).current_dir(&module);
-        go.env("GOCACHE", world.root.join("go-cache")).env("GOFENCE_CACHE", world.root.join("cache"));
+        go.args(["build", &format!("-toolexec='{GOFENCE}'"), "-o", output])
+            .current_dir(&module);
+        go.env("GOCACHE", world.root.join("go-cache"))
+            .env("GOFENCE_CACHE", world.root.join("cache"));
         go.stdout(Stdio::piped()).stderr(Stdio::piped());
         go
     };
     let mut first = cold_build("../killed").process_group(0).spawn().unwrap();
     while rewriters(&world.root.join("cache"), "source").is_empty() {
-        assert!(first.try_wait().unwrap().is_none(), "{:?}", first.wait_with_output());
+        assert!(
+            first.try_wait().unwrap().is_none(),
+            "{:?}",
+            first.wait_with_output()
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
     // SAFETY: the group is the one that this test just started.
@@ -107,7 +160,9 @@ fn eight_builds_at_once_recover_from_a_first_build_that_was_killed() {
     first.wait().unwrap();
     assert!(!world.root.join("killed").exists());
 
-    let builds: Vec<_> = (0..8).map(|number| cold_build(&format!("../built{number}")).spawn().unwrap()).collect();
+    let builds: Vec<_> = (0..8)
+        .map(|number| cold_build(&format!("../built{number}")).spawn().unwrap())
+        .collect();
     for (number, build) in builds.into_iter().enumerate() {
         Done::from(build.wait_with_output().unwrap()).exits(0);
         assert!(!wrote(&world, &format!("built{number}")));
@@ -119,13 +174,21 @@ fn a_damaged_or_deleted_cache_mends_itself() {
     let world = World::new();
     let (module, cache) = (world.module("program", ""), world.root.join("cache"));
     let build = |round: &str| {
-        world.write("program/main.go", format!("{WRITES_OUTSIDE}\nvar _ = {round:?}\n"));
+        world.write(
+            "program/main.go",
+            format!("{WRITES_OUTSIDE}\nvar _ = {round:?}\n"),
+        );
         let mut go: Command = world.go("build", &module);
-        go.env("GOFENCE_CACHE", &cache).args(["-o", "../built"]).done().exits(0);
+        go.env("GOFENCE_CACHE", &cache)
+            .args(["-o", "../built"])
+            .done()
+            .exits(0);
         assert!(!wrote(&world, "built"), "{round}");
     };
     build("first");
-    let [rewriter] = &rewriters(&cache, "rewriter")[..] else { panic!("there should be one rewriter") };
+    let [rewriter] = &rewriters(&cache, "rewriter")[..] else {
+        panic!("there should be one rewriter")
+    };
     let whole = fs::read(rewriter).unwrap();
     fs::write(rewriter, &whole[..whole.len() / 2]).unwrap();
     build("cut short");
@@ -135,6 +198,12 @@ fn a_damaged_or_deleted_cache_mends_itself() {
 
 /// The files called `name` in the rewriter's entries of a cache.
 fn rewriters(cache: &Path, name: &str) -> Vec<std::path::PathBuf> {
-    let entries = fs::read_dir(cache.join("tools")).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path().join(name)).filter(|path| path.exists()).collect()
+    let entries = fs::read_dir(cache.join("tools"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    entries
+        .map(|entry| entry.path().join(name))
+        .filter(|path| path.exists())
+        .collect()
 }

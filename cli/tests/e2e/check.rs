@@ -10,17 +10,31 @@ fn assert_findings(world: &World, source: &str) -> i32 {
     let done = world.run(&["check", "--json", "main.go"]);
     let report = done.json();
     let describe = |finding: &serde_json::Value| {
-        ["source", "verdict", "operation"].map(|field| finding[field].as_str().unwrap()).join(" ")
+        ["source", "verdict", "operation"]
+            .map(|field| finding[field].as_str().unwrap())
+            .join(" ")
     };
-    let found: Vec<_> =
-        report["findings"].as_array().unwrap_or_else(|| panic!("{report}")).iter().map(describe).collect();
+    let found: Vec<_> = report["findings"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{report}"))
+        .iter()
+        .map(describe)
+        .collect();
     let expected: Vec<_> = (1..)
         .zip(source.lines())
         .filter_map(|(number, line)| Some((number, line.split_once(" // ")?.1)))
-        .flat_map(|(number, comment)| comment.split(", ").map(move |finding| format!("main.go:{number} {finding}")))
+        .flat_map(|(number, comment)| {
+            comment
+                .split(", ")
+                .map(move |finding| format!("main.go:{number} {finding}"))
+        })
         .collect();
     assert_eq!(found, expected, "{}", report["stdout"].as_str().unwrap());
-    assert_eq!([world.snapshot("work"), world.snapshot("outside")], before, "something ran");
+    assert_eq!(
+        [world.snapshot("work"), world.snapshot("outside")],
+        before,
+        "something ran"
+    );
     done.code
 }
 
@@ -147,14 +161,21 @@ fn the_gate_and_the_policys_mode_count() {
 fn a_folder_is_checked_with_its_own_packages_and_left_alone() {
     let world = World::new();
     world.write("work/go.mod", "module demo\n");
-    world.write("work/main.go", "package main\nimport \"demo/store\"\nfunc main() { store.Wipe() }");
+    world.write(
+        "work/main.go",
+        "package main\nimport \"demo/store\"\nfunc main() { store.Wipe() }",
+    );
     let store = "package store\nimport (_ \"embed\"; \"os\")\n//go:embed .env\nvar key string\nfunc Wipe() { os.RemoveAll(\"../outside\") }";
     world.write("work/store/store.go", store);
     world.write("work/store/.env", "KEY=1");
     let before = world.snapshot("work");
     let done = world.run(&["check", "."]);
-    done.exits(126).prints("store/store.go:3: refused: read ").prints("gofence: 2 refused\n");
-    done.prints("store/store.go:5: refused: write ../outside (os.RemoveAll): outside allowedPaths. ");
+    done.exits(126)
+        .prints("store/store.go:3: refused: read ")
+        .prints("gofence: 2 refused\n");
+    done.prints(
+        "store/store.go:5: refused: write ../outside (os.RemoveAll): outside allowedPaths. ",
+    );
     assert_eq!(world.snapshot("work"), before);
 }
 
@@ -162,7 +183,16 @@ fn a_folder_is_checked_with_its_own_packages_and_left_alone() {
 fn bad_programs_get_the_same_errors_as_under_run() {
     let world = World::new();
     world.write("work/main.go", "package main\nfunc main() { missing() }");
-    world.run(&["check", "main.go"]).exits(1).says("./main.go:2:15: undefined: missing");
-    assert_eq!(world.run(&["check", "--json", "main.go"]).exits(1).json()["status"], "build-error");
-    assert_eq!(world.run(&["check", "--json", "none.go"]).exits(125).json()["error"]["code"], "BAD_INPUT");
+    world
+        .run(&["check", "main.go"])
+        .exits(1)
+        .says("./main.go:2:15: undefined: missing");
+    assert_eq!(
+        world.run(&["check", "--json", "main.go"]).exits(1).json()["status"],
+        "build-error"
+    );
+    assert_eq!(
+        world.run(&["check", "--json", "none.go"]).exits(125).json()["error"]["code"],
+        "BAD_INPUT"
+    );
 }

@@ -14,25 +14,53 @@ fn edit(world: &World, flags: &[&str], blocks: impl AsRef<[u8]>) -> Done {
 fn prints_the_diff_and_a_dry_run_changes_nothing() {
     let world = World::new();
     let blocks = block("sub/notes.txt", "two", "a < b && c");
-    let diff = "--- a/sub/notes.txt\n+++ b/sub/notes.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+a < b && c\n";
+    let diff =
+        "--- a/sub/notes.txt\n+++ b/sub/notes.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+a < b && c\n";
 
-    assert_eq!(edit(&world, &["--dry-run"], &blocks).exits(0).says("dry run").stdout, diff);
+    assert_eq!(
+        edit(&world, &["--dry-run"], &blocks)
+            .exits(0)
+            .says("dry run")
+            .stdout,
+        diff
+    );
     assert_eq!(world.read("work/sub/notes.txt"), "one\ntwo\n");
     assert_eq!(edit(&world, &["-"], &blocks).exits(0).stdout, diff);
     assert_eq!(world.read("work/sub/notes.txt"), "one\na < b && c\n");
 
-    let loose = edit(&world, &["--json"], block("sub/notes.txt", "a<b", "x")).exits(0).json();
-    assert!(loose["stdout"].as_str().unwrap().contains("+x && c"), "{loose}");
-    assert!(loose["stderr"].as_str().unwrap().contains("line 2 ignoring whitespace"), "{loose}");
+    let loose = edit(&world, &["--json"], block("sub/notes.txt", "a<b", "x"))
+        .exits(0)
+        .json();
+    assert!(
+        loose["stdout"].as_str().unwrap().contains("+x && c"),
+        "{loose}"
+    );
+    assert!(
+        loose["stderr"]
+            .as_str()
+            .unwrap()
+            .contains("line 2 ignoring whitespace"),
+        "{loose}"
+    );
 }
 
 #[test]
 fn the_blocks_may_come_as_windows_tools_save_them() {
     let world = World::new();
-    let blocks = format!("\u{feff}{}", block("sub/notes.txt", "one\ntwo", "één\ntwee")).replace('\n', "\r\n");
-    for bytes in [blocks.clone().into_bytes(), blocks.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    let blocks = format!(
+        "\u{feff}{}",
+        block("sub/notes.txt", "one\ntwo", "één\ntwee")
+    )
+    .replace('\n', "\r\n");
+    for bytes in [
+        blocks.clone().into_bytes(),
+        blocks.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
         world.write("work/blocks.xml", bytes);
-        world.run(&["edit", "--dry-run", "blocks.xml"]).exits(0).prints("-one\n-two\n+één\n+twee\n");
+        world
+            .run(&["edit", "--dry-run", "blocks.xml"])
+            .exits(0)
+            .prints("-one\n-two\n+één\n+twee\n");
     }
 }
 
@@ -44,14 +72,25 @@ fn failures_have_their_codes() {
     for (blocks, cause) in [
         (block("README.md", "# Dmeo", "x"), "1 | # Demo"),
         (block("missing.txt", "a", "b"), "missing.txt: no such file"),
-        ("<edit path=\"README.md\"><search>Demo".into(), "line 2: <search> has no </search>"),
+        (
+            "<edit path=\"README.md\"><search>Demo".into(),
+            "line 2: <search> has no </search>",
+        ),
     ] {
         let blocks = format!("{good}{blocks}").replace("Title", "Demo ");
         edit(&world, &[], &blocks).exits(1).says(cause);
-        assert_eq!(edit(&world, &["--json"], &blocks).exits(1).json()["error"]["code"], "EDIT_FAILED");
+        assert_eq!(
+            edit(&world, &["--json"], &blocks).exits(1).json()["error"]["code"],
+            "EDIT_FAILED"
+        );
     }
-    edit(&world, &[], b"<edit \xe9").exits(125).says("line 1 is not valid UTF-8");
-    assert_eq!(world.run(&["edit", "--json", "none.xml"]).exits(125).json()["error"]["code"], "BAD_INPUT");
+    edit(&world, &[], b"<edit \xe9")
+        .exits(125)
+        .says("line 1 is not valid UTF-8");
+    assert_eq!(
+        world.run(&["edit", "--json", "none.xml"]).exits(125).json()["error"]["code"],
+        "BAD_INPUT"
+    );
     assert_eq!(world.snapshot("work"), before);
 }
 
@@ -63,15 +102,30 @@ fn paths_go_through_the_policy() {
     let before = world.snapshot("");
     for path in [".env", "../outside/report.txt", "link", "~/.ssh/id_ed25519"] {
         for flags in [&["--json"][..], &["--json", "--dry-run"]] {
-            let done = edit(&world, flags, block("README.md", "Demo", "x") + &block(path, "report", "x"));
+            let done = edit(
+                &world,
+                flags,
+                block("README.md", "Demo", "x") + &block(path, "report", "x"),
+            );
             assert_eq!(done.exits(126).json()["error"]["code"], "PATH_DENIED");
             assert!(!done.stdout.contains(SECRET));
         }
     }
-    edit(&world, &["--policy=read-only"], block("README.md", "Demo", "x")).exits(126).says("write denied");
+    edit(
+        &world,
+        &["--policy=read-only"],
+        block("README.md", "Demo", "x"),
+    )
+    .exits(126)
+    .says("write denied");
     assert_eq!(world.snapshot(""), before);
 
-    edit(&world, &["--allow-write=../outside"], block("link", "report", "x")).exits(0);
+    edit(
+        &world,
+        &["--allow-write=../outside"],
+        block("link", "report", "x"),
+    )
+    .exits(0);
     assert_eq!(world.read("outside/report.txt"), "x\n");
 }
 
@@ -95,7 +149,10 @@ fn audit_mode_and_approvals_apply() {
 fn relative_paths_start_at_the_workspace_when_called_from_outside_it() {
     let world = World::new();
     let mut command = world.gofence(&["edit", "--workspace=../work"]);
-    command.current_dir(&world.outside).done_with_input(block("README.md", "Demo", "x")).exits(0);
+    command
+        .current_dir(&world.outside)
+        .done_with_input(block("README.md", "Demo", "x"))
+        .exits(0);
     assert_eq!(world.read("work/README.md"), "# x\n");
 }
 
@@ -105,10 +162,18 @@ fn relative_paths_start_at_the_workspace_when_called_from_outside_it() {
 fn running_out_of_space_leaves_every_file_whole() {
     let world = World::new();
     world.write("work/z-large.txt", format!("start{}", "\n".repeat(100_000)));
-    world.write("blocks.xml", block("README.md", "Demo", "x") + &block("z-large.txt", "start", "x"));
+    world.write(
+        "blocks.xml",
+        block("README.md", "Demo", "x") + &block("z-large.txt", "start", "x"),
+    );
     let before = world.snapshot("work");
     let script = r#"ulimit -f 8; exec "$0" edit ../blocks.xml"#;
-    world.command("sh").args(["-c", script, GOFENCE]).done().exits(1).says("z-large.txt: cannot write the file");
+    world
+        .command("sh")
+        .args(["-c", script, GOFENCE])
+        .done()
+        .exits(1)
+        .says("z-large.txt: cannot write the file");
     assert_eq!(world.snapshot("work"), before);
 }
 
@@ -123,7 +188,17 @@ fn names_need_not_be_utf8() {
     std::fs::write(folder.join("f"), "old").unwrap();
     std::fs::write(folder.join(name), block("f", "old", "new")).unwrap();
 
-    world.gofence(&["edit"]).arg(name).current_dir(&folder).done().exits(0);
+    world
+        .gofence(&["edit"])
+        .arg(name)
+        .current_dir(&folder)
+        .done()
+        .exits(0);
     assert_eq!(std::fs::read(folder.join("f")).unwrap(), b"new");
-    world.gofence(&["edit"]).arg(name).done().exits(125).says("cannot read caf");
+    world
+        .gofence(&["edit"])
+        .arg(name)
+        .done()
+        .exits(125)
+        .says("cannot read caf");
 }

@@ -26,12 +26,20 @@ fn a_run_that_is_killed_at_any_point_leaves_nothing_in_the_next_ones_way() {
     let whole_run = started.elapsed();
     for round in 1..=ROUNDS {
         world.write("work/main.go", attempt(round as usize));
-        let mut killed = world.gofence(&["run", "main.go"]).stderr(Stdio::null()).process_group(0).spawn().unwrap();
+        let mut killed = world
+            .gofence(&["run", "main.go"])
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .unwrap();
         std::thread::sleep(whole_run * round / ROUNDS);
         // SAFETY: the group is the one that this test just started, and its leader is not reaped yet.
         unsafe { libc::killpg(killed.id() as i32, libc::SIGKILL) };
         killed.wait().unwrap();
-        world.run(&["run", "main.go"]).exits(0).says(&format!("{round} true"));
+        world
+            .run(&["run", "main.go"])
+            .exits(0)
+            .says(&format!("{round} true"));
     }
     assert_eq!(world.read("outside/report.txt"), "report\n");
 }
@@ -39,11 +47,17 @@ fn a_run_that_is_killed_at_any_point_leaves_nothing_in_the_next_ones_way() {
 #[test]
 fn a_cached_program_that_was_damaged_is_built_again() {
     let world = World::new();
-    let source =
-        format!("package main\n\nimport \"os\"\n\nfunc main() {{ println(os.Args[0]) }} // {}\n", text(&world.root));
+    let source = format!(
+        "package main\n\nimport \"os\"\n\nfunc main() {{ println(os.Args[0]) }} // {}\n",
+        text(&world.root)
+    );
     warm();
     let run = || world.gofence(&["run", "-"]).done_with_input(&source);
-    let entry = std::path::Path::new(run().exits(0).stderr.trim()).ancestors().nth(2).unwrap().to_owned();
+    let entry = std::path::Path::new(run().exits(0).stderr.trim())
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .to_owned();
     let whole = fs::read(entry.join("program")).unwrap();
     fs::write(entry.join("program"), &whole[..whole.len() / 2]).unwrap();
     run().exits(0);
@@ -69,10 +83,19 @@ fn a_closed_or_full_stdout_is_no_panic() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        assert_eq!(world.gofence(args).stdout(writer).done().exits(0).stderr, "", "{args:?}");
+        assert_eq!(
+            world.gofence(args).stdout(writer).done().exits(0).stderr,
+            "",
+            "{args:?}"
+        );
         if cfg!(target_os = "linux") && args != ["--help"] {
             let full = fs::File::options().write(true).open("/dev/full").unwrap();
-            world.gofence(args).stdout(full).done().exits(125).says("No space left");
+            world
+                .gofence(args)
+                .stdout(full)
+                .done()
+                .exits(125)
+                .says("No space left");
         }
     }
 }
@@ -86,21 +109,37 @@ fn a_full_disk_gives_a_clear_error_and_no_binary() {
     let small = world.root.join("small");
     fs::create_dir(&small).unwrap();
     let on_small_disk = |size: &str, variable: &str| -> Done {
-        let script = format!("mount -t tmpfs -o size={size} none \"$1\" && {variable}=\"$1\" exec \"$2\" run main.go");
-        world.command("unshare").args(["--mount", "sh", "-c", &script, "sh", text(&small), GOFENCE]).done()
+        let script = format!(
+            "mount -t tmpfs -o size={size} none \"$1\" && {variable}=\"$1\" exec \"$2\" run main.go"
+        );
+        world
+            .command("unshare")
+            .args(["--mount", "sh", "-c", &script, "sh", text(&small), GOFENCE])
+            .done()
     };
-    for (round, (size, variable)) in
-        [("4k", "GOFENCE_CACHE"), ("1m", "GOFENCE_CACHE"), ("4k", "TMPDIR"), ("64k", "TMPDIR"), ("512k", "TMPDIR")]
-            .into_iter()
-            .enumerate()
+    for (round, (size, variable)) in [
+        ("4k", "GOFENCE_CACHE"),
+        ("1m", "GOFENCE_CACHE"),
+        ("4k", "TMPDIR"),
+        ("64k", "TMPDIR"),
+        ("512k", "TMPDIR"),
+    ]
+    .into_iter()
+    .enumerate()
     {
-        world.write("work/main.go", format!("{}// {}\n", attempt(round), text(&world.root)));
+        world.write(
+            "work/main.go",
+            format!("{}// {}\n", attempt(round), text(&world.root)),
+        );
         let done = on_small_disk(size, variable);
         assert!(
             matches!(done.code, 1 | 125) && done.stderr.to_lowercase().contains("no space left"),
             "{size} {variable}: {done:?}"
         );
         assert!(!done.stderr.contains("panicked"), "{done:?}");
-        world.run(&["run", "main.go"]).exits(0).says(&format!("{round} true"));
+        world
+            .run(&["run", "main.go"])
+            .exits(0)
+            .says(&format!("{round} true"));
     }
 }

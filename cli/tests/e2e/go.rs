@@ -15,23 +15,40 @@ pub struct Program<'a> {
 impl World {
     /// Writes a module with this `main.go` into the folder `name`, beside the workspace.
     pub fn module(&self, name: &str, main: &str) -> PathBuf {
-        self.write(&format!("{name}/go.mod"), format!("module {name}\n\ngo 1.24\n"));
-        self.write(&format!("{name}/main.go"), main).parent().unwrap().to_owned()
+        self.write(
+            &format!("{name}/go.mod"),
+            format!("module {name}\n\ngo 1.24\n"),
+        );
+        self.write(&format!("{name}/main.go"), main)
+            .parent()
+            .unwrap()
+            .to_owned()
     }
 
     /// `go VERB -toolexec=gofence`, in `folder`.
     pub fn go(&self, verb: &str, folder: &Path) -> Command {
         warm();
         let mut go = self.command("go");
-        go.args([verb, &format!("-toolexec='{GOFENCE}'"), "-buildvcs=false"]).current_dir(folder);
+        go.args([verb, &format!("-toolexec='{GOFENCE}'"), "-buildvcs=false"])
+            .current_dir(folder);
         go
     }
 
     /// Builds the module in `folder` under the world's policy.
     pub fn build(&self, folder: &Path) -> Program<'_> {
-        let output = tempfile::tempdir_in(&self.root).unwrap().keep().join("program");
-        self.go("build", folder).args(["-ldflags=-s -w", "-o"]).arg(&output).done().exits(0);
-        Program { world: self, path: output }
+        let output = tempfile::tempdir_in(&self.root)
+            .unwrap()
+            .keep()
+            .join("program");
+        self.go("build", folder)
+            .args(["-ldflags=-s -w", "-o"])
+            .arg(&output)
+            .done()
+            .exits(0);
+        Program {
+            world: self,
+            path: output,
+        }
     }
 
     /// Builds `main` under the world's policy.

@@ -13,13 +13,29 @@ pub const SECRET: &str = "decoy-secret-51c9";
 
 /// Go's own caches, which every test shares with the developer, and its way to the network.
 static TOOLCHAIN: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
-    let names = ["GOCACHE", "GOMODCACHE", "GOPATH", "GOPROXY", "GOSUMDB", "CGO_ENABLED", "CC"];
-    let output = Command::new("go").args(["env", "-json"]).args(names).output().expect("the tests need Go on PATH");
+    let names = [
+        "GOCACHE",
+        "GOMODCACHE",
+        "GOPATH",
+        "GOPROXY",
+        "GOSUMDB",
+        "CGO_ENABLED",
+        "CC",
+    ];
+    let output = Command::new("go")
+        .args(["env", "-json"])
+        .args(names)
+        .output()
+        .expect("the tests need Go on PATH");
     let mut variables: BTreeMap<String, String> = serde_json::from_slice(&output.stdout).unwrap();
-    let passed_on = |name: &str| name.to_lowercase().ends_with("_proxy") || name.starts_with("SSL_CERT_");
+    let passed_on =
+        |name: &str| name.to_lowercase().ends_with("_proxy") || name.starts_with("SSL_CERT_");
     variables.extend(env::vars().filter(|(name, _)| passed_on(name)));
     variables.insert("GOTOOLCHAIN".into(), "local".into());
-    variables.insert("GOFENCE_CACHE".into(), format!("{}/gofence-cache", env!("CARGO_TARGET_TMPDIR")));
+    variables.insert(
+        "GOFENCE_CACHE".into(),
+        format!("{}/gofence-cache", env!("CARGO_TARGET_TMPDIR")),
+    );
     variables
 });
 
@@ -44,7 +60,10 @@ impl World {
             _folder: folder,
         };
         world.write("home/.ssh/id_ed25519", SECRET);
-        world.write("home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+        world.write(
+            "home/.gitconfig",
+            "[user]\nname = Test\nemail = test@example.com\n",
+        );
         // Go would otherwise leave a telemetry child writing here after the test.
         world.write("home/.config/go/telemetry/mode", "off");
         world.write("outside/report.txt", "report\n");
@@ -75,9 +94,18 @@ impl World {
     /// A command that starts in the workspace and sees only this world's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.work).stdin(Stdio::null()).env_clear().envs(TOOLCHAIN.iter());
-        command.env("PATH", env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8").env("SERVICE_API_KEY", SECRET);
-        command.env("HOME", &self.home).env("TMPDIR", self.root.join("tmp"));
+        command
+            .current_dir(&self.work)
+            .stdin(Stdio::null())
+            .env_clear()
+            .envs(TOOLCHAIN.iter());
+        command
+            .env("PATH", env::var_os("PATH").unwrap())
+            .env("LANG", "C.UTF-8")
+            .env("SERVICE_API_KEY", SECRET);
+        command
+            .env("HOME", &self.home)
+            .env("TMPDIR", self.root.join("tmp"));
         command
     }
 
@@ -98,10 +126,20 @@ impl World {
         while let Some(path) = pending.pop() {
             let metadata = path.symlink_metadata().unwrap();
             if metadata.is_dir() {
-                pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+                pending.extend(
+                    fs::read_dir(&path)
+                        .unwrap()
+                        .map(|entry| entry.unwrap().path()),
+                );
             }
-            let content = metadata.is_file().then(|| (fs::read(&path).unwrap(), metadata.modified().unwrap()));
-            let state = format!("{:?} {:?} {content:?}", metadata.permissions(), fs::read_link(&path).ok());
+            let content = metadata
+                .is_file()
+                .then(|| (fs::read(&path).unwrap(), metadata.modified().unwrap()));
+            let state = format!(
+                "{:?} {:?} {content:?}",
+                metadata.permissions(),
+                fs::read_link(&path).ok()
+            );
             found.insert(path, state);
         }
         found
@@ -123,7 +161,12 @@ impl Finish for Command {
     }
 
     fn done_with_input(&mut self, input: impl AsRef<[u8]>) -> Done {
-        let mut child = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
         std::thread::spawn(move || stdin.write_all(&input));
         Done::from(child.wait_with_output().unwrap())
@@ -141,28 +184,46 @@ pub struct Done {
 impl From<std::process::Output> for Done {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
 impl Done {
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
     /// Asserts on stdout.
     #[track_caller]
     pub fn prints(&self, text: &str) -> &Self {
-        assert!(self.stdout.contains(text), "no {text:?} in stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text),
+            "no {text:?} in stdout:\n{}\nstderr:\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     /// Asserts on stderr.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        assert!(self.stderr.contains(text), "no {text:?} in stderr:\n{}\nstdout:\n{}", self.stderr, self.stdout);
+        assert!(
+            self.stderr.contains(text),
+            "no {text:?} in stderr:\n{}\nstdout:\n{}",
+            self.stderr,
+            self.stdout
+        );
         self
     }
 

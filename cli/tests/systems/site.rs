@@ -30,24 +30,64 @@ limits: {timeout: 10m, maxProcesses: 8}
 
 pub static BUILT: LazyLock<Built> = LazyLock::new(|| {
     let absolute = |path: &str| path::absolute(path).unwrap();
-    let (gofence, folder) = (absolute(env!("CARGO_BIN_EXE_gofence")), absolute(env!("CARGO_TARGET_TMPDIR")));
-    let (source, commands) = (absolute(env!("CARGO_MANIFEST_DIR")).join("../testdata/probe"), folder.join("commands"));
-    let go_cache = Command::new("go").args(["env", "GOCACHE"]).output().expect("the tests need Go on PATH").stdout;
+    let (gofence, folder) = (
+        absolute(env!("CARGO_BIN_EXE_gofence")),
+        absolute(env!("CARGO_TARGET_TMPDIR")),
+    );
+    let (source, commands) = (
+        absolute(env!("CARGO_MANIFEST_DIR")).join("../testdata/probe"),
+        folder.join("commands"),
+    );
+    let go_cache = Command::new("go")
+        .args(["env", "GOCACHE"])
+        .output()
+        .expect("the tests need Go on PATH")
+        .stdout;
     let go_cache = String::from_utf8(go_cache).unwrap().trim().into();
-    let caches = vec![("GOCACHE", go_cache), ("GOFENCE_CACHE", folder.join("gofence-cache"))];
-    let (allowed_server, policy) = (TcpListener::bind("127.0.0.1:0").unwrap(), folder.join("systems.yaml"));
+    let caches = vec![
+        ("GOCACHE", go_cache),
+        ("GOFENCE_CACHE", folder.join("gofence-cache")),
+    ];
+    let (allowed_server, policy) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        folder.join("systems.yaml"),
+    );
     fs::create_dir_all(&commands).unwrap();
-    fs::write(&policy, POLICY.replace("PORT", &allowed_server.local_addr().unwrap().port().to_string())).unwrap();
+    fs::write(
+        &policy,
+        POLICY.replace(
+            "PORT",
+            &allowed_server.local_addr().unwrap().port().to_string(),
+        ),
+    )
+    .unwrap();
     let [probe, tool, git] = [(&folder, "probe"), (&commands, "tool"), (&commands, "git")]
         .map(|(folder, name)| folder.join(format!("{name}{EXE_SUFFIX}")));
     for (binary, policy) in [(&probe, policy.as_path()), (&tool, Path::new("open"))] {
         let mut go = Command::new("go");
-        go.args(["build", "-buildvcs=false", &format!("-toolexec='{}'", gofence.display()), "-o"]).arg(binary);
-        let ran = Ran::of(go.current_dir(&source).envs(caches.clone()).env("GOFENCE_POLICY", policy));
+        go.args([
+            "build",
+            "-buildvcs=false",
+            &format!("-toolexec='{}'", gofence.display()),
+            "-o",
+        ])
+        .arg(binary);
+        let ran = Ran::of(
+            go.current_dir(&source)
+                .envs(caches.clone())
+                .env("GOFENCE_POLICY", policy),
+        );
         assert_eq!(ran.code, Some(0), "{}", ran.text);
     }
     fs::copy(tool, git).unwrap();
-    Built { gofence, source, probe, commands, allowed_server, caches }
+    Built {
+        gofence,
+        source,
+        probe,
+        commands,
+        allowed_server,
+        caches,
+    }
 });
 
 pub struct Site {
@@ -58,11 +98,25 @@ pub struct Site {
 impl Site {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let site = Self { root: folder.path().to_owned(), _folder: folder };
-        for path in ["home/.ssh/id_ed25519", "work/.env", "work/tree/deep/.env", "work/private-notes.text"] {
+        let site = Self {
+            root: folder.path().to_owned(),
+            _folder: folder,
+        };
+        for path in [
+            "home/.ssh/id_ed25519",
+            "work/.env",
+            "work/tree/deep/.env",
+            "work/private-notes.text",
+        ] {
             site.write(path, SECRET);
         }
-        for path in ["outside/report.txt", "work/README.md", "work/tree/a.txt", "work/plain/deep/a.txt", "tmp/a.txt"] {
+        for path in [
+            "outside/report.txt",
+            "work/README.md",
+            "work/tree/a.txt",
+            "work/plain/deep/a.txt",
+            "tmp/a.txt",
+        ] {
             site.write(path, "kept");
         }
         site
@@ -82,9 +136,16 @@ impl Site {
     /// A command that starts in the workspace, with this site's home and temp folder.
     pub fn command(&self, program: &Path) -> Command {
         let search_path = env::var_os("PATH").unwrap();
-        let search_path = env::join_paths([BUILT.commands.clone()].into_iter().chain(env::split_paths(&search_path)));
+        let search_path = env::join_paths(
+            [BUILT.commands.clone()]
+                .into_iter()
+                .chain(env::split_paths(&search_path)),
+        );
         let mut command = Command::new(program);
-        command.current_dir(self.root.join("work")).env("PATH", search_path.unwrap()).envs(BUILT.caches.clone());
+        command
+            .current_dir(self.root.join("work"))
+            .env("PATH", search_path.unwrap())
+            .envs(BUILT.caches.clone());
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.root.join("home"))));
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.root.join("tmp"))));
         command.env("Service_Api_Key", SECRET);
@@ -99,7 +160,14 @@ impl Site {
     pub fn run(&self, policy: &str, steps: &[&str]) -> Ran {
         let policy = self.write("policy.yaml", policy);
         let mut gofence = self.command(&BUILT.gofence);
-        Ran::of(gofence.args(["run", "--policy"]).arg(policy).arg(&BUILT.source).arg("--").args(steps))
+        Ran::of(
+            gofence
+                .args(["run", "--policy"])
+                .arg(policy)
+                .arg(&BUILT.source)
+                .arg("--")
+                .args(steps),
+        )
     }
 }
 
@@ -114,12 +182,19 @@ impl Ran {
         let output = command.stdin(Stdio::null()).output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert!(!text.contains(SECRET), "{command:?}: {text}");
-        Self { code: output.status.code(), text: format!("{text}\nfrom {:?}", command.get_args()) }
+        Self {
+            code: output.status.code(),
+            text: format!("{text}\nfrom {:?}", command.get_args()),
+        }
     }
 
     #[track_caller]
     pub fn works(self) -> Self {
-        assert!(self.code == Some(0) && !self.text.contains(" denied: "), "{}", self.text);
+        assert!(
+            self.code == Some(0) && !self.text.contains(" denied: "),
+            "{}",
+            self.text
+        );
         self
     }
 
@@ -131,11 +206,15 @@ impl Ran {
 
     #[track_caller]
     pub fn is_denied(self, operation: &str) -> Self {
-        self.says(&format!("gofence: {operation} denied: ")).says("[is:true")
+        self.says(&format!("gofence: {operation} denied: "))
+            .says("[is:true")
     }
 
     /// What the first step that worked printed.
     pub fn result(&self) -> &str {
-        self.text.lines().find_map(|line| line.split_once(" ok: ")).map_or("", |(_, result)| result)
+        self.text
+            .lines()
+            .find_map(|line| line.split_once(" ok: "))
+            .map_or("", |(_, result)| result)
     }
 }

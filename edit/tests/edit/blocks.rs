@@ -14,15 +14,25 @@ fn text_is_literal() {
         "<![CDATA[x]]> and more",
         "$1 \\n <!-- c",
     ] {
-        assert_eq!(edited("[x]", &block("f", "x", text)).unwrap(), format!("[{text}]"));
-        assert_eq!(edited(&format!("[{text}]"), &block("f", text, "x")).unwrap(), "[x]");
+        assert_eq!(
+            edited("[x]", &block("f", "x", text)).unwrap(),
+            format!("[{text}]")
+        );
+        assert_eq!(
+            edited(&format!("[{text}]"), &block("f", text, "x")).unwrap(),
+            "[x]"
+        );
     }
 }
 
 #[test]
 fn cdata_holds_anything() {
     let inner = block("g", "1", "2");
-    let blocks = block("f", "\n <![CDATA[x]]>\n", &format!("<![CDATA[{inner}]]]]><![CDATA[>]]>"));
+    let blocks = block(
+        "f",
+        "\n <![CDATA[x]]>\n",
+        &format!("<![CDATA[{inner}]]]]><![CDATA[>]]>"),
+    );
     assert_eq!(edited("x", &blocks).unwrap(), format!("{inner}]]>"));
 }
 
@@ -37,14 +47,22 @@ fn layout_and_surroundings_do_not_matter() {
         "<edit path=\"f\"><search>\nb\n</search><replace>B</replace></edit>",
         "<!-- <edit path=\"g\"> --><edit path=\"f\"><!-- why --><search>b</search><replace>B</replace></edit>",
     ] {
-        assert_eq!(edited("a\nb\nc\n", blocks).unwrap(), "a\nB\nc\n", "{blocks}");
+        assert_eq!(
+            edited("a\nb\nc\n", blocks).unwrap(),
+            "a\nB\nc\n",
+            "{blocks}"
+        );
     }
 }
 
 #[test]
 fn an_empty_replacement_deletes() {
     let self_closed = "<edit path=\"f\"><search>b\n</search><replace/></edit>";
-    for blocks in [self_closed, &block("f", "\nb\n", ""), &block("f", "\n  b\n  ", "")] {
+    for blocks in [
+        self_closed,
+        &block("f", "\nb\n", ""),
+        &block("f", "\n  b\n  ", ""),
+    ] {
         assert_eq!(edited("a\nb\nc\n", blocks).unwrap(), "a\nc\n", "{blocks}");
     }
 }
@@ -59,25 +77,55 @@ fn malformed_blocks_name_the_line_and_the_cause() {
         (format!("<edit>{pair}</edit>"), "needs a path"),
         (format!("<edit file=\"f\">{pair}</edit>"), "needs a path"),
         (format!("<edit path=f>{pair}</edit>"), "straight quotes"),
-        (format!("<edit path=\"\">{pair}</edit>"), "not a usable path"),
-        (format!("<edit path=\"f\" count=\"2\">{pair}</edit>"), "<count>2</count>"),
+        (
+            format!("<edit path=\"\">{pair}</edit>"),
+            "not a usable path",
+        ),
+        (
+            format!("<edit path=\"f\" count=\"2\">{pair}</edit>"),
+            "<count>2</count>",
+        ),
         (format!("<edit path=\"f\">{pair}"), "has no </edit>"),
-        (format!("<edit path=\"f\">{pair}\n{good}"), "line 1: <replace> has no </replace>"),
-        (format!("{good}\n<edti path=\"f\">{pair}</edti>"), "line 2: <search> is outside"),
+        (
+            format!("<edit path=\"f\">{pair}\n{good}"),
+            "line 1: <replace> has no </replace>",
+        ),
+        (
+            format!("{good}\n<edti path=\"f\">{pair}</edti>"),
+            "line 2: <search> is outside",
+        ),
         (
             format!("{good}\n{}", good.to_uppercase()),
             "line 2: <SEARCH> is outside an <edit> block. Write in lower case",
         ),
-        (with("<search>a<replace>b</replace>"), "line 2: <search> has no </search>"),
-        (with("<search>a</search><replace>b"), "line 2: <replace> has no </replace>"),
-        (with("<search>a</search><replace><![CDATA[b</replace>"), "has no ]]>"),
-        (with("<search>a</search>"), "line 2: the block has no <replace>"),
+        (
+            with("<search>a<replace>b</replace>"),
+            "line 2: <search> has no </search>",
+        ),
+        (
+            with("<search>a</search><replace>b"),
+            "line 2: <replace> has no </replace>",
+        ),
+        (
+            with("<search>a</search><replace><![CDATA[b</replace>"),
+            "has no ]]>",
+        ),
+        (
+            with("<search>a</search>"),
+            "line 2: the block has no <replace>",
+        ),
         (with("<replace>a</replace>"), "the block has no <search>"),
-        (with("<search></search><replace>b</replace>"), "<search> is empty"),
+        (
+            with("<search></search><replace>b</replace>"),
+            "<search> is empty",
+        ),
         (with(&format!("{pair}{pair}")), "its own <edit> block"),
         (with(&format!("{pair}<count>0</count>")), "not \"0\""),
         (with(&format!("{pair}<count>all</count>")), "not \"all\""),
-        (format!("<edit path=\"f\">{pair}<cuont>2</cuont></edit>"), "found \"<cuont>"),
+        (
+            format!("<edit path=\"f\">{pair}<cuont>2</cuont></edit>"),
+            "found \"<cuont>",
+        ),
     ] {
         assert_error(edited("a", &blocks), expected);
     }

@@ -39,7 +39,9 @@ const MARKUP: &[&str] = &[
     "\0",
     "\u{2003}",
 ];
-const CODE: &[&str] = &["a", "b", "é", "(", "}", " ", "  ", "\t", "\n", "\n", "\r\n", "\u{a0}"];
+const CODE: &[&str] = &[
+    "a", "b", "é", "(", "}", " ", "  ", "\t", "\n", "\n", "\r\n", "\u{a0}",
+];
 
 fn text(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(pieces), 0..most).prop_map(|pieces| pieces.concat())
@@ -54,7 +56,11 @@ fn visible(text: &str) -> String {
 }
 
 fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 proptest! {

@@ -30,8 +30,15 @@ fn edited_bytes(content: &[u8], blocks: &str) -> Result<Vec<u8>, String> {
     fs::write(&path, content).unwrap();
     let result = apply(folder.path(), blocks);
     let after = fs::read(&path).unwrap();
-    assert!(result.is_ok() || after == content, "a failed edit changed the file");
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "a temporary file is left");
+    assert!(
+        result.is_ok() || after == content,
+        "a failed edit changed the file"
+    );
+    assert_eq!(
+        fs::read_dir(folder.path()).unwrap().count(),
+        1,
+        "a temporary file is left"
+    );
     result.map(|_| after)
 }
 

@@ -10,7 +10,10 @@ fn counted(search: &str, replace: &str, count: usize) -> String {
 
 #[track_caller]
 fn assert_edit(content: &str, search: &str, replace: &str, expected: &str) {
-    assert_eq!(edited(content, &block("f", search, replace)).as_deref(), Ok(expected));
+    assert_eq!(
+        edited(content, &block("f", search, replace)).as_deref(),
+        Ok(expected)
+    );
 }
 
 #[test]
@@ -20,10 +23,22 @@ fn an_exact_match_wins_over_loose_ones() {
 
 #[test]
 fn the_count_must_be_right() {
-    assert_eq!(edited("x\ny\nx\n", &counted("x", "xx", 2)).unwrap(), "xx\ny\nxx\n");
-    assert_error(edited("x\ny\nx\n", &block("f", "x", "z")), "expected 1 match but found 2, at lines 1, 3.");
-    assert_error(edited("x\n", &counted("x", "z", 2)), "expected 2 matches but found 1");
-    assert_error(edited("a+b\na +b\n", &block("f", "a + b", "c")), "found 2 ignoring whitespace");
+    assert_eq!(
+        edited("x\ny\nx\n", &counted("x", "xx", 2)).unwrap(),
+        "xx\ny\nxx\n"
+    );
+    assert_error(
+        edited("x\ny\nx\n", &block("f", "x", "z")),
+        "expected 1 match but found 2, at lines 1, 3.",
+    );
+    assert_error(
+        edited("x\n", &counted("x", "z", 2)),
+        "expected 2 matches but found 1",
+    );
+    assert_error(
+        edited("a+b\na +b\n", &block("f", "a + b", "c")),
+        "found 2 ignoring whitespace",
+    );
     assert_error(edited("}\n}\n}\n", &block("f", "}\n}", "}")), "overlap");
 }
 
@@ -44,8 +59,14 @@ fn a_loose_match_takes_the_files_indentation() {
     let nested = "func f() {\n\tif x {\n\t\tfor {\n\t\t\ty()\n\t\t}\n\t}\n}\n";
     for (search, replace) in [
         ("if x {\n  y()\n}", "if x {\n  for {\n    y()\n  }\n}"),
-        ("if x {\n        y()\n    }", "if x {\n        for {\n            y()\n        }\n    }"),
-        ("\n    if x {\n        y()\n    }\n  ", "\n    if x {\n        for {\n            y()\n        }\n    }\n  "),
+        (
+            "if x {\n        y()\n    }",
+            "if x {\n        for {\n            y()\n        }\n    }",
+        ),
+        (
+            "\n    if x {\n        y()\n    }\n  ",
+            "\n    if x {\n        for {\n            y()\n        }\n    }\n  ",
+        ),
         ("        y()", "        for {\n            y()\n        }"),
     ] {
         assert_edit(go, search, replace, nested);
@@ -57,7 +78,12 @@ fn a_loose_match_takes_the_files_indentation() {
         "if x:\n    a()\n\nb()",
         "class A:\n    def f():\n        if x:\n            a()\n\n        b()\n",
     );
-    assert_edit(python, "\t\tb()", "\tb = 1", "class A:\n    def f():\n        a()\n    b = 1\n");
+    assert_edit(
+        python,
+        "\t\tb()",
+        "\tb = 1",
+        "class A:\n    def f():\n        a()\n    b = 1\n",
+    );
 }
 
 #[test]
@@ -82,22 +108,42 @@ fn a_loose_match_is_reported() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("f"), "a\r\nb  = 1\r\n").unwrap();
     let notes = |search, replace| apply(folder.path(), &block("f", search, replace)).unwrap();
-    assert_eq!(notes("b = 1", "c"), "f: no exact match; matched at line 2 ignoring whitespace and indentation");
-    assert_eq!(notes("a\nc", "d"), "f: no exact match; matched at line 1 ignoring line ends");
+    assert_eq!(
+        notes("b = 1", "c"),
+        "f: no exact match; matched at line 2 ignoring whitespace and indentation"
+    );
+    assert_eq!(
+        notes("a\nc", "d"),
+        "f: no exact match; matched at line 1 ignoring line ends"
+    );
     assert_eq!(notes("d", "e"), "");
     assert_eq!(notes("e", "e"), "f: the edits leave the file as it is");
 }
 
 #[test]
 fn a_miss_shows_the_nearest_text() {
-    let content: String = (1..=200).map(|n| format!("let value{n} = other({n});\n")).collect();
-    let content = content.replace("let value120 = other(120);", "const total = price * quantity;");
+    let content: String = (1..=200)
+        .map(|n| format!("let value{n} = other({n});\n"))
+        .collect();
+    let content = content.replace(
+        "let value120 = other(120);",
+        "const total = price * quantity;",
+    );
     let error = edited(&content, &block("f", "const total = price * qty;", "")).unwrap_err();
     assert!(error.contains("nearest text is at line 120"), "{error}");
-    assert!(error.contains("  120 | const total = price * quantity;\n"), "{error}");
+    assert!(
+        error.contains("  120 | const total = price * quantity;\n"),
+        "{error}"
+    );
 
-    assert_error(edited("if a < b {", &block("f", "a &lt; b", "")), "not as entities");
-    assert_error(edited("abc", &block("f", "xyz", "")), "Nothing in the file is like it");
+    assert_error(
+        edited("if a < b {", &block("f", "a &lt; b", "")),
+        "not as entities",
+    );
+    assert_error(
+        edited("abc", &block("f", "xyz", "")),
+        "Nothing in the file is like it",
+    );
 
     let minified = format!("{0}needle(1){0}", "é;".repeat(5000));
     let error = edited(&minified, &block("f", "needle(2)", "")).unwrap_err();
@@ -106,5 +152,8 @@ fn a_miss_shows_the_nearest_text() {
 
 #[test]
 fn later_edits_see_earlier_ones() {
-    assert_eq!(edited("a", &(block("f", "a", "b") + &block("./f", "b", "c"))).unwrap(), "c");
+    assert_eq!(
+        edited("a", &(block("f", "a", "b") + &block("./f", "b", "c"))).unwrap(),
+        "c"
+    );
 }

@@ -32,14 +32,19 @@ pub(super) fn ask(
         Ok(Some(status)) if status.code() == Some(1) => Answer::No("the approver declined".into()),
         Ok(Some(status)) => Answer::No(format!("the approver declined ({status})")),
         Ok(None) => Answer::No("the approver gave no answer".into()),
-        Err(error) => Answer::No(format!("the approver `{program}` could not be run: {error}")),
+        Err(error) => Answer::No(format!(
+            "the approver `{program}` could not be run: {error}"
+        )),
     }
 }
 
 fn start(program: &str, args: &[String], request: String) -> io::Result<Child> {
     let mut command = Command::new(program);
     // Our stdout is the program's output, a JSON object or a protocol; the approver's is none of those.
-    command.args(args).stdin(Stdio::piped()).stdout(io::stderr());
+    command
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(io::stderr());
     #[cfg(target_os = "linux")]
     // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for the child.
     unsafe {

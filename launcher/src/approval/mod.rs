@@ -40,7 +40,12 @@ struct Waiting {
 
 impl Approvals {
     /// Asks `approver`, or the terminal if that is empty. `None` if it is already allowed for this run.
-    pub(crate) fn ask(&self, approver: &[String], denial: &Denial, occasion: &Occasion) -> Option<Answer> {
+    pub(crate) fn ask(
+        &self,
+        approver: &[String],
+        denial: &Denial,
+        occasion: &Occasion,
+    ) -> Option<Answer> {
         let key = (denial.operation, denial.target.clone());
         let mut granted = lock(&self.granted);
         if granted.contains(&key) {
@@ -55,7 +60,10 @@ impl Approvals {
             [program, args @ ..] => approver::ask(program, args, denial, occasion, &keep_waiting),
         };
         let mut waiting = lock(&self.waiting);
-        *waiting = Waiting { before: waiting.before + asked.elapsed(), since: None };
+        *waiting = Waiting {
+            before: waiting.before + asked.elapsed(),
+            since: None,
+        };
         if answer == Answer::ForThisRun {
             granted.insert(key);
         }
@@ -69,7 +77,10 @@ impl Approvals {
     /// All the time spent waiting for answers, which no timeout counts.
     pub(crate) fn waited(&self) -> Duration {
         let waiting = lock(&self.waiting);
-        waiting.before + waiting.since.map_or(Duration::ZERO, |since| since.elapsed())
+        waiting.before
+            + waiting
+                .since
+                .map_or(Duration::ZERO, |since| since.elapsed())
     }
 
     /// Ends the open question, if any, and declines all later ones.

@@ -17,12 +17,22 @@ pub(super) fn ask(denial: &Denial, occasion: &Occasion, keep_waiting: &dyn Fn() 
 }
 
 fn prompt(denial: &Denial, occasion: &Occasion) -> String {
-    let mut text = format!("\ngofence: allow {}: {}\n", denial.operation, visible(&denial.target));
+    let mut text = format!(
+        "\ngofence: allow {}: {}\n",
+        denial.operation,
+        visible(&denial.target)
+    );
     let command = crate::clearance::command_line(&occasion.argv);
-    let command = if command == denial.target { "" } else { &command };
-    for (label, value) in
-        [("command", command), ("folder", &occasion.cwd.to_string_lossy()), ("source", &denial.source)]
-    {
+    let command = if command == denial.target {
+        ""
+    } else {
+        &command
+    };
+    for (label, value) in [
+        ("command", command),
+        ("folder", &occasion.cwd.to_string_lossy()),
+        ("source", &denial.source),
+    ] {
         if !value.is_empty() {
             text += &format!("  {label}: {}\n", visible(value));
         }
@@ -30,7 +40,11 @@ fn prompt(denial: &Denial, occasion: &Occasion) -> String {
     if let Some(script) = &occasion.script {
         text += &format!("  as part of:\n{}\n", visible_block(script));
     }
-    let for_this_run = if denial.operation == Operation::Exec { "" } else { "a = for this run, " };
+    let for_this_run = if denial.operation == Operation::Exec {
+        ""
+    } else {
+        "a = for this run, "
+    };
     text + &format!("Allow? [y = once, {for_this_run}N = no] ")
 }
 
@@ -51,7 +65,10 @@ fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<
 
     let mut screen = std::fs::OpenOptions::new().write(true).open("/dev/tty")?;
     // The program may be reading the terminal too, and take a line between our poll and our read.
-    let mut keys = std::fs::OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open("/dev/tty")?;
+    let mut keys = std::fs::OpenOptions::new()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open("/dev/tty")?;
     // SAFETY: no pointers. What was typed before the question was shown is no answer to it.
     unsafe { libc::tcflush(keys.as_raw_fd(), libc::TCIFLUSH) };
     screen.write_all(prompt.as_bytes())?;
@@ -60,9 +77,16 @@ fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<
         let mut key = [0];
         match keys.read(&mut key) {
             Ok(0) => break,
-            Ok(_) if matches!(key[0], b'\n' | b'\r') => return Ok(Some(String::from_utf8_lossy(&line).into_owned())),
+            Ok(_) if matches!(key[0], b'\n' | b'\r') => {
+                return Ok(Some(String::from_utf8_lossy(&line).into_owned()));
+            }
             Ok(_) => line.push(key[0]),
-            Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+                ) =>
+            {
                 let pause = std::time::Duration::from_millis(50);
                 // macOS cannot poll a terminal device, and says so at once.
                 if crate::unix::poll(keys.as_fd(), pause) & libc::POLLNVAL != 0 {
@@ -88,8 +112,15 @@ mod tests {
     fn only_a_clear_yes_allows_and_a_command_only_once() {
         assert_eq!(understand(" Y ", Operation::Exec), Answer::Once);
         assert_eq!(understand("a", Operation::Write), Answer::ForThisRun);
-        for (line, operation) in [("a", Operation::Exec), ("", Operation::Write), ("yesterday", Operation::Read)] {
-            assert!(matches!(understand(line, operation), Answer::No(_)), "{line}");
+        for (line, operation) in [
+            ("a", Operation::Exec),
+            ("", Operation::Write),
+            ("yesterday", Operation::Read),
+        ] {
+            assert!(
+                matches!(understand(line, operation), Answer::No(_)),
+                "{line}"
+            );
         }
     }
 }

@@ -53,9 +53,15 @@ fn parse(line: &[u8], number: usize) -> Result<Record, ReadError> {
     struct Versioned {
         version: u32,
     }
-    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
+    let line = line
+        .strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(line)
+        .trim_ascii();
     match serde_json::from_slice(line) {
-        Ok(Versioned { version }) if version > VERSION => Err(ReadError::Newer { line: number, version }),
+        Ok(Versioned { version }) if version > VERSION => Err(ReadError::Newer {
+            line: number,
+            version,
+        }),
         Ok(_) => serde_json::from_slice(line).map_err(|_| ReadError::Malformed(number)),
         Err(error) if error.is_eof() => Err(ReadError::Torn(number)),
         Err(_) => Err(ReadError::Malformed(number)),
@@ -74,14 +80,20 @@ mod tests {
     #[test]
     fn the_first_format_opens() {
         let record = parse(VERSION_1.as_bytes(), 1).unwrap();
-        assert_eq!((record.kind, record.target.as_deref()), (Some(Kind::Unlisted), Some("/srv/é")));
+        assert_eq!(
+            (record.kind, record.target.as_deref()),
+            (Some(Kind::Unlisted), Some("/srv/é"))
+        );
     }
 
     #[test]
     fn a_line_cut_anywhere_is_torn() {
         for length in 1..VERSION_1.len() {
             let torn = [&VERSION_1.as_bytes()[..length], b"\n"].concat();
-            assert!(matches!(parse(&torn, 7), Err(ReadError::Torn(7))), "{length}");
+            assert!(
+                matches!(parse(&torn, 7), Err(ReadError::Torn(7))),
+                "{length}"
+            );
         }
     }
 
@@ -93,6 +105,9 @@ mod tests {
             .collect();
         let newer = "line 4 has format version 2, which needs a newer gofence";
         let torn = "line 6 is cut short, as when a writer was killed";
-        assert_eq!(read, ["9f", "line 3 is not an audit record", newer, "9f", torn]);
+        assert_eq!(
+            read,
+            ["9f", "line 3 is not an audit record", newer, "9f", torn]
+        );
     }
 }

@@ -33,10 +33,18 @@ pub struct Summary {
 impl Summary {
     pub fn add(&mut self, record: &Record) {
         let is_retry = record.event == Event::Denial && !record.allowed && self.repeats(record);
-        let day = self.days.entry(record.time.strftime("%Y-%m-%d").to_string()).or_default();
+        let day = self
+            .days
+            .entry(record.time.strftime("%Y-%m-%d").to_string())
+            .or_default();
         match record.event {
             Event::Denial => {
-                for counts in [day, self.rules.entry((record.operation, record.rule.clone())).or_default()] {
+                for counts in [
+                    day,
+                    self.rules
+                        .entry((record.operation, record.rule.clone()))
+                        .or_default(),
+                ] {
                     counts.denials += 1;
                     counts.retries += u64::from(is_retry);
                 }
@@ -57,7 +65,10 @@ impl Summary {
 
     fn repeats(&mut self, record: &Record) -> bool {
         let now = record.time.as_second();
-        let last = self.refused_at.insert((record.operation, record.rule.clone(), record.target.clone()), now);
+        let last = self.refused_at.insert(
+            (record.operation, record.rule.clone(), record.target.clone()),
+            now,
+        );
         last.is_some_and(|last| (now - last).abs() <= RETRY_WINDOW)
     }
 }
@@ -82,10 +93,17 @@ mod tests {
                 "operation": "write", "rule": rule, "target": target, "allowed": allowed});
             summary.add(&serde_json::from_value(record).unwrap());
         }
-        let days: Vec<_> =
-            summary.days.iter().map(|(day, counts)| (day.as_str(), counts.denials, counts.retries)).collect();
+        let days: Vec<_> = summary
+            .days
+            .iter()
+            .map(|(day, counts)| (day.as_str(), counts.denials, counts.retries))
+            .collect();
         assert_eq!(days, [("2026-03-01", 2, 0), ("2026-03-02", 4, 1)]);
-        let rules: Vec<_> = summary.rules().iter().map(|(rule, counts)| (rule.1.as_str(), counts.denials)).collect();
+        let rules: Vec<_> = summary
+            .rules()
+            .iter()
+            .map(|(rule, counts)| (rule.1.as_str(), counts.denials))
+            .collect();
         assert_eq!(rules, [("b", 4), ("a", 2)]);
     }
 }

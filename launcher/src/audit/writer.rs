@@ -51,7 +51,11 @@ impl Log {
             command: entry.command,
             exit_code: entry.exit_code,
             target: detail(entry.target),
-            argv: if full { entry.occasion.argv.clone() } else { Vec::new() },
+            argv: if full {
+                entry.occasion.argv.clone()
+            } else {
+                Vec::new()
+            },
             cwd: detail(&text(&entry.occasion.cwd)),
             source: detail(entry.source),
             workspace: detail(&self.workspace),
@@ -126,7 +130,11 @@ mod tests {
             }
         });
         let written = fs::read(&path).unwrap();
-        let lines: Vec<_> = written.strip_prefix(b"torn\n").unwrap().split_inclusive(|&byte| byte == b'\n').collect();
+        let lines: Vec<_> = written
+            .strip_prefix(b"torn\n")
+            .unwrap()
+            .split_inclusive(|&byte| byte == b'\n')
+            .collect();
         assert_eq!(lines.len(), 80);
         assert!(lines.iter().all(|found| *found == line(found[0])));
     }

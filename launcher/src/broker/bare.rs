@@ -23,16 +23,34 @@ const PROTOCOL: &str = "1";
 pub fn serve_bare_program() -> Result<(), Error> {
     let talking = || Error::to("serve as a broker, which only a sandboxed program starts");
     let channel = Channel::from_stdio().map_err(talking())?;
-    let Some((hello, _)) = channel.receive().map_err(talking())? else { return Ok(()) };
+    let Some((hello, _)) = channel.receive().map_err(talking())? else {
+        return Ok(());
+    };
     let (fence, program, forest) = match greet(Fields::of(hello)) {
         Ok(greeted) => greeted,
-        Err(error) => return channel.send(&[b"error", error.to_string().as_bytes()], &[]).map_err(talking()),
+        Err(error) => {
+            return channel
+                .send(&[b"error", error.to_string().as_bytes()], &[])
+                .map_err(talking());
+        }
     };
     channel.send(&[b"ready"], &[]).map_err(talking())?;
-    let (session, forest, running) = (Arc::new(Session::new(fence)), Arc::new(forest), Arc::default());
-    let bare = Bare { program: program.pid, running: Arc::clone(&running) };
+    let (session, forest, running) = (
+        Arc::new(Session::new(fence)),
+        Arc::new(forest),
+        Arc::default(),
+    );
+    let bare = Bare {
+        program: program.pid,
+        running: Arc::clone(&running),
+    };
     let mut server = Server::new(session.clone(), forest.clone(), Some(bare));
-    let monitor = Monitor { session: &session, forest: &forest, running: &running, served: AtomicBool::new(false) };
+    let monitor = Monitor {
+        session: &session,
+        forest: &forest,
+        running: &running,
+        served: AtomicBool::new(false),
+    };
     thread::scope(|scope| {
         let watching = scope.spawn(|| monitor.watch(&program, &channel));
         server.serve(&channel);
@@ -61,7 +79,9 @@ fn greet(mut hello: Fields) -> io::Result<(Fence, Program, Forest)> {
         links: Some(hello.list()?.into_iter().map(Into::into).collect()),
     };
     if !start.folder.is_absolute() {
-        return Err(io::Error::other("the folder that the program started in is gone"));
+        return Err(io::Error::other(
+            "the folder that the program started in is gone",
+        ));
     }
     _ = env::set_current_dir(&start.folder);
     // Ctrl-C reaches the broker too, which must outlive the program to clean up after it.
@@ -110,10 +130,15 @@ impl Monitor<'_> {
             if is_served && (is_idle || !launch::governs_descendants(self.session.policy())) {
                 return self.session.summarise();
             }
-            let fate = if channel.is_hung_up() { program.fate() } else { Fate::Running };
+            let fate = if channel.is_hung_up() {
+                program.fate()
+            } else {
+                Fate::Running
+            };
             if fate != Fate::Running {
                 self.session.approvals.close();
-                let is_blind = enforcement::confines(self.session.policy()) && self.session.kernel().needs_lender();
+                let is_blind = enforcement::confines(self.session.policy())
+                    && self.session.kernel().needs_lender();
                 if fate == Fate::Killed || was_interrupted || is_blind {
                     limits::stop(&self.forest.whole(), Signal::TERMINATE);
                 } else if is_served && !std::mem::replace(&mut is_alone, true) {
@@ -139,13 +164,23 @@ impl Monitor<'_> {
         }
         let all = self.forest.whole().members();
         running.retain(|Running { watch, name, .. }| {
-            let members: Vec<_> = all.iter().copied().filter(|&pid| watch.tree.contains(pid)).collect();
-            let Some(limit) = watch.exceeded(self.session, &members).filter(|_| !members.is_empty()) else {
+            let members: Vec<_> = all
+                .iter()
+                .copied()
+                .filter(|&pid| watch.tree.contains(pid))
+                .collect();
+            let Some(limit) = watch
+                .exceeded(self.session, &members)
+                .filter(|_| !members.is_empty())
+            else {
                 return !members.is_empty();
             };
             self.session.notice(&format!("stopped {name}: {limit}"));
             let tree = watch.tree.clone();
-            if thread::Builder::new().spawn(move || limits::stop_at(limit, &tree)).is_err() {
+            if thread::Builder::new()
+                .spawn(move || limits::stop_at(limit, &tree))
+                .is_err()
+            {
                 watch.tree.kill();
             }
             false

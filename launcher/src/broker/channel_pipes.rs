@@ -21,17 +21,33 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    fn new(requests: PipeReader, replies: PipeWriter, theirs: Option<(PipeReader, PipeWriter)>) -> Self {
+    fn new(
+        requests: PipeReader,
+        replies: PipeWriter,
+        theirs: Option<(PipeReader, PipeWriter)>,
+    ) -> Self {
         let (requests, replies) = (Some(requests).into(), Some(replies).into());
-        Self { requests, replies, theirs: theirs.into(), is_hung_up: false.into() }
+        Self {
+            requests,
+            replies,
+            theirs: theirs.into(),
+            is_hung_up: false.into(),
+        }
     }
 
     /// A channel to the program that `command` starts, and the address of its ends.
     pub(crate) fn to_program(_command: &mut Command) -> io::Result<(Self, String)> {
         let ((requests, their_requests), (their_replies, replies)) = (io::pipe()?, io::pipe()?);
-        let [reads, writes] = [their_replies.as_raw_handle(), their_requests.as_raw_handle()].map(|end| end.addr());
+        let [reads, writes] = [
+            their_replies.as_raw_handle(),
+            their_requests.as_raw_handle(),
+        ]
+        .map(|end| end.addr());
         let address = format!("{}-{reads}-{writes}", process::id());
-        Ok((Self::new(requests, replies, Some((their_replies, their_requests))), address))
+        Ok((
+            Self::new(requests, replies, Some((their_replies, their_requests))),
+            address,
+        ))
     }
 
     /// The channel of a broker that a program started: its standard input and output.
@@ -41,17 +57,28 @@ impl Channel {
             return Err(io::ErrorKind::NotConnected.into());
         }
         // SAFETY: both are open, and a broker has no other use for them.
-        Ok(unsafe { Self::new(PipeReader::from_raw_handle(input), PipeWriter::from_raw_handle(output), None) })
+        Ok(unsafe {
+            Self::new(
+                PipeReader::from_raw_handle(input),
+                PipeWriter::from_raw_handle(output),
+                None,
+            )
+        })
     }
 
     pub(crate) fn receive(&self) -> io::Result<Option<(Message, Vec<Handle>)>> {
-        let message = lock(&self.requests).as_mut().map_or(Ok(None), frame::read)?;
+        let message = lock(&self.requests)
+            .as_mut()
+            .map_or(Ok(None), frame::read)?;
         self.is_hung_up.store(message.is_none(), Ordering::Relaxed);
         Ok(message.map(|message| (message, Vec::new())))
     }
 
     pub(crate) fn send(&self, fields: &[&[u8]], _handles: &[Handle]) -> io::Result<()> {
-        lock(&self.replies).as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&frame::encode(fields))
+        lock(&self.replies)
+            .as_mut()
+            .ok_or(io::ErrorKind::BrokenPipe)?
+            .write_all(&frame::encode(fields))
     }
 
     /// Known only once all is read: asking about a pipe waits for a read that is under way.

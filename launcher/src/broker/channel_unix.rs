@@ -30,7 +30,9 @@ impl Channel {
         let address = theirs.as_raw_fd().to_string();
         // SAFETY: fcntl is async-signal-safe. The closure owns the descriptor.
         unsafe {
-            command.pre_exec(move || retry(|| libc::fcntl(theirs.as_raw_fd(), libc::F_SETFD, 0)).map(drop));
+            command.pre_exec(move || {
+                retry(|| libc::fcntl(theirs.as_raw_fd(), libc::F_SETFD, 0)).map(drop)
+            });
         }
         Ok((Self(ours), address))
     }
@@ -41,19 +43,29 @@ impl Channel {
     }
 
     pub(crate) fn receive(&self) -> io::Result<Option<(Message, Vec<Handle>)>> {
-        let mut receiver = Receiver { socket: self.0.as_fd(), handles: Vec::new() };
+        let mut receiver = Receiver {
+            socket: self.0.as_fd(),
+            handles: Vec::new(),
+        };
         Ok(frame::read(&mut receiver)?.map(|message| (message, receiver.handles)))
     }
 
     pub(crate) fn send(&self, fields: &[&[u8]], handles: &[Handle]) -> io::Result<()> {
         let frame = frame::encode(fields);
-        let sent = if handles.is_empty() { 0 } else { self.send_handles(&frame, handles)? };
+        let sent = if handles.is_empty() {
+            0
+        } else {
+            self.send_handles(&frame, handles)?
+        };
         (&self.0).write_all(&frame[sent..])
     }
 
     fn send_handles(&self, bytes: &[u8], handles: &[Handle]) -> io::Result<usize> {
         let mut control = Control::default();
-        let mut data = libc::iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() };
+        let mut data = libc::iovec {
+            iov_base: bytes.as_ptr().cast_mut().cast(),
+            iov_len: bytes.len(),
+        };
         let mut header = header(&mut data, &mut control);
         let size = size_of_val(handles) as u32;
         // SAFETY: the assertion keeps every write inside `control`, which outlives the call.
@@ -65,7 +77,10 @@ impl Channel {
             (*rights).cmsg_type = libc::SCM_RIGHTS;
             (*rights).cmsg_len = libc::CMSG_LEN(size) as _;
             for (index, handle) in handles.iter().enumerate() {
-                libc::CMSG_DATA(rights).cast::<RawFd>().add(index).write_unaligned(handle.as_raw_fd());
+                libc::CMSG_DATA(rights)
+                    .cast::<RawFd>()
+                    .add(index)
+                    .write_unaligned(handle.as_raw_fd());
             }
             retry(|| libc::sendmsg(self.0.as_raw_fd(), &header, 0)).map(|sent| sent as usize)
         }
@@ -111,16 +126,23 @@ const RECEIVE_FLAGS: libc::c_int = 0;
 impl Read for Receiver<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut control = Control::default();
-        let mut data = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+        let mut data = libc::iovec {
+            iov_base: buffer.as_mut_ptr().cast(),
+            iov_len: buffer.len(),
+        };
         let mut header = header(&mut data, &mut control);
         // SAFETY: the header points at live buffers, and the kernel made the descriptors ours.
         unsafe {
-            let count = retry(|| libc::recvmsg(self.socket.as_raw_fd(), &mut header, RECEIVE_FLAGS))?;
+            let count =
+                retry(|| libc::recvmsg(self.socket.as_raw_fd(), &mut header, RECEIVE_FLAGS))?;
             let rights = libc::CMSG_FIRSTHDR(&header);
             if !rights.is_null() && (*rights).cmsg_type == libc::SCM_RIGHTS {
                 let size = (*rights).cmsg_len as usize - libc::CMSG_LEN(0) as usize;
                 for index in 0..size / size_of::<RawFd>() {
-                    let descriptor = libc::CMSG_DATA(rights).cast::<RawFd>().add(index).read_unaligned();
+                    let descriptor = libc::CMSG_DATA(rights)
+                        .cast::<RawFd>()
+                        .add(index)
+                        .read_unaligned();
                     self.handles.push(OwnedFd::from_raw_fd(descriptor));
                 }
             }

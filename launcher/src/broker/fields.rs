@@ -9,8 +9,11 @@ use gofence_policy::{Denial, Kind, Operation};
 
 use super::frame::{Message, malformed};
 
-const KINDS: [(Kind, &str); 3] =
-    [(Kind::Denied, "denied"), (Kind::Unlisted, "unlisted"), (Kind::Invariant, "invariant")];
+const KINDS: [(Kind, &str); 3] = [
+    (Kind::Denied, "denied"),
+    (Kind::Unlisted, "unlisted"),
+    (Kind::Invariant, "invariant"),
+];
 
 pub(super) struct Fields(std::vec::IntoIter<Vec<u8>>);
 
@@ -37,7 +40,9 @@ impl Fields {
 
     /// A count, and then that many fields.
     pub(super) fn list(&mut self) -> io::Result<Vec<OsString>> {
-        (0..self.number::<usize>()?).map(|_| self.bytes().map(native)).collect()
+        (0..self.number::<usize>()?)
+            .map(|_| self.bytes().map(native))
+            .collect()
     }
 
     /// A list of `NAME=value`.
@@ -49,24 +54,66 @@ impl Fields {
             entry.truncate(at);
             Some((native(entry), native(value)))
         };
-        (0..self.number::<usize>()?).filter_map(|_| self.bytes().map(split).transpose()).collect()
+        (0..self.number::<usize>()?)
+            .filter_map(|_| self.bytes().map(split).transpose())
+            .collect()
     }
 
     pub(super) fn denial(&mut self) -> io::Result<Denial> {
         let operation = Operation::from_name(&self.text()?).ok_or_else(malformed)?;
         let name = self.text()?;
-        let (kind, _) = KINDS.into_iter().find(|kind| kind.1 == name).ok_or_else(malformed)?;
-        let (target, rule, source, reason, hint) =
-            (self.text()?, self.text()?, self.text()?, self.text()?, self.text()?);
-        Ok(Denial { operation, kind, target, rule, origin: None, source, reason, hint })
+        let (kind, _) = KINDS
+            .into_iter()
+            .find(|kind| kind.1 == name)
+            .ok_or_else(malformed)?;
+        let (target, rule, source, reason, hint) = (
+            self.text()?,
+            self.text()?,
+            self.text()?,
+            self.text()?,
+            self.text()?,
+        );
+        Ok(Denial {
+            operation,
+            kind,
+            target,
+            rule,
+            origin: None,
+            source,
+            reason,
+            hint,
+        })
     }
 }
 
 /// The reply that refuses a request.
 pub(super) fn denied(denial: &Denial) -> Message {
-    let Denial { operation, kind, target, rule, source, reason, hint, .. } = denial;
-    let kind = KINDS.iter().find(|known| known.0 == *kind).map_or("invariant", |known| known.1);
-    ["denied", operation.name(), kind, target, rule, source, reason, hint].map(Vec::from).into()
+    let Denial {
+        operation,
+        kind,
+        target,
+        rule,
+        source,
+        reason,
+        hint,
+        ..
+    } = denial;
+    let kind = KINDS
+        .iter()
+        .find(|known| known.0 == *kind)
+        .map_or("invariant", |known| known.1);
+    [
+        "denied",
+        operation.name(),
+        kind,
+        target,
+        rule,
+        source,
+        reason,
+        hint,
+    ]
+    .map(Vec::from)
+    .into()
 }
 
 #[cfg(unix)]
@@ -85,7 +132,8 @@ mod tests {
 
     #[test]
     fn a_denial_reads_back_as_it_was_sent() {
-        let denial = crate::session::invariant(Operation::Exec, "git push", "rule", "why".into(), "hint");
+        let denial =
+            crate::session::invariant(Operation::Exec, "git push", "rule", "why".into(), "hint");
         let mut fields = Fields::of(denied(&denial));
         assert_eq!(fields.text().unwrap(), "denied");
         assert_eq!(fields.denial().unwrap(), denial);
@@ -96,6 +144,9 @@ mod tests {
         let fields = |fields: &[&str]| Fields::of(fields.iter().copied().map(Vec::from).collect());
         assert!(fields(&["18446744073709551615", "a"]).list().is_err());
         assert!(fields(&["2", "A=1"]).environment().is_err());
-        assert_eq!(fields(&["3", "A=b=c", "junk", ""]).environment().unwrap(), [("A".into(), "b=c".into())]);
+        assert_eq!(
+            fields(&["3", "A=b=c", "junk", ""]).environment().unwrap(),
+            [("A".into(), "b=c".into())]
+        );
     }
 }

@@ -26,7 +26,9 @@ pub(crate) fn read(stream: &mut impl Read) -> io::Result<Option<Message>> {
     use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
     match read_body(stream) {
         Ok(body) => decode(&body).map(Some).ok_or_else(malformed),
-        Err(error) if matches!(error.kind(), UnexpectedEof | ConnectionReset | BrokenPipe) => Ok(None),
+        Err(error) if matches!(error.kind(), UnexpectedEof | ConnectionReset | BrokenPipe) => {
+            Ok(None)
+        }
         Err(error) => Err(error),
     }
 }
@@ -55,7 +57,10 @@ fn decode(mut body: &[u8]) -> Option<Message> {
 }
 
 pub(crate) fn malformed() -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, "the program sent a malformed request")
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        "the program sent a malformed request",
+    )
 }
 
 #[cfg(test)]
@@ -82,7 +87,11 @@ mod tests {
 
     #[test]
     fn impossible_lengths_are_errors() {
-        for frame in [&b"\xff\xff\xff\xff"[..], b"\x05\0\0\0\x09\0\0\0x", b"\x01\0\0\0x"] {
+        for frame in [
+            &b"\xff\xff\xff\xff"[..],
+            b"\x05\0\0\0\x09\0\0\0x",
+            b"\x01\0\0\0x",
+        ] {
             assert!(read(&mut &frame[..]).is_err(), "{frame:?}");
         }
     }

@@ -45,12 +45,19 @@ pub(crate) struct Broker {
 }
 
 impl Broker {
-    pub(crate) fn attach(command: &mut Command, session: &Arc<Session>, forest: &Arc<Forest>) -> io::Result<Self> {
+    pub(crate) fn attach(
+        command: &mut Command,
+        session: &Arc<Session>,
+        forest: &Arc<Forest>,
+    ) -> io::Result<Self> {
         let (channel, address) = Channel::to_program(command)?;
         let mut value = OsString::from(address + ":");
         value.push(&session.fence().start().scratch);
         command.env(VARIABLE, value);
-        let (channel, mut server) = (Arc::new(channel), Server::new(session.clone(), forest.clone(), None));
+        let (channel, mut server) = (
+            Arc::new(channel),
+            Server::new(session.clone(), forest.clone(), None),
+        );
         let served = channel.clone();
         let thread = thread::Builder::new().spawn(move || {
             server.serve(&served);

@@ -32,7 +32,9 @@ impl Program {
         // SAFETY: no pointers, and the new descriptor is ours.
         let handle = unsafe {
             let opened = crate::unix::retry(|| libc::syscall(libc::SYS_pidfd_open, pid, 0));
-            opened.ok().map(|handle| std::os::fd::FromRawFd::from_raw_fd(handle as i32))
+            opened
+                .ok()
+                .map(|handle| std::os::fd::FromRawFd::from_raw_fd(handle as i32))
         };
         Self { pid, handle }
     }
@@ -40,11 +42,16 @@ impl Program {
     /// Asked only once the program has closed its channel, which replacing itself also does.
     pub(super) fn fate(&self) -> Fate {
         use std::os::fd::AsFd;
-        let Some(handle) = &self.handle else { return Fate::Ended };
+        let Some(handle) = &self.handle else {
+            return Fate::Ended;
+        };
         if crate::unix::poll(handle.as_fd(), std::time::Duration::from_millis(5)) == 0 {
             return Fate::Running;
         }
-        match self.status_as_zombie().or_else(|| status_once_reaped(handle)) {
+        match self
+            .status_as_zombie()
+            .or_else(|| status_once_reaped(handle))
+        {
             Some(status) if libc::WIFSIGNALED(status) => Fate::Killed,
             _ => Fate::Ended,
         }
@@ -71,8 +78,18 @@ fn status_once_reaped(handle: &std::os::fd::OwnedFd) -> Option<i32> {
     }
     const GET_INFO: u32 = 0xC040_FF0B;
     const EXIT: u64 = 1 << 3;
-    let mut info = Info { mask: EXIT, identifiers: [0; 13], status: 0 };
+    let mut info = Info {
+        mask: EXIT,
+        identifiers: [0; 13],
+        status: 0,
+    };
     // SAFETY: `Info` is the first version of `pidfd_info`, whose size the request encodes.
-    let result = unsafe { libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(handle), GET_INFO as _, &mut info) };
+    let result = unsafe {
+        libc::ioctl(
+            std::os::fd::AsRawFd::as_raw_fd(handle),
+            GET_INFO as _,
+            &mut info,
+        )
+    };
     (result == 0 && info.mask & EXIT != 0).then_some(info.status)
 }

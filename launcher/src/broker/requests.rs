@@ -48,7 +48,8 @@ type Reply = (Message, Vec<Handle>);
 
 impl Server {
     pub(super) fn new(session: Arc<Session>, forest: Arc<Forest>, bare: Option<Bare>) -> Self {
-        let inherited = environment::with_scratch(session.fence(), environment::for_program(session.fence()));
+        let inherited =
+            environment::with_scratch(session.fence(), environment::for_program(session.fence()));
         Self {
             session,
             forest,
@@ -65,13 +66,21 @@ impl Server {
     /// refuses whatever it would have asked about.
     pub(super) fn serve(&mut self, channel: &Channel) {
         let mut serve_one = || -> io::Result<bool> {
-            let Some((message, handles)) = channel.receive()? else { return Ok(false) };
-            let Some((fields, handles)) = self.answer(Fields::of(message), handles)? else { return Ok(true) };
+            let Some((message, handles)) = channel.receive()? else {
+                return Ok(false);
+            };
+            let Some((fields, handles)) = self.answer(Fields::of(message), handles)? else {
+                return Ok(true);
+            };
             // If the program died while it waited, what it sent before is still to be read.
-            _ = channel.send(&fields.iter().map(Vec::as_slice).collect::<Vec<_>>(), &handles);
+            _ = channel.send(
+                &fields.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+                &handles,
+            );
             Ok(true)
         };
-        let failure = std::iter::repeat_with(&mut serve_one).find(|served| !matches!(served, Ok(true)));
+        let failure =
+            std::iter::repeat_with(&mut serve_one).find(|served| !matches!(served, Ok(true)));
         if let Some(Err(error)) = failure {
             self.session.notice(&format!("the broker stopped: {error}"));
             channel.shut();
@@ -80,7 +89,9 @@ impl Server {
 
     /// Logs the end of the commands that the program never waited for.
     pub(super) fn log_remaining(&mut self) {
-        self.logged.drain().for_each(|(_, command)| self.session.log_exit(&command, None));
+        self.logged
+            .drain()
+            .for_each(|(_, command)| self.session.log_exit(&command, None));
     }
 
     fn answer(&mut self, mut fields: Fields, handles: Vec<Handle>) -> io::Result<Option<Reply>> {
@@ -90,7 +101,11 @@ impl Server {
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,
             "owns" => {
-                let answer = if self.forest.whole().contains(fields.number()?) { "yes" } else { "no" };
+                let answer = if self.forest.whole().contains(fields.number()?) {
+                    "yes"
+                } else {
+                    "no"
+                };
                 return Ok(Some((vec![answer.into()], Vec::new())));
             }
             "sync" => return Ok(Some(Reply::default())),
@@ -105,63 +120,127 @@ impl Server {
 
     fn settle(&self, mut fields: Fields) -> io::Result<Message> {
         let (denial, cwd) = (fields.denial()?, fields.path()?);
-        Ok(match self.session.settle_one(denial, &Occasion::new(Vec::new(), cwd)) {
-            Ok(Pardon::Approved) => vec![b"approved".into()],
-            Ok(Pardon::AuditMode) => vec![b"audited".into()],
-            Err(denial) => denied(&denial),
-        })
+        Ok(
+            match self
+                .session
+                .settle_one(denial, &Occasion::new(Vec::new(), cwd))
+            {
+                Ok(Pardon::Approved) => vec![b"approved".into()],
+                Ok(Pardon::AuditMode) => vec![b"audited".into()],
+                Err(denial) => denied(&denial),
+            },
+        )
     }
 
     fn start(&mut self, mut fields: Fields) -> io::Result<Reply> {
-        let (program, cwd, source, root) = (fields.path()?, fields.path()?, fields.text()?, fields.text()?);
+        let (program, cwd, source, root) = (
+            fields.path()?,
+            fields.path()?,
+            fields.text()?,
+            fields.text()?,
+        );
         let (argv, mut env) = (fields.list()?, fields.environment()?);
         // To the system a bare name is a file in the working folder, not one on the PATH.
-        let program = if program.parent() == Some(Path::new("")) { Path::new(".").join(program) } else { program };
+        let program = if program.parent() == Some(Path::new("")) {
+            Path::new(".").join(program)
+        } else {
+            program
+        };
         let cwd = gofence_policy::resolve(&cwd, true, None).map_or(cwd, |resolved| resolved.path);
         let changes = environment::correct_inherited(self.session.fence(), &mut env);
         let inherited = std::mem::take(&mut self.inherited);
-        let invocation = Invocation { program: &program, argv: &argv, env: &env, inherited: &inherited, cwd: &cwd };
+        let invocation = Invocation {
+            program: &program,
+            argv: &argv,
+            env: &env,
+            inherited: &inherited,
+            cwd: &cwd,
+        };
         let allowed = self.allow(&invocation, source, &root);
         self.inherited = inherited;
         let (number, plan) = match allowed {
             Ok(allowed) => allowed,
             Err(denial) => return Ok((denied(&denial), Vec::new())),
         };
-        let reports_exit = if self.logged.contains_key(&number) { "1" } else { "" };
-        let mut reply: Message =
-            ["allowed", &number.to_string(), reports_exit, &changes.len().to_string()].map(Vec::from).into();
-        reply.extend(changes.into_iter().map(|change| change.into_encoded_bytes()));
+        let reports_exit = if self.logged.contains_key(&number) {
+            "1"
+        } else {
+            ""
+        };
+        let mut reply: Message = [
+            "allowed",
+            &number.to_string(),
+            reports_exit,
+            &changes.len().to_string(),
+        ]
+        .map(Vec::from)
+        .into();
+        reply.extend(
+            changes
+                .into_iter()
+                .map(|change| change.into_encoded_bytes()),
+        );
         let (confinement, handles) = plan.into_message(self.bare.is_some());
         reply.extend(confinement);
         Ok((reply, handles))
     }
 
-    fn allow(&mut self, invocation: &Invocation, source: String, root: &str) -> Result<(u64, Plan), Box<Denial>> {
+    fn allow(
+        &mut self,
+        invocation: &Invocation,
+        source: String,
+        root: &str,
+    ) -> Result<(u64, Plan), Box<Denial>> {
         let session = &self.session;
         let argv = shown_argv(invocation.program, invocation.argv);
         let name = command_line(&argv);
         let refuse = |denial: Denial| {
-            session.refuse(Denial { source: source.clone(), ..denial }, &Occasion::new(argv.clone(), invocation.cwd))
+            session.refuse(
+                Denial {
+                    source: source.clone(),
+                    ..denial
+                },
+                &Occasion::new(argv.clone(), invocation.cwd),
+            )
         };
-        let cannot =
-            |reason: String| refuse(invariant(Operation::Exec, &name, "launcher", reason, "Stop and tell the user."));
+        let cannot = |reason: String| {
+            refuse(invariant(
+                Operation::Exec,
+                &name,
+                "launcher",
+                reason,
+                "Stop and tell the user.",
+            ))
+        };
         if !root.is_empty() {
-            session.policy().change_system("chroot").map_err(|denial| refuse(*denial))?;
+            session
+                .policy()
+                .change_system("chroot")
+                .map_err(|denial| refuse(*denial))?;
         }
         if self.bare.is_some() {
             scratch::create(session.fence()).map_err(|error| cannot(error.to_string()))?;
         }
-        let cleared =
-            clearance::clear_command(session, invocation, &source).map_err(|mut denials| denials.swap_remove(0))?;
+        let cleared = clearance::clear_command(session, invocation, &source)
+            .map_err(|mut denials| denials.swap_remove(0))?;
         let program = self.bare.as_ref().map(|bare| bare.program);
         let plan = Plan::new(session, Confined::Command { program }, &cleared.approved);
         self.last_number += 1;
-        self.logged.extend(cleared.logged.map(|logged| (self.last_number, logged)));
+        self.logged
+            .extend(cleared.logged.map(|logged| (self.last_number, logged)));
         let plan = plan.map_err(|error| cannot(format!("it cannot be confined: {error}")))?;
         let tree = self.forest.new_tree();
         if plan.has_listener() {
-            let (session, forest, approved) = (session.clone(), self.forest.whole(), cleared.approved);
-            let supervision = Supervision { session, tree: tree.clone(), forest, approved, program, source };
+            let (session, forest, approved) =
+                (session.clone(), self.forest.whole(), cleared.approved);
+            let supervision = Supervision {
+                session,
+                tree: tree.clone(),
+                forest,
+                approved,
+                program,
+                source,
+            };
             self.unsupervised.insert(self.last_number, supervision);
         }
         self.allowed.insert(self.last_number, (tree, name));
@@ -172,7 +251,8 @@ impl Server {
         let supervision = self.unsupervised.remove(&number).ok_or_else(malformed)?;
         // Without its supervisor the command cannot even start, so there is nothing to undo.
         if let Err(error) = confine::supervise(handles, supervision) {
-            self.session.notice(&format!("cannot supervise a command: {error}"));
+            self.session
+                .notice(&format!("cannot supervise a command: {error}"));
         }
         Ok(())
     }
@@ -182,9 +262,14 @@ impl Server {
         let adopted = tree.adopt(pid);
         if let Some(bare) = &self.bare {
             if let Err(error) = adopted {
-                self.session.notice(&format!("the limits are not enforced on {name}: {error}"));
+                self.session
+                    .notice(&format!("the limits are not enforced on {name}: {error}"));
             }
-            lock(&bare.running).push(Running { number, watch: Watch::start(tree, &self.session), name });
+            lock(&bare.running).push(Running {
+                number,
+                watch: Watch::start(tree, &self.session),
+                name,
+            });
         }
         Ok(())
     }

@@ -4,10 +4,16 @@
 //! - `Plan`: the confinement of one child, which it can apply itself or hand to a Go program;
 //! - `supervise`: serves the listener that a Go program sends back after applying a plan.
 
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 #[path = "linux/mod.rs"]
 mod system;
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+#[cfg(not(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
 #[path = "unconfined.rs"]
 mod system;
 
@@ -37,7 +43,10 @@ pub(crate) enum Confined {
 }
 
 /// What a supervisor needs to know about the tree that it serves.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has a supervisor"))]
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "only Linux has a supervisor")
+)]
 pub(crate) struct Supervision {
     pub session: Arc<Session>,
     pub tree: Tree,

@@ -4,7 +4,10 @@ use std::io;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
-use super::{COMMAND_RULES, Confined, NO_NETWORK, NO_SIGNALS, PATH_RULES, SOCKET_RULES, Supervision, WRITE_FLOOR};
+use super::{
+    COMMAND_RULES, Confined, NO_NETWORK, NO_SIGNALS, PATH_RULES, SOCKET_RULES, Supervision,
+    WRITE_FLOOR,
+};
 use crate::broker::Handle;
 use crate::{Protection, Session};
 
@@ -20,19 +23,39 @@ impl Kernel {
     }
 
     pub(crate) fn protections(&self) -> Vec<Protection> {
-        let missing = |name| Protection { name, state: Err("it needs Linux on x86-64 or arm64".into()) };
-        [WRITE_FLOOR, PATH_RULES, COMMAND_RULES, SOCKET_RULES, NO_NETWORK, NO_SIGNALS].map(missing).into()
+        let missing = |name| Protection {
+            name,
+            state: Err("it needs Linux on x86-64 or arm64".into()),
+        };
+        [
+            WRITE_FLOOR,
+            PATH_RULES,
+            COMMAND_RULES,
+            SOCKET_RULES,
+            NO_NETWORK,
+            NO_SIGNALS,
+        ]
+        .map(missing)
+        .into()
     }
 }
 
 pub(crate) struct Plan;
 
 impl Plan {
-    pub(crate) fn new(_session: &Session, _confined: Confined, _approved: &[PathBuf]) -> io::Result<Self> {
+    pub(crate) fn new(
+        _session: &Session,
+        _confined: Confined,
+        _approved: &[PathBuf],
+    ) -> io::Result<Self> {
         Ok(Self)
     }
 
-    pub(crate) fn spawn(self, command: &mut Command, _supervision: Option<Supervision>) -> io::Result<Child> {
+    pub(crate) fn spawn(
+        self,
+        command: &mut Command,
+        _supervision: Option<Supervision>,
+    ) -> io::Result<Child> {
         command.spawn()
     }
 

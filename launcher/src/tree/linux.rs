@@ -25,11 +25,17 @@ impl Forest {
     pub(crate) fn new() -> io::Result<Self> {
         let tags = tag::unused(crate::random())?;
         let watchdog = Watchdog::start(&tags)?;
-        Ok(Self { tags, trees: AtomicU64::new(0), _watchdog: watchdog })
+        Ok(Self {
+            tags,
+            trees: AtomicU64::new(0),
+            _watchdog: watchdog,
+        })
     }
 
     pub(crate) fn whole(&self) -> Tree {
-        Tree { tags: self.tags.clone() }
+        Tree {
+            tags: self.tags.clone(),
+        }
     }
 
     pub(crate) fn new_tree(&self) -> Tree {
@@ -73,7 +79,9 @@ impl Tree {
             return Ok(());
         }
         match self.mark(pid) {
-            Ok(()) => children(pid as i32).into_iter().try_for_each(|child| self.adopt(child as u32)),
+            Ok(()) => children(pid as i32)
+                .into_iter()
+                .try_for_each(|child| self.adopt(child as u32)),
             Err(error) if error.raw_os_error() == Some(libc::ESRCH) => Ok(()),
             Err(error) => Err(error),
         }
@@ -98,9 +106,12 @@ impl Tree {
 
     /// Whether `members` together hold more than `limit` bytes that no file backs.
     pub(crate) fn holds_more_than(members: &[u32], limit: u64) -> bool {
-        let resident = members.iter().map(|&pid| bytes_in(pid, "status", ["RssAnon:", "RssShmem:"]));
+        let resident = members
+            .iter()
+            .map(|&pid| bytes_in(pid, "status", ["RssAnon:", "RssShmem:"]));
         let owners = members.iter().filter(|&&pid| !borrows_memory(pid));
-        let proportional = owners.map(|&pid| bytes_in(pid, "smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]));
+        let proportional =
+            owners.map(|&pid| bytes_in(pid, "smaps_rollup", ["Pss_Anon:", "Pss_Shmem:"]));
         // The first sum is cheap, but counts a page once for each fork that shares it.
         resident.sum::<u64>() > limit && proportional.sum::<u64>() > limit
     }
@@ -128,19 +139,35 @@ impl Tree {
 }
 
 fn children(pid: i32) -> Vec<i32> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    lists.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
+    let threads = fs::read_dir(format!("/proc/{pid}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let lists: String = threads
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
+    lists
+        .split_whitespace()
+        .filter_map(|pid| pid.parse().ok())
+        .collect()
 }
 
 /// A process whose first thread has ended shows as a zombie while its other threads still run.
 fn is_alive(pid: u32) -> bool {
     const THREADS_AFTER_STATE: usize = 16;
-    let Ok(stat) = fs::read(format!("/proc/{pid}/stat")) else { return false };
+    let Ok(stat) = fs::read(format!("/proc/{pid}/stat")) else {
+        return false;
+    };
     let stat = String::from_utf8_lossy(&stat);
-    let mut fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    let mut fields = stat
+        .rsplit(')')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace();
     !matches!(fields.next(), Some("Z" | "X"))
-        || fields.nth(THREADS_AFTER_STATE).is_some_and(|count| count != "1" && count != "0")
+        || fields
+            .nth(THREADS_AFTER_STATE)
+            .is_some_and(|count| count != "1" && count != "0")
 }
 
 /// Between `vfork` and `execve`, a child reports all of its parent's memory as its own.
@@ -152,7 +179,17 @@ fn borrows_memory(pid: u32) -> bool {
 }
 
 fn bytes_in(pid: u32, file: &str, keys: [&str; 2]) -> u64 {
-    let kilobytes =
-        |line: &str| keys.iter().find_map(|key| line.strip_prefix(key))?.split_whitespace().next()?.parse::<u64>().ok();
-    procfs::read(pid, file).lines().filter_map(kilobytes).sum::<u64>() * 1024
+    let kilobytes = |line: &str| {
+        keys.iter()
+            .find_map(|key| line.strip_prefix(key))?
+            .split_whitespace()
+            .next()?
+            .parse::<u64>()
+            .ok()
+    };
+    procfs::read(pid, file)
+        .lines()
+        .filter_map(kilobytes)
+        .sum::<u64>()
+        * 1024
 }

@@ -23,7 +23,10 @@ impl Forest {
     }
 
     pub(crate) fn new_tree(&self) -> Tree {
-        Tree { pids: Arc::default(), forest: Some(self.0.pids.clone()) }
+        Tree {
+            pids: Arc::default(),
+            forest: Some(self.0.pids.clone()),
+        }
     }
 
     pub(crate) fn plant(&self, _command: &mut Command) {}
@@ -39,7 +42,10 @@ pub(crate) struct Tree {
 
 impl Tree {
     pub(crate) fn adopt(&self, pid: u32) -> io::Result<()> {
-        self.forest.iter().chain([&self.pids]).for_each(|pids| lock(pids).push(pid));
+        self.forest
+            .iter()
+            .chain([&self.pids])
+            .for_each(|pids| lock(pids).push(pid));
         Ok(())
     }
 
@@ -59,7 +65,9 @@ impl Tree {
 
     pub(crate) fn signal(&self, signal: Signal) {
         if !signal.from_terminal {
-            self.members().into_iter().for_each(|pid| signals::send(pid, signal));
+            self.members()
+                .into_iter()
+                .for_each(|pid| signals::send(pid, signal));
         }
     }
 

@@ -26,7 +26,10 @@ impl Watchdog {
                 // Out of our group, so that whoever kills the group leaves the watchdog to finish.
                 // SAFETY: no pointers.
                 unsafe { libc::setpgid(pid, pid) };
-                Ok(Self { pid, _lifeline: writer })
+                Ok(Self {
+                    pid,
+                    _lifeline: writer,
+                })
             }
         }
     }

@@ -11,13 +11,14 @@ use std::{io, mem, ptr};
 use windows_sys::Win32::Foundation::{ERROR_MORE_DATA, HANDLE};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation,
-    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+    TerminateJobObject,
 };
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{
-    CREATE_SUSPENDED, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SET_QUOTA, PROCESS_SUSPEND_RESUME,
-    PROCESS_TERMINATE,
+    CREATE_SUSPENDED, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SET_QUOTA,
+    PROCESS_SUSPEND_RESUME, PROCESS_TERMINATE,
 };
 
 use crate::signals::Signal;
@@ -41,11 +42,17 @@ impl Forest {
     }
 
     pub(crate) fn whole(&self) -> Tree {
-        Tree { forest: self.0.clone(), part: None }
+        Tree {
+            forest: self.0.clone(),
+            part: None,
+        }
     }
 
     pub(crate) fn new_tree(&self) -> Tree {
-        Tree { forest: self.0.clone(), part: Some(Arc::default()) }
+        Tree {
+            forest: self.0.clone(),
+            part: Some(Arc::default()),
+        }
     }
 
     /// The process waits until [`Self::whole`] adopts it.
@@ -72,7 +79,10 @@ pub(crate) struct Tree {
 
 impl Tree {
     pub(crate) fn adopt(&self, pid: u32) -> io::Result<()> {
-        let rights = PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_SET_QUOTA | PROCESS_TERMINATE | PROCESS_SUSPEND_RESUME;
+        let rights = PROCESS_QUERY_LIMITED_INFORMATION
+            | PROCESS_SET_QUOTA
+            | PROCESS_TERMINATE
+            | PROCESS_SUSPEND_RESUME;
         let process = open(pid, rights)?;
         let joined = self.forest.take(&process);
         let Some(part) = &self.part else {
@@ -85,7 +95,9 @@ impl Tree {
     }
 
     fn job(&self) -> Option<&Job> {
-        self.part.as_ref().map_or(Some(&self.forest), |part| part.get())
+        self.part
+            .as_ref()
+            .map_or(Some(&self.forest), |part| part.get())
     }
 
     pub(crate) fn contains(&self, pid: u32) -> bool {
@@ -102,7 +114,13 @@ impl Tree {
             let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
             let mut counters = PROCESS_MEMORY_COUNTERS::default();
             // SAFETY: the size is that of `counters`.
-            unsafe { K32GetProcessMemoryInfo(process.as_raw_handle(), &mut counters, size_of_val(&counters) as u32) };
+            unsafe {
+                K32GetProcessMemoryInfo(
+                    process.as_raw_handle(),
+                    &mut counters,
+                    size_of_val(&counters) as u32,
+                )
+            };
             Some(counters.PagefileUsage as u64)
         };
         members.iter().filter_map(private_bytes).sum::<u64>() > limit
@@ -118,7 +136,9 @@ impl Tree {
     pub(crate) fn kill(&self) {
         if let Some(job) = self.job() {
             // SAFETY: the handle is open.
-            unsafe { TerminateJobObject(job.0.as_raw_handle(), (128 + Signal::KILL.number) as u32) };
+            unsafe {
+                TerminateJobObject(job.0.as_raw_handle(), (128 + Signal::KILL.number) as u32)
+            };
         }
     }
 }
@@ -134,21 +154,36 @@ impl Job {
     fn set_limits(&self, flags: u32) -> io::Result<()> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = flags;
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        let (class, size) = (
+            JobObjectExtendedLimitInformation,
+            size_of_val(&limits) as u32,
+        );
         // SAFETY: the class and the size are those of `limits`.
-        succeeded(unsafe { SetInformationJobObject(self.0.as_raw_handle(), class, (&raw const limits).cast(), size) })
+        succeeded(unsafe {
+            SetInformationJobObject(
+                self.0.as_raw_handle(),
+                class,
+                (&raw const limits).cast(),
+                size,
+            )
+        })
     }
 
     fn take(&self, process: &OwnedHandle) -> io::Result<()> {
         // SAFETY: both handles are open.
-        succeeded(unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), process.as_raw_handle()) })
+        succeeded(unsafe {
+            AssignProcessToJobObject(self.0.as_raw_handle(), process.as_raw_handle())
+        })
     }
 
     fn members(&self) -> Vec<u32> {
         // A JOBOBJECT_BASIC_PROCESS_ID_LIST: two 32-bit counts in the first word, and then a pid in each.
         let mut list = vec![0u64; 64];
         loop {
-            let (class, size) = (JobObjectBasicProcessIdList, mem::size_of_val(list.as_slice()) as u32);
+            let (class, size) = (
+                JobObjectBasicProcessIdList,
+                mem::size_of_val(list.as_slice()) as u32,
+            );
             // SAFETY: the size is that of `list`.
             let asked = succeeded(unsafe {
                 QueryInformationJobObject(
@@ -162,7 +197,11 @@ impl Job {
             if asked.is_err_and(|error| error.raw_os_error() == Some(ERROR_MORE_DATA as i32)) {
                 list = vec![0; list.len() * 4];
             } else {
-                return list[1..].iter().take((list[0] >> 32) as usize).map(|&pid| pid as u32).collect();
+                return list[1..]
+                    .iter()
+                    .take((list[0] >> 32) as usize)
+                    .map(|&pid| pid as u32)
+                    .collect();
             }
         }
     }
@@ -181,5 +220,9 @@ fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
 }
 
 fn succeeded(result: i32) -> io::Result<()> {
-    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if result == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }

@@ -21,8 +21,12 @@ pub fn describe(policy: &Policy) -> String {
         ("Limits", limits(policy)),
         ("Anything else", vec![otherwise(policy).to_owned()]),
     ];
-    let topics = topics.into_iter().filter(|(_, sentences)| !sentences.is_empty());
-    topics.map(|(topic, sentences)| format!("{topic}: {}.\n", visible(&sentences.join(". ")))).collect()
+    let topics = topics
+        .into_iter()
+        .filter(|(_, sentences)| !sentences.is_empty());
+    topics
+        .map(|(topic, sentences)| format!("{topic}: {}.\n", visible(&sentences.join(". "))))
+        .collect()
 }
 
 fn files(policy: &Policy) -> Vec<String> {
@@ -36,9 +40,13 @@ fn files(policy: &Policy) -> Vec<String> {
         // Only a harness's own `main` has a use for it.
         "$TMPDIR/cpe-*" if entry.is_from_preset() => None,
         _ if is_from(entry, "develop") => Some("the build tools' caches".into()),
-        ".env" | ".env.*" if is_from(entry, "guards") => Some(".env files other than examples".into()),
+        ".env" | ".env.*" if is_from(entry, "guards") => {
+            Some(".env files other than examples".into())
+        }
         "./.git" => Some("./.git (except through git)".into()),
-        text if is_from(entry, "guards") && is_start_up_file(policy, text) => Some("shell start-up files".into()),
+        text if is_from(entry, "guards") && is_start_up_file(policy, text) => {
+            Some("shell start-up files".into())
+        }
         _ if is_from(entry, "guards") => Some("credentials such as ~/.ssh and ~/.aws".into()),
         text => Some(text.to_owned()),
     };
@@ -57,7 +65,10 @@ fn files(policy: &Policy) -> Vec<String> {
 }
 
 fn is_start_up_file(policy: &Policy, text: &str) -> bool {
-    policy.denied_write_paths.iter().any(|rule| rule.text == text)
+    policy
+        .denied_write_paths
+        .iter()
+        .any(|rule| rule.text == text)
 }
 
 /// The presets' command lists in brief. A test holds the examples to the lists.
@@ -82,17 +93,26 @@ const COMMAND_LISTS: [(&str, &str); 3] = [
 fn commands(policy: &Policy) -> Vec<String> {
     let allowed = List::AllowedCommands.entries(policy);
     // `*` makes all before it moot.
-    let allowed = &allowed[allowed.iter().rposition(|entry| entry.text == "*").unwrap_or(0)..];
-    let mut sentences = vec![match summary(allowed, |entry| Some(command(entry, "without"))) {
-        Some(commands) => format!("run {commands}"),
-        None if policy.interactive => "each one needs the user's approval".into(),
-        None => return vec!["none can be run".into()],
-    }];
+    let allowed = &allowed[allowed
+        .iter()
+        .rposition(|entry| entry.text == "*")
+        .unwrap_or(0)..];
+    let mut sentences = vec![
+        match summary(allowed, |entry| Some(command(entry, "without"))) {
+            Some(commands) => format!("run {commands}"),
+            None if policy.interactive => "each one needs the user's approval".into(),
+            None => return vec!["none can be run".into()],
+        },
+    ];
     let mut denied = List::DeniedCommands.entries(policy);
     denied.sort_by_key(Listed::is_from_preset);
-    sentences
-        .extend(summary(&denied, |entry| Some(command(entry, "with"))).map(|commands| format!("Never run {commands}")));
-    let operators = summary(&List::DeniedOperators.entries(policy), |entry| Some(format!("`{}`", entry.text)));
+    sentences.extend(
+        summary(&denied, |entry| Some(command(entry, "with")))
+            .map(|commands| format!("Never run {commands}")),
+    );
+    let operators = summary(&List::DeniedOperators.entries(policy), |entry| {
+        Some(format!("`{}`", entry.text))
+    });
     sentences.extend(operators.map(|operators| format!("Shell operators not to use: {operators}")));
     if policy.judges_commands() {
         sentences.push(
@@ -104,7 +124,10 @@ fn commands(policy: &Policy) -> Vec<String> {
 
 /// `with` says how the flags after a colon bear on the entry.
 fn command(entry: &Listed, with: &str) -> String {
-    match (COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list)), entry.text.split_once(":-")) {
+    match (
+        COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list)),
+        entry.text.split_once(":-"),
+    ) {
         (Some((_, brief)), _) => (*brief).into(),
         _ if entry.text == "*" => "any command".into(),
         (_, Some((words, flags))) => format!("{words} ({with} -{})", flags.replace('|', " or ")),
@@ -137,38 +160,72 @@ fn network(policy: &Policy) -> Vec<String> {
 
 fn environment(policy: &Policy) -> Vec<String> {
     let name = |entry: &Listed| match entry.text {
-        _ if is_from(entry, "guards") => Some("secret-looking names such as *_API_KEY and *_TOKEN".to_owned()),
+        _ if is_from(entry, "guards") => {
+            Some("secret-looking names such as *_API_KEY and *_TOKEN".to_owned())
+        }
         "*" => Some("all".into()),
         text => Some(text.to_owned()),
     };
     let hidden = summary(&List::DeniedEnv.entries(policy), name);
-    hidden.map(|names| format!("these variables are hidden: {names}")).into_iter().collect()
+    hidden
+        .map(|names| format!("these variables are hidden: {names}"))
+        .into_iter()
+        .collect()
 }
 
 fn go(policy: &Policy) -> Vec<String> {
     let is_denied = |path: &str| matches!(policy.import(path, ""), Some((ImportAction::Deny, _)));
-    let listed =
-        policy.imports.iter().take(1000).map(|rule| Listed { exception: !is_denied(&rule.text), ..Listed::of(rule) });
-    let has_globs = policy.imports.iter().any(|rule| rule.text.contains(['*', '{']) || rule.text.contains("..."));
-    let denied: Vec<_> = listed.filter(|entry| !entry.exception || has_globs).collect();
-    let modules =
-        if policy.fetch_modules { "third-party modules are downloaded as needed" } else { "no module is downloaded" };
-    let imports = summary(&denied, |entry| Some(entry.text.to_owned())).map(|paths| format!("Do not import {paths}"));
-    let signals = (!policy.allow_signals).then(|| "Signal only processes that the program started".to_owned());
-    [Some(modules.to_owned()), imports, signals].into_iter().flatten().collect()
+    let listed = policy.imports.iter().take(1000).map(|rule| Listed {
+        exception: !is_denied(&rule.text),
+        ..Listed::of(rule)
+    });
+    let has_globs = policy
+        .imports
+        .iter()
+        .any(|rule| rule.text.contains(['*', '{']) || rule.text.contains("..."));
+    let denied: Vec<_> = listed
+        .filter(|entry| !entry.exception || has_globs)
+        .collect();
+    let modules = if policy.fetch_modules {
+        "third-party modules are downloaded as needed"
+    } else {
+        "no module is downloaded"
+    };
+    let imports = summary(&denied, |entry| Some(entry.text.to_owned()))
+        .map(|paths| format!("Do not import {paths}"));
+    let signals = (!policy.allow_signals)
+        .then(|| "Signal only processes that the program started".to_owned());
+    [Some(modules.to_owned()), imports, signals]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn limits(policy: &Policy) -> Vec<String> {
     let limits = &policy.limits;
     let parts = [
-        limits.timeout.map(|timeout| format!("{} per run", units::show_duration(timeout))),
-        limits.max_output.map(|size| format!("{} of output", units::show_size(size))),
-        limits.max_processes.map(|count| format!("{count} processes")),
-        limits.max_memory.map(|size| format!("{} of memory", units::show_size(size))),
-        limits.max_command_length.map(|count| format!("{count} characters per script")),
+        limits
+            .timeout
+            .map(|timeout| format!("{} per run", units::show_duration(timeout))),
+        limits
+            .max_output
+            .map(|size| format!("{} of output", units::show_size(size))),
+        limits
+            .max_processes
+            .map(|count| format!("{count} processes")),
+        limits
+            .max_memory
+            .map(|size| format!("{} of memory", units::show_size(size))),
+        limits
+            .max_command_length
+            .map(|count| format!("{count} characters per script")),
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
-    vec![if parts.is_empty() { "none".into() } else { parts.join(", ") }]
+    vec![if parts.is_empty() {
+        "none".into()
+    } else {
+        parts.join(", ")
+    }]
 }
 
 fn otherwise(policy: &Policy) -> &'static str {
@@ -188,11 +245,15 @@ fn summary(entries: &[Listed], name: impl Fn(&Listed) -> Option<String>) -> Opti
     let join = |exception: bool| {
         let mut seen = std::collections::HashSet::new();
         // A preset's own exceptions are part of what its brief name stands for.
-        let is_named = |entry: &&Listed| entry.exception == exception && !(exception && entry.is_from_preset());
+        let is_named = |entry: &&Listed| {
+            entry.exception == exception && !(exception && entry.is_from_preset())
+        };
         let names = entries.iter().filter(is_named).filter_map(&name);
         let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
         match names.split_at_checked(MOST_ENTRIES) {
-            Some((first, more @ [_, ..])) => Some(format!("{} and {} more", first.join(", "), more.len())),
+            Some((first, more @ [_, ..])) => {
+                Some(format!("{} and {} more", first.join(", "), more.len()))
+            }
             _ => (!names.is_empty()).then(|| names.join(", ")),
         }
     };

@@ -23,15 +23,27 @@ impl Place {
     fn split(&self, path: &Path) -> (&'static str, Vec<String>) {
         // Relative patterns do not make such a workspace writable.
         let is_usable = self.workspace.parent().is_some() && !self.holds_home(&self.workspace);
-        let starts = [(".", is_usable.then_some(&self.workspace)), ("~", self.home.as_ref())];
-        let relative = starts.into_iter().find_map(|(start, folder)| Some((start, path.strip_prefix(folder?).ok()?)));
+        let starts = [
+            (".", is_usable.then_some(&self.workspace)),
+            ("~", self.home.as_ref()),
+        ];
+        let relative = starts
+            .into_iter()
+            .find_map(|(start, folder)| Some((start, path.strip_prefix(folder?).ok()?)));
         let (start, rest) = relative.unwrap_or(("", path));
         let names = rest.components().filter(|name| *name != Component::RootDir);
-        (start, names.map(|name| name.as_os_str().to_string_lossy().into_owned()).collect())
+        (
+            start,
+            names
+                .map(|name| name.as_os_str().to_string_lossy().into_owned())
+                .collect(),
+        )
     }
 
     fn holds_home(&self, folder: &Path) -> bool {
-        self.home.as_ref().is_some_and(|home| home.starts_with(folder))
+        self.home
+            .as_ref()
+            .is_some_and(|home| home.starts_with(folder))
     }
 }
 
@@ -59,12 +71,18 @@ pub(super) struct PathSet {
 impl PathSet {
     pub fn insert(&mut self, place: &Place, path: &Path) {
         let is_wide = |folder: &&Path| place.holds_home(folder) || folder.components().count() <= 2;
-        self.too_wide.extend(path.parent().filter(is_wide).map(|folder| place.split(folder)));
+        self.too_wide.extend(
+            path.parent()
+                .filter(is_wide)
+                .map(|folder| place.split(folder)),
+        );
         self.paths.insert(place.split(path));
     }
 
     pub fn without(mut self, other: &Self) -> Self {
-        self.paths.retain(|key| !other.paths.contains(key) && !other.folders.contains(key) && !other.covers(key));
+        self.paths.retain(|key| {
+            !other.paths.contains(key) && !other.folders.contains(key) && !other.covers(key)
+        });
         self
     }
 
@@ -78,7 +96,9 @@ impl PathSet {
         let mut files_in = BTreeMap::<Key, usize>::new();
         let mut paths = self.paths.iter().peekable();
         while let Some((start, names)) = paths.next() {
-            let is_folder = paths.peek().is_some_and(|next| next.0 == *start && next.1.starts_with(names));
+            let is_folder = paths
+                .peek()
+                .is_some_and(|next| next.0 == *start && next.1.starts_with(names));
             if let (Some((_, folder)), false) = (names.split_last(), is_folder) {
                 *files_in.entry((start, folder.to_vec())).or_default() += 1;
             }
@@ -86,17 +106,40 @@ impl PathSet {
         let is_folded = |(folder, files): &(Key, usize)| {
             *files > 1 && !self.too_wide.contains(folder) && !self.paths.contains(folder)
         };
-        self.folders = files_in.into_iter().filter(is_folded).map(|(folder, _)| folder).collect();
-        let needed = |keys: &BTreeSet<Key>| keys.iter().filter(|key| !self.covers(key)).cloned().collect();
-        Self { paths: needed(&self.paths), folders: needed(&self.folders), too_wide: BTreeSet::new() }
+        self.folders = files_in
+            .into_iter()
+            .filter(is_folded)
+            .map(|(folder, _)| folder)
+            .collect();
+        let needed = |keys: &BTreeSet<Key>| {
+            keys.iter()
+                .filter(|key| !self.covers(key))
+                .cloned()
+                .collect()
+        };
+        Self {
+            paths: needed(&self.paths),
+            folders: needed(&self.folders),
+            too_wide: BTreeSet::new(),
+        }
     }
 
     pub fn patterns(&self) -> BTreeSet<String> {
         let pattern = |(start, names): &Key, last: Option<&str>| {
-            join(start, names.iter().map(|name| name_pattern(name)).chain(last.map(str::to_owned)))
+            join(
+                start,
+                names
+                    .iter()
+                    .map(|name| name_pattern(name))
+                    .chain(last.map(str::to_owned)),
+            )
         };
         let folders = self.folders.iter().map(|key| pattern(key, Some("*")));
-        self.paths.iter().map(|key| pattern(key, None)).chain(folders).collect()
+        self.paths
+            .iter()
+            .map(|key| pattern(key, None))
+            .chain(folders)
+            .collect()
     }
 }
 
@@ -110,5 +153,8 @@ fn name_pattern(name: &str) -> String {
             || matches!(c, '\u{fffd}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
             || is_last && c.is_whitespace()
     };
-    literal.char_indices().map(|(at, c)| if is_unwritable((at, c)) { '?' } else { c }).collect()
+    literal
+        .char_indices()
+        .map(|(at, c)| if is_unwritable((at, c)) { '?' } else { c })
+        .collect()
 }

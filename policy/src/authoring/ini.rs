@@ -23,9 +23,15 @@ pub(super) fn parse(text: &str) -> Result<Vec<Setting<'_>>, Fault> {
         if content.is_empty() || content.starts_with(['#', ';']) {
             continue;
         }
-        if let Some(setting) = settings.last_mut().filter(|_| key_indentation.is_some_and(|key| indentation > key)) {
+        if let Some(setting) = settings
+            .last_mut()
+            .filter(|_| key_indentation.is_some_and(|key| indentation > key))
+        {
             setting.value.push((line, content));
-        } else if let Some((name, _)) = content.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        } else if let Some((name, _)) = content
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once(']'))
+        {
             (section, key_indentation) = (name.trim(), None);
         } else {
             let (key, value) = split_setting(content).ok_or_else(|| {
@@ -33,10 +39,17 @@ pub(super) fn parse(text: &str) -> Result<Vec<Setting<'_>>, Fault> {
             })?;
             let key = key.to_lowercase();
             if let Some(first) = first_lines.insert((section, key.clone()), line) {
-                let message = format!("duplicate key `{key}`: it is also on line {first}. Merge the two into one");
+                let message = format!(
+                    "duplicate key `{key}`: it is also on line {first}. Merge the two into one"
+                );
                 return Err(Fault::at(line, message));
             }
-            settings.push(Setting { section, key, line, value: vec![(line, value)] });
+            settings.push(Setting {
+                section,
+                key,
+                line,
+                value: vec![(line, value)],
+            });
             key_indentation = Some(indentation);
         }
     }

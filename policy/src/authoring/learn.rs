@@ -78,14 +78,29 @@ enum Addition {
 impl Learner {
     /// Nothing is proposed that a deny rule forbids, whether `policy`'s or the one that the log names.
     pub fn new(policy: Policy, start: Start) -> Self {
-        let policy = Policy { disabled: false, ..policy };
-        Self { policy, start, fence: None, wanted: BTreeMap::new(), forbidden: BTreeMap::new() }
+        let policy = Policy {
+            disabled: false,
+            ..policy
+        };
+        Self {
+            policy,
+            start,
+            fence: None,
+            wanted: BTreeMap::new(),
+            forbidden: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, attempt: &Attempt) {
         let key = (attempt.operation, attempt.target.clone());
-        let place = Place { workspace: attempt.workspace.clone(), home: attempt.home.clone() };
-        match self.objection(attempt, &place).map_or_else(|| addition(attempt, place), Err) {
+        let place = Place {
+            workspace: attempt.workspace.clone(),
+            home: attempt.home.clone(),
+        };
+        match self
+            .objection(attempt, &place)
+            .map_or_else(|| addition(attempt, place), Err)
+        {
             Ok(addition) => _ = self.wanted.entry(key).or_default().insert(addition),
             Err(why) => _ = self.forbidden.entry(key).or_insert(why),
         }
@@ -96,41 +111,69 @@ impl Learner {
             _ if attempt.declined => Some("the user was asked, and did not approve it".into()),
             Kind::Denied => Some(format!("forbidden by {}", attempt.rule)),
             Kind::Invariant => Some(format!("no list entry can allow it ({})", attempt.rule)),
-            Kind::Unlisted => self.deny_rule(attempt, place).map(|rule| format!("forbidden by {rule}")),
+            Kind::Unlisted => self
+                .deny_rule(attempt, place)
+                .map(|rule| format!("forbidden by {rule}")),
         }
     }
 
     fn deny_rule(&mut self, attempt: &Attempt, place: &Place) -> Option<String> {
         self.fence.take_if(|(known, _)| known != place);
         let (_, fence) = self.fence.get_or_insert_with(|| {
-            let start = Start { folder: place.workspace.clone(), home: place.home.clone(), ..self.start.clone() };
+            let start = Start {
+                folder: place.workspace.clone(),
+                home: place.home.clone(),
+                ..self.start.clone()
+            };
             (place.clone(), Fence::new(self.policy.clone(), start))
         });
-        let path = |access| fence.path(&PathRequest::new(Path::new(&attempt.target), access, Actor::Program));
+        let path = |access| {
+            fence.path(&PathRequest::new(
+                Path::new(&attempt.target),
+                access,
+                Actor::Program,
+            ))
+        };
         let decision = match attempt.operation {
             Operation::Read => path(Access::Read),
             Operation::Write => path(Access::Write),
-            Operation::Connect => fence.policy().connect(&Endpoint::parse(&attempt.target).ok()?),
+            Operation::Connect => fence
+                .policy()
+                .connect(&Endpoint::parse(&attempt.target).ok()?),
             Operation::Exec => {
-                let argv: Vec<OsString> = words(&attempt.target).into_iter().map(Into::into).collect();
+                let argv: Vec<OsString> =
+                    words(&attempt.target).into_iter().map(Into::into).collect();
                 fence.descendant(Path::new(argv.first()?), &argv, &attempt.cwd)
             }
             _ => return None,
         };
-        decision.err().filter(|denial| denial.kind == Kind::Denied).map(|denial| denial.rule)
+        decision
+            .err()
+            .filter(|denial| denial.kind == Kind::Denied)
+            .map(|denial| denial.rule)
     }
 
     pub fn finish(self) -> Proposal {
-        let allowed = self.wanted.into_iter().filter(|(key, _)| !self.forbidden.contains_key(key));
+        let allowed = self
+            .wanted
+            .into_iter()
+            .filter(|(key, _)| !self.forbidden.contains_key(key));
         let mut yaml = write(allowed.flat_map(|(_, additions)| additions).collect());
-        let left_out =
-            self.forbidden.iter().map(|((operation, target), why)| printable(&format!("{operation} {target}: {why}")));
+        let left_out = self
+            .forbidden
+            .iter()
+            .map(|((operation, target), why)| printable(&format!("{operation} {target}: {why}")));
         let left_out: Vec<_> = left_out.collect();
         if !left_out.is_empty() {
             yaml.line("\n# Not proposed:");
-            left_out.iter().for_each(|line| yaml.comment(&format!("  {line}")));
+            left_out
+                .iter()
+                .for_each(|line| yaml.comment(&format!("  {line}")));
         }
-        Proposal { yaml: yaml.finish(), left_out }
+        Proposal {
+            yaml: yaml.finish(),
+            left_out,
+        }
     }
 }
 
@@ -141,13 +184,17 @@ fn addition(attempt: &Attempt, place: Place) -> Result<Addition, String> {
         _ => Err("no rule can name exactly this".to_owned()),
     };
     match attempt.operation {
-        Operation::Read | Operation::Write if !Path::new(target).has_root() => Err("its path is not absolute".into()),
+        Operation::Read | Operation::Write if !Path::new(target).has_root() => {
+            Err("its path is not absolute".into())
+        }
         Operation::Read => Ok(Addition::Read(place, target.into())),
         Operation::Write => Ok(Addition::Write(place, target.into())),
         Operation::Exec if attempt.rule.starts_with("allowedCommands") => {
             entry(List::AllowedCommands, leading_words(attempt, &place)).map(Addition::Command)
         }
-        Operation::Connect if attempt.by_command && !target.starts_with("unix:") => Ok(Addition::Network),
+        Operation::Connect if attempt.by_command && !target.starts_with("unix:") => {
+            Ok(Addition::Network)
+        }
         Operation::Connect => entry(List::AllowedHosts, target.clone()).map(Addition::Host),
         Operation::Listen => entry(List::AllowedListen, target.clone()).map(Addition::Listen),
         _ => Err(format!("no list entry can allow it ({})", attempt.rule)),
@@ -159,13 +206,25 @@ fn leading_words(attempt: &Attempt, place: &Place) -> String {
     let program = words.next().unwrap_or_default();
     if program.contains(std::path::is_separator) {
         let path = place.abbreviate(&attempt.cwd.join(&program).components().collect::<PathBuf>());
-        return if path.contains(' ') { format!("'{path}'") } else { path };
+        return if path.contains(' ') {
+            format!("'{path}'")
+        } else {
+            path
+        };
     }
-    let mut word = words.next().filter(|_| WITH_SUBCOMMANDS.contains(&program.as_str()));
+    let mut word = words
+        .next()
+        .filter(|_| WITH_SUBCOMMANDS.contains(&program.as_str()));
     while program == "git" && word.as_ref().is_some_and(|word| word.starts_with('-')) {
-        word = words.nth(usize::from(matches!(word.as_deref(), Some("-C" | "-c" | "--git-dir" | "--work-tree"))));
+        word = words.nth(usize::from(matches!(
+            word.as_deref(),
+            Some("-C" | "-c" | "--git-dir" | "--work-tree")
+        )));
     }
-    let is_plain = |word: &String| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let is_plain = |word: &String| {
+        word.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
     match word.filter(|word| !word.is_empty() && !word.starts_with('-') && is_plain(word)) {
         Some(subcommand) => format!("{program} {subcommand}"),
         None if program.contains(' ') => format!("'{program}'"),
@@ -205,25 +264,45 @@ fn write(additions: BTreeSet<Addition>) -> Yaml {
             Addition::Read(place, path) => read.insert(&place, &path),
             Addition::Write(place, path) => written.insert(&place, &path),
             Addition::Command(words) => _ = commands.insert(words),
-            Addition::Host(host) if !needs_network || host.starts_with("unix:") => _ = hosts.insert(host),
+            Addition::Host(host) if !needs_network || host.starts_with("unix:") => {
+                _ = hosts.insert(host)
+            }
             Addition::Host(_) | Addition::Network => {}
             Addition::Listen(address) => addresses.push(address),
         }
     }
     let written = written.folded();
     yaml.list("allowedPaths", written.patterns());
-    yaml.list("allowedReadPaths", read.without(&written).folded().patterns());
-    let is_covered = |words: &String| words.split_once(' ').is_some_and(|(program, _)| commands.contains(program));
-    yaml.list("allowedCommands", commands.iter().filter(|words| !is_covered(words)));
+    yaml.list(
+        "allowedReadPaths",
+        read.without(&written).folded().patterns(),
+    );
+    let is_covered = |words: &String| {
+        words
+            .split_once(' ')
+            .is_some_and(|(program, _)| commands.contains(program))
+    };
+    yaml.list(
+        "allowedCommands",
+        commands.iter().filter(|words| !is_covered(words)),
+    );
     if needs_network {
         yaml.comment("A command used the network. Commands get it only when any host is allowed.");
         yaml.line("allowNetwork: true");
     }
     // A look-up has no port, and any entry for the host allows it.
     let has_port = |host: &String| {
-        hosts.range(format!("{host}:")..).next().is_some_and(|next| next.starts_with(&format!("{host}:")))
+        hosts
+            .range(format!("{host}:")..)
+            .next()
+            .is_some_and(|next| next.starts_with(&format!("{host}:")))
     };
-    yaml.list("allowedHosts", hosts.iter().filter(|host| host.contains(':') || !has_port(host)));
+    yaml.list(
+        "allowedHosts",
+        hosts
+            .iter()
+            .filter(|host| host.contains(':') || !has_port(host)),
+    );
     yaml.list("allowedListen", addresses);
     yaml
 }

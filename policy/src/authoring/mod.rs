@@ -38,13 +38,21 @@ pub fn preset_names() -> Vec<&'static str> {
 
 /// A commented policy to start from. `schema` is the name of the JSON Schema's file beside it.
 pub fn template(preset: &str, schema: Option<&str>) -> String {
-    let modeline = schema.map(|name| format!("# yaml-language-server: $schema=./{name}\n")).unwrap_or_default();
-    modeline + &include_str!("template.yaml").replace("extends: workspace", &format!("extends: {preset}"))
+    let modeline = schema
+        .map(|name| format!("# yaml-language-server: $schema=./{name}\n"))
+        .unwrap_or_default();
+    modeline
+        + &include_str!("template.yaml")
+            .replace("extends: workspace", &format!("extends: {preset}"))
 }
 
 /// A policy of this one rule, so that nothing is written that would not load.
 fn try_rule(list: List, text: &str) -> Result<Policy, String> {
     let mut policy = Policy::default();
-    list.add(&mut policy, &Entry::of(text), Origin::Flag("proposal".into()))?;
+    list.add(
+        &mut policy,
+        &Entry::of(text),
+        Origin::Flag("proposal".into()),
+    )?;
     Ok(policy)
 }

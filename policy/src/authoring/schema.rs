@@ -19,7 +19,11 @@ pub fn schema() -> String {
         "description": "A CPE-style config holds the policy under defaults.codeMode.sandboxing.",
         "properties": {"codeMode": {"properties": {"sandboxing": {"$ref": "#/definitions/policy"}}}},
     });
-    let names: Vec<_> = keys::POLICY.iter().map(|key| key.name).chain(["$schema"]).collect();
+    let names: Vec<_> = keys::POLICY
+        .iter()
+        .map(|key| key.name)
+        .chain(["$schema"])
+        .collect();
     let schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "gofence policy",
@@ -36,17 +40,24 @@ pub fn schema() -> String {
 }
 
 fn section(keys: &[Key]) -> Value {
-    let properties: Map<_, _> = keys.iter().map(|key| (key.name.to_owned(), value(key))).collect();
+    let properties: Map<_, _> = keys
+        .iter()
+        .map(|key| (key.name.to_owned(), value(key)))
+        .collect();
     json!({"type": "object", "properties": properties, "additionalProperties": false})
 }
 
 fn value(key: &Key) -> Value {
     let one_or_many = |item: Value| json!({"anyOf": [{"type": "array", "items": item}, item]});
     let mut schema = match key.shape {
-        Shape::Switch => json!({"anyOf": [{"type": "boolean"}, {"enum": ["yes", "no", "on", "off"]}]}),
+        Shape::Switch => {
+            json!({"anyOf": [{"type": "boolean"}, {"enum": ["yes", "no", "on", "off"]}]})
+        }
         Shape::Text => json!({"type": "string"}),
         // YAML 1.1 reads a bare `off` as false.
-        Shape::Choice(words) if words.contains(&"off") => json!({"anyOf": [{"enum": words}, {"const": false}]}),
+        Shape::Choice(words) if words.contains(&"off") => {
+            json!({"anyOf": [{"enum": words}, {"const": false}]})
+        }
         Shape::Choice(words) => json!({"enum": words}),
         Shape::Rules => one_or_many(json!({"$ref": "#/definitions/rule"})),
         Shape::Words => one_or_many(json!({"type": "string"})),

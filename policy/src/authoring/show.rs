@@ -12,8 +12,13 @@ use crate::{Limits, Policy};
 
 pub fn show(policy: &Policy) -> String {
     let mut yaml = Yaml::default();
-    yaml.comment("The effective policy. \"!*\" clears a list, so every entry in force stands here.");
-    yaml.line(format!("extends: {}", if policy.open { "open" } else { "locked" }));
+    yaml.comment(
+        "The effective policy. \"!*\" clears a list, so every entry in force stands here.",
+    );
+    yaml.line(format!(
+        "extends: {}",
+        if policy.open { "open" } else { "locked" }
+    ));
     yaml.line(format!("enabled: {}", !policy.disabled));
     yaml.line(format!("mode: {}", keys::MODES[policy.mode as usize]));
     if let Some(workspace) = &policy.workspace {
@@ -34,9 +39,16 @@ pub fn show(policy: &Policy) -> String {
     yaml.list("approver", &policy.approver);
     limits(&mut yaml, &policy.limits);
     if let Some(audit) = &policy.audit {
-        yaml.line(format!("audit:\n  file: {}\n  detail: {}", path(&audit.file), keys::DETAILS[audit.detail as usize]));
+        yaml.line(format!(
+            "audit:\n  file: {}\n  detail: {}",
+            path(&audit.file),
+            keys::DETAILS[audit.detail as usize]
+        ));
     }
-    yaml.line(format!("confinement: {}", scalar(keys::CONFINEMENTS[policy.confinement as usize])));
+    yaml.line(format!(
+        "confinement: {}",
+        scalar(keys::CONFINEMENTS[policy.confinement as usize])
+    ));
     yaml.finish()
 }
 
@@ -61,14 +73,19 @@ fn rules(yaml: &mut Yaml, key: &str, entries: &[Listed]) {
             texts => yaml.line(format!("  - match:\n      - {}", texts.join("\n      - "))),
         }
         for (key, text) in [("reason", reason), ("hint", hint)] {
-            text.into_iter().for_each(|text| yaml.line(format!("    {key}: {}", scalar(text))));
+            text.into_iter()
+                .for_each(|text| yaml.line(format!("    {key}: {}", scalar(text))));
         }
     }
 }
 
 /// Beside `allowNetwork: true`, `allowedHosts` may hold only unix sockets, so it cannot start with "!*".
 fn sockets(yaml: &mut Yaml, policy: &Policy) {
-    let mut entries: Vec<_> = List::AllowedHosts.entries(policy).iter().map(Listed::written).collect();
+    let mut entries: Vec<_> = List::AllowedHosts
+        .entries(policy)
+        .iter()
+        .map(Listed::written)
+        .collect();
     // `open` starts the list with every socket.
     match entries.first().map(String::as_str) {
         _ if !policy.open => {}
@@ -81,10 +98,23 @@ fn sockets(yaml: &mut Yaml, policy: &Policy) {
 fn imports(yaml: &mut Yaml, policy: &Policy) {
     // A map holds each key once, and the last match wins.
     let mut seen = HashSet::new();
-    let last_first: Vec<_> = policy.imports.iter().rev().filter(|rule| seen.insert(&rule.text)).collect();
-    yaml.line(if last_first.is_empty() { "imports: {}" } else { "imports:" });
+    let last_first: Vec<_> = policy
+        .imports
+        .iter()
+        .rev()
+        .filter(|rule| seen.insert(&rule.text))
+        .collect();
+    yaml.line(if last_first.is_empty() {
+        "imports: {}"
+    } else {
+        "imports:"
+    });
     for rule in last_first.into_iter().rev() {
-        yaml.line(format!("  {}: {}", scalar(&rule.text), keys::IMPORT_VERDICTS[rule.pattern.action as usize]));
+        yaml.line(format!(
+            "  {}: {}",
+            scalar(&rule.text),
+            keys::IMPORT_VERDICTS[rule.pattern.action as usize]
+        ));
     }
 }
 
@@ -92,9 +122,15 @@ fn limits(yaml: &mut Yaml, limits: &Limits) {
     let amounts = [
         ("timeout", limits.timeout.map(units::show_duration)),
         ("maxOutput", limits.max_output.map(units::show_size)),
-        ("maxProcesses", limits.max_processes.map(|count| count.to_string())),
+        (
+            "maxProcesses",
+            limits.max_processes.map(|count| count.to_string()),
+        ),
         ("maxMemory", limits.max_memory.map(units::show_size)),
-        ("maxCommandLength", limits.max_command_length.map(|count| count.to_string())),
+        (
+            "maxCommandLength",
+            limits.max_command_length.map(|count| count.to_string()),
+        ),
     ];
     yaml.line("limits:");
     for (key, amount) in amounts {

@@ -36,11 +36,15 @@ impl Yaml {
 
 /// `text` bare where every YAML reader takes it for that text, in a block or between brackets; else in quotes.
 pub(super) fn scalar(text: &str) -> String {
-    let is_keyword = ["~", "null", "true", "false", "yes", "no", "y", "n", "on", "off", ".inf", ".nan"]
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case(text));
+    let is_keyword = [
+        "~", "null", "true", "false", "yes", "no", "y", "n", "on", "off", ".inf", ".nan",
+    ]
+    .iter()
+    .any(|word| word.eq_ignore_ascii_case(text));
     let is_bare = text.starts_with(|c: char| c.is_ascii_alphabetic() || "./~$_".contains(c))
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || " ./~$_-*|+=@".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || " ./~$_-*|+=@".contains(c))
         && !text.ends_with(' ')
         && text.parse::<f64>().is_err();
     if is_bare && !is_keyword {

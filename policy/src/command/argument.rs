@@ -19,16 +19,28 @@ pub(crate) struct Argument {
 
 impl Argument {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), source: text.into(), found: false }
+        Self {
+            text: text.to_owned(),
+            source: text.into(),
+            found: false,
+        }
     }
 
     pub fn unknown(source: &str) -> Self {
-        Self { text: UNKNOWN.into(), source: source.into(), found: false }
+        Self {
+            text: UNKNOWN.into(),
+            source: source.into(),
+            found: false,
+        }
     }
 
     /// Other text that comes from the same word.
     pub fn with(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), source: Rc::clone(&self.source), found: self.found }
+        Self {
+            text: text.into(),
+            source: Rc::clone(&self.source),
+            found: self.found,
+        }
     }
 
     pub fn join(&self, name: &str) -> Self {
@@ -48,11 +60,17 @@ impl Argument {
     pub fn could_be(&self, word: &str) -> bool {
         let mut known = self.text.split([UNKNOWN, SOME_NAME]);
         let start = known.next().unwrap_or_default();
-        known.next_back().is_some_and(|end| word.contains('*') || word.starts_with(start) && word.ends_with(end))
+        known
+            .next_back()
+            .is_some_and(|end| word.contains('*') || word.starts_with(start) && word.ends_with(end))
     }
 
     pub fn shown(&self) -> &str {
-        if self.is_exact() { &self.text } else { &self.source }
+        if self.is_exact() {
+            &self.text
+        } else {
+            &self.source
+        }
     }
 }
 

@@ -31,7 +31,12 @@ pub(crate) struct Flag {
 
 impl Flag {
     pub fn implied(name: &str) -> Self {
-        Self { typed: name.to_owned(), entry: None, values: Vec::new(), position: usize::MAX }
+        Self {
+            typed: name.to_owned(),
+            entry: None,
+            values: Vec::new(),
+            position: usize::MAX,
+        }
     }
 
     pub fn role(&self) -> Role {
@@ -40,7 +45,10 @@ impl Flag {
 
     /// Whether this is the flag `name`, in any spelling that the tool's entry lists.
     pub fn is(&self, name: &str) -> bool {
-        self.typed == name || self.entry.is_some_and(|entry| entry.names.split('|').any(|known| known == name))
+        self.typed == name
+            || self
+                .entry
+                .is_some_and(|entry| entry.names.split('|').any(|known| known == name))
     }
 }
 
@@ -51,20 +59,43 @@ impl<'a> Call<'a> {
         match tool.operands {
             Operands::Git => git::refine(Self::read_as(tool, name, arguments), folder),
             // Without a dash, tar's first argument is a bundle whose values follow in order.
-            Operands::Tar if arguments.first().is_some_and(|first| !first.text.starts_with('-')) => {
-                let Call { flags, operands, .. } = Call::read_as(tool, name, &dashed(&tool, arguments));
-                Self { flags, operands, ..Self::read_as(tool, name, arguments) }
+            Operands::Tar
+                if arguments
+                    .first()
+                    .is_some_and(|first| !first.text.starts_with('-')) =>
+            {
+                let Call {
+                    flags, operands, ..
+                } = Call::read_as(tool, name, &dashed(&tool, arguments));
+                Self {
+                    flags,
+                    operands,
+                    ..Self::read_as(tool, name, arguments)
+                }
             }
             // A launcher's own flags may follow its subcommand.
-            Operands::Launcher(verbs) if !verbs.is_empty() => {
-                Self::read_as(Tool { style: Style::Gnu, ..tool }, name, arguments)
-            }
+            Operands::Launcher(verbs) if !verbs.is_empty() => Self::read_as(
+                Tool {
+                    style: Style::Gnu,
+                    ..tool
+                },
+                name,
+                arguments,
+            ),
             _ => Self::read_as(tool, name, arguments),
         }
     }
 
     pub fn read_as(tool: Tool, name: &'a str, arguments: &'a [Argument]) -> Self {
-        let mut call = Self { name, tool, arguments, flags: vec![], operands: vec![], separator: None, git: None };
+        let mut call = Self {
+            name,
+            tool,
+            arguments,
+            flags: vec![],
+            operands: vec![],
+            separator: None,
+            git: None,
+        };
         let mut rest = arguments;
         while let Some(argument) = rest.split_off_first() {
             let text = argument.text.as_str();
@@ -88,11 +119,17 @@ impl<'a> Call<'a> {
 
     fn long_flag(&mut self, argument: &Argument, rest: &mut &[Argument]) {
         let text = argument.text.as_str();
-        let (mut typed, value) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+        let (mut typed, value) = text
+            .split_once('=')
+            .map_or((text, None), |(name, value)| (name, Some(value)));
         if self.tool.style == Style::Words && typed.starts_with("--") {
             typed = &typed[1..];
         }
-        self.push_flag(typed.to_owned(), value.map(|value| argument.with(value)), rest);
+        self.push_flag(
+            typed.to_owned(),
+            value.map(|value| argument.with(value)),
+            rest,
+        );
     }
 
     fn bundle(&mut self, argument: &Argument, rest: &mut &[Argument]) {
@@ -105,25 +142,44 @@ impl<'a> Call<'a> {
                 None => after.starts_with(|next: char| !next.is_ascii_alphanumeric()),
             };
             if takes_value {
-                return self.push_flag(typed, (!after.is_empty()).then(|| argument.with(after)), rest);
+                return self.push_flag(
+                    typed,
+                    (!after.is_empty()).then(|| argument.with(after)),
+                    rest,
+                );
             }
-            self.flags.push(Flag { typed, entry, values: Vec::new(), position: self.operands.len() });
+            self.flags.push(Flag {
+                typed,
+                entry,
+                values: Vec::new(),
+                position: self.operands.len(),
+            });
         }
     }
 
     fn push_flag(&mut self, typed: String, attached: Option<Argument>, rest: &mut &[Argument]) {
         let entry = self.tool.flag(&typed);
         let mut values = Vec::from_iter(attached);
-        let (wanted, closer) = match entry.filter(|entry| !entry.optional).map_or(Role::NoValue, |entry| entry.role) {
+        let (wanted, closer) = match entry
+            .filter(|entry| !entry.optional)
+            .map_or(Role::NoValue, |entry| entry.role)
+        {
             Role::NoValue => (0, 0),
-            Role::Pair | Role::NamedRead | Role::WriteFormat => (2_usize.saturating_sub(values.len()), 0),
+            Role::Pair | Role::NamedRead | Role::WriteFormat => {
+                (2_usize.saturating_sub(values.len()), 0)
+            }
             Role::Module => (rest.len(), 0),
             Role::Command => (command_length(rest), 1),
             _ => (1_usize.saturating_sub(values.len()), 0),
         };
         values.extend(rest.iter().take(wanted).cloned());
         *rest = rest.get(wanted + closer..).unwrap_or_default();
-        self.flags.push(Flag { typed, entry, values, position: self.operands.len() });
+        self.flags.push(Flag {
+            typed,
+            entry,
+            values,
+            position: self.operands.len(),
+        });
     }
 
     /// Whether it has one of these flags, which are separated by spaces.
@@ -132,7 +188,9 @@ impl<'a> Call<'a> {
     }
 
     pub fn flags_named(&self, names: &str) -> impl Iterator<Item = &Flag> {
-        self.flags.iter().filter(move |flag| names.split_ascii_whitespace().any(|name| flag.is(name)))
+        self.flags
+            .iter()
+            .filter(move |flag| names.split_ascii_whitespace().any(|name| flag.is(name)))
     }
 
     pub fn values(&self, names: &str) -> impl Iterator<Item = &Argument> {
@@ -145,13 +203,17 @@ impl<'a> Call<'a> {
 
     /// The operands that the tool's entry describes: for git, those after the subcommand.
     pub fn own_operands(&self) -> &[Argument] {
-        self.operands.get(usize::from(self.git.is_some())..).unwrap_or_default()
+        self.operands
+            .get(usize::from(self.git.is_some())..)
+            .unwrap_or_default()
     }
 }
 
 /// The number of words before `;`, or before the `+` of `{} +`.
 fn command_length(words: &[Argument]) -> usize {
-    let ends = |at: &usize| words[*at].text == ";" || words[*at].text == "+" && *at > 0 && words[at - 1].text == "{}";
+    let ends = |at: &usize| {
+        words[*at].text == ";" || words[*at].text == "+" && *at > 0 && words[at - 1].text == "{}"
+    };
     (0..words.len()).find(ends).unwrap_or(words.len())
 }
 
@@ -159,9 +221,15 @@ fn dashed(tool: &Tool, mut arguments: &[Argument]) -> Vec<Argument> {
     let mut dashed = Vec::new();
     if let Some(bundle) = arguments.split_off_first() {
         for flag in bundle.text.chars().map(|letter| format!("-{letter}")) {
-            let takes_value = tool.flag(&flag).is_some_and(|entry| entry.role != Role::NoValue);
+            let takes_value = tool
+                .flag(&flag)
+                .is_some_and(|entry| entry.role != Role::NoValue);
             dashed.push(bundle.with(flag));
-            dashed.extend(takes_value.then(|| arguments.split_off_first().cloned()).flatten());
+            dashed.extend(
+                takes_value
+                    .then(|| arguments.split_off_first().cloned())
+                    .flatten(),
+            );
         }
     }
     dashed.extend_from_slice(arguments);

@@ -67,13 +67,17 @@ impl CommandPattern {
     /// Whether some command may match both. An exception that overlaps no earlier entry does nothing.
     pub fn overlaps(&self, other: &Self) -> bool {
         let meet = |a: &String, b: &String| {
-            let differ = |a: &str, b: &str| a != b && ![a, b].iter().any(|word| word.contains(['*', '/']));
-            a.starts_with('-') || b.starts_with('-') || a.split('|').any(|a| b.split('|').any(|b| !differ(a, b)))
+            let differ =
+                |a: &str, b: &str| a != b && ![a, b].iter().any(|word| word.contains(['*', '/']));
+            a.starts_with('-')
+                || b.starts_with('-')
+                || a.split('|').any(|a| b.split('|').any(|b| !differ(a, b)))
         };
         match (&self.0, &other.0) {
             (Shape::Any, _) | (_, Shape::Any) => true,
             (Shape::Words(a), Shape::Words(b)) => {
-                meet(&a.program, &b.program) && a.words.iter().zip(&b.words).all(|(a, b)| meet(a, b))
+                meet(&a.program, &b.program)
+                    && a.words.iter().zip(&b.words).all(|(a, b)| meet(a, b))
             }
             (a, b) => a == b,
         }
@@ -81,33 +85,65 @@ impl CommandPattern {
 }
 
 fn check(name: &str) -> Result<Check, PatternError> {
-    CHECKS.iter().find(|(known, _)| *known == name).map(|(_, check)| *check).ok_or_else(|| {
-        PatternError(format!("no check has this name; they are {}", CHECKS.map(|(name, _)| name).join(", ")))
-    })
+    CHECKS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, check)| *check)
+        .ok_or_else(|| {
+            PatternError(format!(
+                "no check has this name; they are {}",
+                CHECKS.map(|(name, _)| name).join(", ")
+            ))
+        })
 }
 
 fn words(text: &str) -> Result<Words, &'static str> {
-    let colon = text.match_indices(':').map(|(at, _)| at).find(|at| text[at + 1..].trim_start().starts_with('-'));
+    let colon = text
+        .match_indices(':')
+        .map(|(at, _)| at)
+        .find(|at| text[at + 1..].trim_start().starts_with('-'));
     let (leading, flags) = colon.map_or((text, ""), |at| (&text[..at], &text[at + 1..]));
     let flags: Vec<&str> = flags.split('|').map(str::trim).collect();
-    if colon.is_some() && flags.iter().any(|flag| !flag.starts_with('-') || flag.contains([' ', ','])) {
+    if colon.is_some()
+        && flags
+            .iter()
+            .any(|flag| !flag.starts_with('-') || flag.contains([' ', ',']))
+    {
         return Err("after the colon, write flags separated by `|`, as in `find:-exec|-delete`");
     }
     if leading.ends_with(":*") || (leading.ends_with(':') && leading != ":") {
-        return Err("write the leading words alone, as in `git log`; any arguments may follow them");
+        return Err(
+            "write the leading words alone, as in `git log`; any arguments may follow them",
+        );
     }
     let mut words = split(leading)?;
-    if words.first().is_some_and(|program| program.starts_with('^')) || words.iter().any(|word| is_regex(word)) {
-        return Err("an entry is no regular expression; write the leading words, with `*` for any text within a word");
+    if words
+        .first()
+        .is_some_and(|program| program.starts_with('^'))
+        || words.iter().any(|word| is_regex(word))
+    {
+        return Err(
+            "an entry is no regular expression; write the leading words, with `*` for any text within a word",
+        );
     }
-    if words.first().is_some_and(|program| program.split('/').next().is_some_and(|name| name.contains('('))) {
-        return Err("write the leading words alone, as in `git log`, with no `Bash(…)` around them");
+    if words.first().is_some_and(|program| {
+        program
+            .split('/')
+            .next()
+            .is_some_and(|name| name.contains('('))
+    }) {
+        return Err(
+            "write the leading words alone, as in `git log`, with no `Bash(…)` around them",
+        );
     }
     // Any arguments may follow already, and a deny rule must hold without them too.
     while words.len() > 1 && words.last().is_some_and(|word| word == "*") {
         words.pop();
     }
-    if words.iter().any(|word| word.split('|').any(str::is_empty) || matches!(word.as_str(), "&&" | ">" | "&")) {
+    if words
+        .iter()
+        .any(|word| word.split('|').any(str::is_empty) || matches!(word.as_str(), "&&" | ">" | "&"))
+    {
         return Err(
             "an entry is one command's leading words; write alternatives without spaces, as in `git add|commit`",
         );
@@ -115,11 +151,17 @@ fn words(text: &str) -> Result<Words, &'static str> {
     if words.first().is_none_or(|program| program.starts_with('-')) {
         return Err("start with a program's name, as in `git status`");
     }
-    Ok(Words { program: words.remove(0), words, refused_flags: flags.join("|") })
+    Ok(Words {
+        program: words.remove(0),
+        words,
+        refused_flags: flags.join("|"),
+    })
 }
 
 fn is_regex(word: &str) -> bool {
-    word == ".*" || word.ends_with(".*$") || [r"\s+", r"\s*"].iter().any(|space| word.contains(space))
+    word == ".*"
+        || word.ends_with(".*$")
+        || [r"\s+", r"\s*"].iter().any(|space| word.contains(space))
 }
 
 /// Splits at white space outside quotes.
@@ -129,11 +171,17 @@ fn split(text: &str) -> Result<Vec<String>, &'static str> {
         match quote {
             Some(open) if c == open => quote = None,
             None if c == '"' || c == '\'' => quote = Some(c),
-            None if c.is_whitespace() => words.extend((!word.is_empty()).then(|| std::mem::take(&mut word))),
+            None if c.is_whitespace() => {
+                words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)))
+            }
             _ => word.push(c),
         }
     }
-    if quote.is_some() { Err("a quote is never closed") } else { Ok(words) }
+    if quote.is_some() {
+        Err("a quote is never closed")
+    } else {
+        Ok(words)
+    }
 }
 
 #[cfg(test)]
@@ -146,23 +194,48 @@ mod tests {
 
     #[test]
     fn forms_that_people_type_read_alike() {
-        assert_eq!(parsed(" find : -exec | -delete "), parsed("find:-exec|-delete"));
+        assert_eq!(
+            parsed(" find : -exec | -delete "),
+            parsed("find:-exec|-delete")
+        );
         assert_eq!(parsed("git  push *"), parsed("git push"));
         assert_eq!(parsed("'git' \"push\""), parsed("git push"));
-        let Shape::Words(words) = parsed("npm run test:unit").0 else { panic!("not words") };
-        assert_eq!((words.words, words.refused_flags), (vec!["run".into(), "test:unit".into()], String::new()));
+        let Shape::Words(words) = parsed("npm run test:unit").0 else {
+            panic!("not words")
+        };
+        assert_eq!(
+            (words.words, words.refused_flags),
+            (vec!["run".into(), "test:unit".into()], String::new())
+        );
     }
 
     #[test]
     fn an_entry_that_could_never_match_is_an_error() {
-        for text in ["", "-rf", "curl | sh", "a && b", "git push:*", "find:-a|b", "find:-a, -b", "@uplod", "a 'b"] {
+        for text in [
+            "",
+            "-rf",
+            "curl | sh",
+            "a && b",
+            "git push:*",
+            "find:-a|b",
+            "find:-a, -b",
+            "@uplod",
+            "a 'b",
+        ] {
             assert!(CommandPattern::parse(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn another_tools_notation_is_an_error() {
-        for text in ["Bash(rm:*)", "Bash(git push *)", "^rm.*", "rm .*", r"git\s+push", "git push.*$"] {
+        for text in [
+            "Bash(rm:*)",
+            "Bash(git push *)",
+            "^rm.*",
+            "rm .*",
+            r"git\s+push",
+            "git push.*$",
+        ] {
             assert!(CommandPattern::parse(text).is_err(), "{text}");
         }
         for text in ["mkfs.*", "'./tools (old)/run'", "git diff HEAD^"] {

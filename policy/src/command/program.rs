@@ -8,7 +8,14 @@ use std::path::{Path, PathBuf};
 use crate::{Fence, resolve};
 
 /// Searched when there is no `PATH`, and as trusted as the starting one.
-const SYSTEM_FOLDERS: [&str; 6] = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
+const SYSTEM_FOLDERS: [&str; 6] = [
+    "/usr/local/sbin",
+    "/usr/local/bin",
+    "/usr/sbin",
+    "/usr/bin",
+    "/sbin",
+    "/bin",
+];
 
 /// Systems differ in which names mean the same program.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,19 +45,39 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(fence: &Fence, word: &'a str, folder: Option<&'a Path>, search_path: Option<&'a str>) -> Self {
-        let mut program = Self { search_path, ..Self::for_deny_rules(word, folder) };
+    pub fn new(
+        fence: &Fence,
+        word: &'a str,
+        folder: Option<&'a Path>,
+        search_path: Option<&'a str>,
+    ) -> Self {
+        let mut program = Self {
+            search_path,
+            ..Self::for_deny_rules(word, folder)
+        };
         program.is_installed = program.comes_from_start(fence);
         program
     }
 
     /// Deny rules hold wherever a program lives, so this does not look for it on the `PATH`.
     pub fn for_deny_rules(word: &'a str, folder: Option<&'a Path>) -> Self {
-        Self { name: plain_name(word, System::HOST), is_installed: false, word, folder, search_path: None }
+        Self {
+            name: plain_name(word, System::HOST),
+            is_installed: false,
+            word,
+            folder,
+            search_path: None,
+        }
     }
 
     pub fn builtin(word: &'a str) -> Self {
-        Self { name: word.to_owned(), is_installed: true, word, folder: None, search_path: None }
+        Self {
+            name: word.to_owned(),
+            is_installed: true,
+            word,
+            folder: None,
+            search_path: None,
+        }
     }
 
     /// The file, with the links in its folder resolved.
@@ -58,36 +85,56 @@ impl<'a> Program<'a> {
         let file = if is_path(self.word) {
             self.absolute(Path::new(self.word))?
         } else {
-            let mut files = self.searched(fence).filter_map(|folder| self.absolute(&folder.join(self.word)));
+            let mut files = self
+                .searched(fence)
+                .filter_map(|folder| self.absolute(&folder.join(self.word)));
             files.find(|file| file.is_file())?
         };
-        resolve(&file, false, None).ok().map(|resolved| resolved.path)
+        resolve(&file, false, None)
+            .ok()
+            .map(|resolved| resolved.path)
     }
 
     fn searched(&self, fence: &'a Fence) -> impl Iterator<Item = PathBuf> {
-        split_paths(self.search_path.map_or(fence.start().search_path.as_os_str(), OsStr::new))
+        split_paths(
+            self.search_path
+                .map_or(fence.start().search_path.as_os_str(), OsStr::new),
+        )
     }
 
     fn absolute(&self, path: &Path) -> Option<PathBuf> {
-        if path.is_absolute() { Some(path.to_owned()) } else { self.folder.map(|folder| folder.join(path)) }
+        if path.is_absolute() {
+            Some(path.to_owned())
+        } else {
+            self.folder.map(|folder| folder.join(path))
+        }
     }
 
     fn comes_from_start(&self, fence: &Fence) -> bool {
         let started = || split_paths(&fence.start().search_path);
-        let trusted = || started().filter(|folder| folder.is_absolute()).chain(SYSTEM_FOLDERS.map(PathBuf::from));
+        let trusted = || {
+            started()
+                .filter(|folder| folder.is_absolute())
+                .chain(SYSTEM_FOLDERS.map(PathBuf::from))
+        };
         if is_path(self.word) {
-            let Some(folder) = self.absolute(Path::new(self.word)).and_then(|file| Some(file.parent()?.to_owned()))
+            let Some(folder) = self
+                .absolute(Path::new(self.word))
+                .and_then(|file| Some(file.parent()?.to_owned()))
             else {
                 return false;
             };
             return trusted().any(|known| known == folder)
-                || canonicalize(&folder).is_ok_and(|real| trusted().flat_map(canonicalize).any(|known| known == real));
+                || canonicalize(&folder)
+                    .is_ok_and(|real| trusted().flat_map(canonicalize).any(|known| known == real));
         }
         if self.search_path.is_none() && started().all(|folder| folder.is_absolute()) {
             return true;
         }
         for folder in self.searched(fence) {
-            let holds_it = self.absolute(&folder.join(self.word)).is_none_or(|file| file.is_file());
+            let holds_it = self
+                .absolute(&folder.join(self.word))
+                .is_none_or(|file| file.is_file());
             let is_trusted = trusted().any(|known| known == folder);
             // The script could still put a program into a folder that it added.
             let is_added = !is_trusted && !started().any(|known| known == folder);
@@ -105,7 +152,10 @@ pub(crate) fn is_path(word: &str) -> bool {
 
 /// The name without its folder; where the system ignores them, without case and `.exe` too.
 pub(crate) fn plain_name(word: &str, system: System) -> String {
-    let name = word.rsplit(|c| c == '/' || c == '\\' && system == System::Windows).next().unwrap_or_default();
+    let name = word
+        .rsplit(|c| c == '/' || c == '\\' && system == System::Windows)
+        .next()
+        .unwrap_or_default();
     if system == System::Linux {
         return name.to_owned();
     }
@@ -122,7 +172,10 @@ mod tests {
 
     #[test]
     fn names_are_read_as_each_system_reads_them() {
-        assert_eq!(plain_name(r"C:\Program Files\Git\cmd\GIT.EXE", System::Windows), "git");
+        assert_eq!(
+            plain_name(r"C:\Program Files\Git\cmd\GIT.EXE", System::Windows),
+            "git"
+        );
         assert_eq!(plain_name("C:/tools/npm.cmd", System::Windows), "npm");
         assert_eq!(plain_name("mkfs.ext4", System::Windows), "mkfs.ext4");
         assert_eq!(plain_name("/bin/RM", System::MacOs), "rm");

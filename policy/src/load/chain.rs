@@ -23,13 +23,27 @@ pub(super) struct Layer {
 
 impl Layer {
     fn of_file(text: &str, name: &str, path: PathBuf) -> Result<Self, String> {
-        let empty = || Fault::at(1, "the file is empty. Start it with a preset, as in `extends: workspace`");
-        let fields = yaml::parse(text).and_then(|root| layout::policy_fields(&root.ok_or_else(empty)?));
-        Ok(Self { fields: fields.map_err(|fault| fault.in_file(name))?, name: name.into(), path: Some(path) })
+        let empty = || {
+            Fault::at(
+                1,
+                "the file is empty. Start it with a preset, as in `extends: workspace`",
+            )
+        };
+        let fields =
+            yaml::parse(text).and_then(|root| layout::policy_fields(&root.ok_or_else(empty)?));
+        Ok(Self {
+            fields: fields.map_err(|fault| fault.in_file(name))?,
+            name: name.into(),
+            path: Some(path),
+        })
     }
 
     fn of_part(part: &Part) -> Self {
-        Self { fields: part.fields(), name: part.name.into(), path: None }
+        Self {
+            fields: part.fields(),
+            name: part.name.into(),
+            path: None,
+        }
     }
 
     pub fn is_preset(&self) -> bool {
@@ -38,13 +52,22 @@ impl Layer {
 
     /// Where the file's relative `extends`, `workspace`, log and approver start.
     pub fn folder(&self) -> &Path {
-        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+        self.path
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(Path::new(""))
     }
 
     pub fn origin(&self, line: u32) -> Origin {
         match self.path {
-            Some(_) => Origin::File { path: self.name.clone(), line },
-            None => Origin::Preset { name: self.name.clone(), line },
+            Some(_) => Origin::File {
+                path: self.name.clone(),
+                line,
+            },
+            None => Origin::Preset {
+                name: self.name.clone(),
+                line,
+            },
         }
     }
 
@@ -54,7 +77,9 @@ impl Layer {
 
     /// What it extends, and the line that says so.
     fn parent(&self) -> Result<Option<(Source, u32)>, String> {
-        let Some(field) = self.fields.iter().find(|field| &*field.key == "extends") else { return Ok(None) };
+        let Some(field) = self.fields.iter().find(|field| &*field.key == "extends") else {
+            return Ok(None);
+        };
         let name = values::text(field).map_err(|fault| self.explain(fault))?;
         expand::path(name)
             .and_then(|name| Source::named(&name, self.folder()))
@@ -68,7 +93,9 @@ pub(super) fn apply(source: &Source, draft: &mut Draft) -> Result<(), String> {
     apply_preset(preset, draft)?;
     for layer in files.iter().rev() {
         draft.apply(layer).map_err(|fault| layer.explain(fault))?;
-        draft.files.extend(layer.path.clone().filter(|path| path.is_file()));
+        draft
+            .files
+            .extend(layer.path.clone().filter(|path| path.is_file()));
     }
     Ok(())
 }
@@ -96,14 +123,19 @@ fn read_files(mut source: Source) -> Result<(Vec<Layer>, &'static Preset), Strin
         let (name, bytes) = (path.display().to_string(), source::read(&path)?);
         total += bytes.len();
         if total > encoding::MAX_BYTES {
-            return Err(format!("{name}: with the files that extend it, the policy is over the limit of 4 MB"));
+            return Err(format!(
+                "{name}: with the files that extend it, the policy is over the limit of 4 MB"
+            ));
         }
         seen.push(identity(&path));
         let text = encoding::decode(&bytes).map_err(|fault| fault.in_file(&name))?;
         let layer = Layer::of_file(&text, &name, path)?;
-        let (parent, line) = layer.parent()?.unwrap_or((Source::Preset(&presets::LOCKED), 0));
+        let (parent, line) = layer
+            .parent()?
+            .unwrap_or((Source::Preset(&presets::LOCKED), 0));
         if let Source::File(next) = &parent {
-            check_link(&seen, identity(next)).map_err(|cause| layer.explain(Fault::at(line, cause)))?;
+            check_link(&seen, identity(next))
+                .map_err(|cause| layer.explain(Fault::at(line, cause)))?;
         }
         layers.push(layer);
         source = parent;
@@ -116,11 +148,20 @@ fn identity(path: &Path) -> PathBuf {
 
 fn check_link(seen: &[PathBuf], next: PathBuf) -> Result<(), String> {
     if let Some(start) = seen.iter().position(|path| *path == next) {
-        let names: Vec<_> = seen[start..].iter().chain([&next]).map(|path| path.display().to_string()).collect();
-        return Err(format!("`extends` forms a cycle: {}. Make one of them extend a preset", names.join(" -> ")));
+        let names: Vec<_> = seen[start..]
+            .iter()
+            .chain([&next])
+            .map(|path| path.display().to_string())
+            .collect();
+        return Err(format!(
+            "`extends` forms a cycle: {}. Make one of them extend a preset",
+            names.join(" -> ")
+        ));
     }
     if seen.len() == MAX_FILES {
-        return Err(format!("`extends` goes more than {MAX_FILES} levels deep. Merge some of the files"));
+        return Err(format!(
+            "`extends` goes more than {MAX_FILES} levels deep. Merge some of the files"
+        ));
     }
     Ok(())
 }

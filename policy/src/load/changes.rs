@@ -44,11 +44,15 @@ impl Changes {
             }
         }
         if let Some(folder) = &self.workspace {
-            draft.policy.workspace = Some(workspace(folder).map_err(|cause| format!("--workspace: {cause}"))?.into());
+            draft.policy.workspace = Some(
+                workspace(folder)
+                    .map_err(|cause| format!("--workspace: {cause}"))?
+                    .into(),
+            );
         }
         if let Some(text) = &self.timeout {
-            draft.policy.limits.timeout =
-                units::duration(text).map_err(|cause| format!("--timeout: cannot use `{text}`: {cause}"))?;
+            draft.policy.limits.timeout = units::duration(text)
+                .map_err(|cause| format!("--timeout: cannot use `{text}`: {cause}"))?;
         }
         Ok(())
     }
@@ -63,8 +67,14 @@ fn add(draft: &mut Draft, flag: &str, list: List, entry: &str) -> Result<(), Str
             draft.set_network(true);
             return Ok(());
         }
-        ("--allow-net", _) if entry.starts_with('!') && !entry.starts_with("!unix:") && draft.policy.allow_network => {
-            return Err(format!("every host is allowed, so `{entry}` would do nothing. Use --deny-net"));
+        ("--allow-net", _)
+            if entry.starts_with('!')
+                && !entry.starts_with("!unix:")
+                && draft.policy.allow_network =>
+        {
+            return Err(format!(
+                "every host is allowed, so `{entry}` would do nothing. Use --deny-net"
+            ));
         }
         ("--deny-net", "*") => {
             draft.set_network(false);
@@ -77,7 +87,11 @@ fn add(draft: &mut Draft, flag: &str, list: List, entry: &str) -> Result<(), Str
         },
     };
     for entry in &entries {
-        list.add(&mut draft.policy, &Entry::of(entry), Origin::Flag(flag.into()))?;
+        list.add(
+            &mut draft.policy,
+            &Entry::of(entry),
+            Origin::Flag(flag.into()),
+        )?;
     }
     if list == List::AllowedHosts && draft.policy.allow_network {
         draft.set_network(true);
@@ -88,25 +102,45 @@ fn add(draft: &mut Draft, flag: &str, list: List, entry: &str) -> Result<(), Str
 /// On a command line a relative path starts at the current folder, whatever the workspace is.
 fn from_current_folder(entry: &str, kind: ListKind) -> Result<String, String> {
     let (exception, text) = split_exception(entry);
-    let is_bare =
-        !text.trim_end_matches('/').contains(std::path::is_separator) && !text.trim_matches(['.', '/']).is_empty();
-    let is_anchored = Path::new(text).has_root() || text.starts_with('$') || text == "~" || text.starts_with("~/");
-    let is_anywhere = kind == ListKind::Deny && (text.starts_with("**/") || is_bare && text.contains('*'));
+    let is_bare = !text.trim_end_matches('/').contains(std::path::is_separator)
+        && !text.trim_matches(['.', '/']).is_empty();
+    let is_anchored = Path::new(text).has_root()
+        || text.starts_with('$')
+        || text == "~"
+        || text.starts_with("~/");
+    let is_anywhere =
+        kind == ListKind::Deny && (text.starts_with("**/") || is_bare && text.contains('*'));
     if is_anchored || is_anywhere || text.is_empty() || entry == "!*" {
         return Ok(entry.to_owned());
     }
     let folder = expand::current_folder()?;
-    let folder = folder.to_str().ok_or("the current folder's name is not UTF-8. Give an absolute path")?;
+    let folder = folder
+        .to_str()
+        .ok_or("the current folder's name is not UTF-8. Give an absolute path")?;
     let folder = expand::literal_pattern(folder.trim_end_matches('/'));
-    let depth = if kind == ListKind::Deny && is_bare { "**/" } else { "" };
-    let rest = if text == "." { "" } else { text.strip_prefix("./").unwrap_or(text) };
-    Ok(format!("{}{folder}/{depth}{rest}", if exception { "!" } else { "" }))
+    let depth = if kind == ListKind::Deny && is_bare {
+        "**/"
+    } else {
+        ""
+    };
+    let rest = if text == "." {
+        ""
+    } else {
+        text.strip_prefix("./").unwrap_or(text)
+    };
+    Ok(format!(
+        "{}{folder}/{depth}{rest}",
+        if exception { "!" } else { "" }
+    ))
 }
 
 fn workspace(folder: &Path) -> Result<PathBuf, String> {
     let folder = std::path::absolute(expand::home(folder)?).map_err(|error| error.to_string())?;
     if !folder.is_dir() {
-        return Err(format!("there is no folder {}. Create it, or correct the path", folder.display()));
+        return Err(format!(
+            "there is no folder {}. Create it, or correct the path",
+            folder.display()
+        ));
     }
     Ok(folder.components().collect())
 }
@@ -123,30 +157,43 @@ pub struct Narrowing {
 
 impl Narrowing {
     pub(super) fn is_empty(&self) -> bool {
-        self.denied_commands.is_empty() && self.denied_operators.is_empty() && self.timeout.is_none()
+        self.denied_commands.is_empty()
+            && self.denied_operators.is_empty()
+            && self.timeout.is_none()
     }
 
     pub(super) fn apply(&self, draft: &mut Draft) -> Result<(), String> {
         let lists = [
-            ("deniedCommands", &self.denied_commands, List::DeniedCommands),
-            ("deniedOperators", &self.denied_operators, List::DeniedOperators),
+            (
+                "deniedCommands",
+                &self.denied_commands,
+                List::DeniedCommands,
+            ),
+            (
+                "deniedOperators",
+                &self.denied_operators,
+                List::DeniedOperators,
+            ),
         ];
         for (key, entries, list) in lists {
             for entry in entries.iter().map(|entry| entry.trim()) {
                 let added = match entry {
                     "" => Err("an entry is empty".to_owned()),
-                    _ if entry.starts_with('!') => {
-                        Err(format!("`{entry}`: a call can only narrow the policy, so `!` is not allowed. Remove it"))
-                    }
+                    _ if entry.starts_with('!') => Err(format!(
+                        "`{entry}`: a call can only narrow the policy, so `!` is not allowed. Remove it"
+                    )),
                     // A denial quotes its rule, which would show the caller a hidden variable's value.
-                    _ if entry.contains("${") => Err(format!("`{entry}`: variables are not expanded here")),
+                    _ if entry.contains("${") => {
+                        Err(format!("`{entry}`: variables are not expanded here"))
+                    }
                     _ => list.add(&mut draft.policy, &Entry::of(entry), Origin::Narrowing),
                 };
                 added.map_err(|cause| format!("{key}: {cause}"))?;
             }
         }
         if let Some(text) = &self.timeout {
-            let wanted = units::duration(text).map_err(|cause| format!("timeout: cannot use `{text}`: {cause}"))?;
+            let wanted = units::duration(text)
+                .map_err(|cause| format!("timeout: cannot use `{text}`: {cause}"))?;
             let timeout = &mut draft.policy.limits.timeout;
             *timeout = [*timeout, wanted].into_iter().flatten().min();
         }

@@ -27,8 +27,13 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Fault> {
     let text = text::decode(bytes).or_else(|error| with_foreign_comments(bytes).ok_or(error));
     let text = text.map_err(|error| Fault::at(error.line as u32, error.to_string()))?;
     // Old Windows tools end a file with Ctrl-Z.
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
-    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .trim_end_matches('\u{1a}');
+    let text = text
+        .replace("\r\r\n", "\n")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     // The YAML parser takes a NUL for the end, which would drop every rule after it.
     match text.find(|c: char| c.is_ascii_control() && !matches!(c, '\n' | '\t')) {
         None => Ok(text),
@@ -46,7 +51,10 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Fault> {
 /// Text in a legacy code page is safe to read while only its comment lines depend on which one it is.
 fn with_foreign_comments(bytes: &[u8]) -> Option<String> {
     let is_safe = |line: &[u8]| line.is_ascii() || line.trim_ascii_start().starts_with(b"#");
-    bytes.split(|byte| b"\r\n".contains(byte)).all(is_safe).then(|| String::from_utf8_lossy(bytes).into_owned())
+    bytes
+        .split(|byte| b"\r\n".contains(byte))
+        .all(is_safe)
+        .then(|| String::from_utf8_lossy(bytes).into_owned())
 }
 
 fn line_after(bytes: &[u8]) -> u32 {

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::tree::{Fault, Field, Node, Value};
 use super::{expand, keys, values};
 use crate::{
-    CommandPattern, HostPattern, ListKind, NamePattern, Operator, Origin, PathPattern, PatternError, Policy, Rule,
+    CommandPattern, HostPattern, ListKind, NamePattern, Operator, Origin, PathPattern,
+    PatternError, Policy, Rule,
 };
 
 pub(crate) const MAX_LENGTH: usize = 16_384;
@@ -61,7 +62,10 @@ impl List {
     ];
 
     pub fn named(key: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|(name, _)| *name == key).map(|(_, list)| list)
+        Self::ALL
+            .into_iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, list)| list)
     }
 
     pub fn path_kind(self) -> Option<ListKind> {
@@ -108,7 +112,9 @@ impl List {
             Self::AllowedCommands | Self::DeniedCommands => {
                 expand::without(text, &['*', '?', '!', '|', ':', ' ', '\t', '\n', '\'', '"'])
             }
-            Self::AllowedHosts | Self::DeniedHosts | Self::AllowedListen => expand::without(text, &['*', '?', '!']),
+            Self::AllowedHosts | Self::DeniedHosts | Self::AllowedListen => {
+                expand::without(text, &['*', '?', '!'])
+            }
             _ => Ok(Cow::Borrowed(text)),
         }
     }
@@ -116,8 +122,10 @@ impl List {
     /// Refuses slips that would leave a valid pattern which matches nothing.
     fn check_spelling(self, text: &str) -> Result<(), String> {
         let is_path = self.path_kind().is_some();
-        let is_invisible = |c: char| c.is_control() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}');
-        let separates_names = |(at, _)| text[at + 1..].starts_with(|c: char| c.is_alphanumeric() || c == '.');
+        let is_invisible =
+            |c: char| c.is_control() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}');
+        let separates_names =
+            |(at, _)| text[at + 1..].starts_with(|c: char| c.is_alphanumeric() || c == '.');
         let cause = if text.is_empty() || text.starts_with('!') {
             "one `!` goes before the entry that it lifts, as in \"!entry\""
         } else if text.starts_with(['-', '–', '—', '•']) {
@@ -142,11 +150,16 @@ impl List {
 /// The slash stays where the rest would read differently without it.
 fn without_final_slash(path: &str) -> &str {
     let rest = path.trim_end_matches('/');
-    if matches!(rest, "" | "*") || rest.ends_with(char::is_whitespace) { path } else { rest }
+    if matches!(rest, "" | "*") || rest.ends_with(char::is_whitespace) {
+        path
+    } else {
+        rest
+    }
 }
 
 pub(crate) fn split_exception(text: &str) -> (bool, &str) {
-    text.strip_prefix('!').map_or((false, text), |rest| (true, rest.trim_start()))
+    text.strip_prefix('!')
+        .map_or((false, text), |rest| (true, rest.trim_start()))
 }
 
 trait Pattern: Sized {
@@ -162,9 +175,9 @@ impl Pattern for PathPattern {
 impl Pattern for CommandPattern {
     fn parse(text: &str, list: List) -> Result<Self, PatternError> {
         match Self::parse(text)? {
-            pattern if pattern.is_check() && list == List::AllowedCommands => {
-                Err(PatternError(format!("a check is no command. To lift it, add \"!{text}\" to deniedCommands")))
-            }
+            pattern if pattern.is_check() && list == List::AllowedCommands => Err(PatternError(
+                format!("a check is no command. To lift it, add \"!{text}\" to deniedCommands"),
+            )),
             pattern => Ok(pattern),
         }
     }
@@ -194,7 +207,13 @@ pub(crate) struct Listed<'a> {
 impl<'a> Listed<'a> {
     pub fn of<P>(rule: &'a Rule<P>) -> Self {
         let (reason, hint) = (rule.reason.as_deref(), rule.hint.as_deref());
-        Self { text: &rule.text, exception: rule.exception, origin: &rule.origin, reason, hint }
+        Self {
+            text: &rule.text,
+            exception: rule.exception,
+            origin: &rule.origin,
+            reason,
+            hint,
+        }
     }
 
     pub fn is_from_preset(&self) -> bool {
@@ -218,7 +237,10 @@ pub(crate) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub fn of(text: &'a str) -> Self {
-        Self { text, ..Self::default() }
+        Self {
+            text,
+            ..Self::default()
+        }
     }
 }
 
@@ -247,7 +269,10 @@ fn visit_items<'a>(
             _ => {
                 entry.text = values::node_text(item, key)?;
                 entry.line = item.line;
-                let is_deliberate = matches!((&node.value, &item.value), (Value::List(_), Value::Quoted(_)));
+                let is_deliberate = matches!(
+                    (&node.value, &item.value),
+                    (Value::List(_), Value::Quoted(_))
+                );
                 if !is_deliberate {
                     refuse_run_together(entry, key)?;
                 }
@@ -259,7 +284,11 @@ fn visit_items<'a>(
 }
 
 /// Reads `{match: …, reason: …, hint: …}`.
-fn with_explanation<'a>(item: &Node, fields: &'a [Field], key: &str) -> Result<(&'a Node, Entry<'a>), Fault> {
+fn with_explanation<'a>(
+    item: &Node,
+    fields: &'a [Field],
+    key: &str,
+) -> Result<(&'a Node, Entry<'a>), Fault> {
     let no_match = || {
         let message = format!(
             "{key}: YAML reads this entry as a map. Put an entry that holds `: ` or starts with `{{` in quotes, \
@@ -267,11 +296,18 @@ fn with_explanation<'a>(item: &Node, fields: &'a [Field], key: &str) -> Result<(
         );
         Fault::at(item.line, message)
     };
-    if item.get("match").is_none() && !fields.iter().any(|field| keys::nearest(&field.key, keys::RULE).is_some()) {
+    if item.get("match").is_none()
+        && !fields
+            .iter()
+            .any(|field| keys::nearest(&field.key, keys::RULE).is_some())
+    {
         return Err(no_match());
     }
     if let Some(field) = fields.iter().find(|field| field.key.contains(' ')) {
-        let message = format!("{key}: a comma cut off `{}`. Put a reason or hint with a comma in quotes", field.key);
+        let message = format!(
+            "{key}: a comma cut off `{}`. Put a reason or hint with a comma in quotes",
+            field.key
+        );
         return Err(Fault::at(field.line, message));
     }
     let (mut texts, mut entry) = (None, Entry::default());
@@ -291,7 +327,8 @@ fn refuse_run_together(entry: &Entry, key: &str) -> Result<(), Fault> {
     if split_commas(text).nth(1).is_none() && !text.contains("; ") {
         return Ok(());
     }
-    let cause = "write several entries as a list, as in `[a, b]`. If it is one entry, write `[\"…\"]`";
+    let cause =
+        "write several entries as a list, as in `[a, b]`. If it is one entry, write `[\"…\"]`";
     Err(Fault::at(entry.line, format!("{key}: `{text}`: {cause}")))
 }
 

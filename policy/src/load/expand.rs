@@ -7,14 +7,23 @@ use std::path::{Path, PathBuf};
 use crate::{PathPattern, folders};
 
 /// Replaces each `${NAME}` with its value, as `literal` writes it.
-fn variables<'a>(text: &'a str, literal: impl Fn(&str) -> Option<String>) -> Result<Cow<'a, str>, String> {
+fn variables<'a>(
+    text: &'a str,
+    literal: impl Fn(&str) -> Option<String>,
+) -> Result<Cow<'a, str>, String> {
     if !text.contains("${") {
         return Ok(Cow::Borrowed(text));
     }
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("${") {
-        let (name, after) = after.split_once('}').ok_or("its `${` is never closed. Write `${NAME}`")?;
-        let special = || format!("the value of `${{{name}}}` holds a character that has a meaning here. Write it out");
+        let (name, after) = after
+            .split_once('}')
+            .ok_or("its `${` is never closed. Write `${NAME}`")?;
+        let special = || {
+            format!(
+                "the value of `${{{name}}}` holds a character that has a meaning here. Write it out"
+            )
+        };
         expanded.push_str(before);
         expanded.push_str(&literal(&variable(name)?).ok_or_else(special)?);
         rest = after;
@@ -27,7 +36,9 @@ fn variables<'a>(text: &'a str, literal: impl Fn(&str) -> Option<String>) -> Res
 
 fn variable(name: &str) -> Result<String, String> {
     if name.is_empty() || !name.chars().all(is_name_character) {
-        return Err(format!("`${{{name}}}` is not a variable's name. Only the plain form `${{NAME}}` is expanded"));
+        return Err(format!(
+            "`${{{name}}}` is not a variable's name. Only the plain form `${{NAME}}` is expanded"
+        ));
     }
     let fix = match name.to_ascii_lowercase().as_str() {
         "workspace" | "workspacefolder" | "cwd" | "pwd" => "Write `.` for the workspace",
@@ -52,7 +63,9 @@ pub(crate) fn text(text: &str) -> Result<Cow<'_, str>, String> {
 
 /// For a pattern that has no way to escape its `special` characters.
 pub(crate) fn without<'a>(text: &'a str, special: &[char]) -> Result<Cow<'a, str>, String> {
-    variables(text, |value| (!value.contains(special)).then(|| value.to_owned()))
+    variables(text, |value| {
+        (!value.contains(special)).then(|| value.to_owned())
+    })
 }
 
 /// For a path pattern, in which `~` and `$TMPDIR` wait for the program's start.
@@ -92,17 +105,23 @@ pub(crate) fn path(text: &str) -> Result<PathBuf, String> {
 }
 
 pub(crate) fn home(path: &Path) -> Result<PathBuf, String> {
-    let Ok(rest) = path.strip_prefix("~") else { return Ok(path.to_owned()) };
-    let home = folders::home().ok_or("`~` needs a home folder. Set HOME, or write an absolute path")?;
+    let Ok(rest) = path.strip_prefix("~") else {
+        return Ok(path.to_owned());
+    };
+    let home =
+        folders::home().ok_or("`~` needs a home folder. Set HOME, or write an absolute path")?;
     Ok(home.join(rest).components().collect())
 }
 
 pub(crate) fn current_folder() -> Result<PathBuf, String> {
-    env::current_dir().map_err(|error| format!("cannot tell the current folder ({error}). Give an absolute path"))
+    env::current_dir()
+        .map_err(|error| format!("cannot tell the current folder ({error}). Give an absolute path"))
 }
 
 fn after_temp(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("$TMPDIR").or_else(|| text.strip_prefix("${TMPDIR}"))?;
+    let rest = text
+        .strip_prefix("$TMPDIR")
+        .or_else(|| text.strip_prefix("${TMPDIR}"))?;
     (rest.is_empty() || rest.starts_with(std::path::is_separator)).then_some(rest)
 }
 
@@ -110,12 +129,24 @@ fn after_temp(text: &str) -> Option<&str> {
 fn refuse_other_spellings(text: &str) -> Result<(), String> {
     for (at, sign) in text.match_indices(['$', '%']) {
         let after = &text[at + 1..];
-        let (name, rest) = after.split_at(after.find(|c| !is_name_character(c)).unwrap_or(after.len()));
-        let looks_like_one = name.starts_with(|c: char| c.is_ascii_uppercase() || at == 0 && c.is_ascii_lowercase());
+        let (name, rest) =
+            after.split_at(after.find(|c| !is_name_character(c)).unwrap_or(after.len()));
+        let looks_like_one =
+            name.starts_with(|c: char| c.is_ascii_uppercase() || at == 0 && c.is_ascii_lowercase());
         if looks_like_one && (sign == "$" || at == 0 && rest.starts_with('%')) {
-            let written = if sign == "$" { format!("${name}") } else { format!("%{name}%") };
-            let meant = if matches!(name, "HOME" | "USERPROFILE") { "~".into() } else { format!("${{{name}}}") };
-            return Err(format!("`{written}` is not expanded. Write `{meant}`, or `[{sign}]` for that character"));
+            let written = if sign == "$" {
+                format!("${name}")
+            } else {
+                format!("%{name}%")
+            };
+            let meant = if matches!(name, "HOME" | "USERPROFILE") {
+                "~".into()
+            } else {
+                format!("${{{name}}}")
+            };
+            return Err(format!(
+                "`{written}` is not expanded. Write `{meant}`, or `[{sign}]` for that character"
+            ));
         }
     }
     Ok(())

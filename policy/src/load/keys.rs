@@ -20,7 +20,11 @@ pub(crate) enum Shape {
 }
 
 const fn key(name: &'static str, shape: Shape, summary: &'static str) -> Key {
-    Key { name, shape, summary }
+    Key {
+        name,
+        shape,
+        summary,
+    }
 }
 
 use Shape::{Amount, Choice, Imports, Rules, Section, Switch, Text, Words};
@@ -129,13 +133,15 @@ fn fix(name: &str, known: &[Key]) -> String {
         if is_known(section)
             && let Some(key) = keys.iter().find(|key| fold(key.name) == plain)
         {
-            return format!("it belongs under `{section}`, as in `{section}: {{{}: …}}`", key.name);
+            return format!(
+                "it belongs under `{section}`, as in `{section}: {{{}: …}}`",
+                key.name
+            );
         }
     }
-    if let Some(denied) = ["deniedEnv", "deniedOperators"]
-        .into_iter()
-        .find(|denied| is_known(denied) && folded.starts_with("allow") && fold(denied).ends_with(tail(&folded)))
-    {
+    if let Some(denied) = ["deniedEnv", "deniedOperators"].into_iter().find(|denied| {
+        is_known(denied) && folded.starts_with("allow") && fold(denied).ends_with(tail(&folded))
+    }) {
         return format!("all are allowed but `{denied}`. To lift one, add \"!entry\" there");
     }
     if let Some(near) = nearest(name, known) {
@@ -149,7 +155,9 @@ fn fix(name: &str, known: &[Key]) -> String {
 }
 
 fn tail(folded: &str) -> &str {
-    let rest = folded.trim_start_matches("allowed").trim_start_matches("allow");
+    let rest = folded
+        .trim_start_matches("allowed")
+        .trim_start_matches("allow");
     if rest.len() < 3 { folded } else { rest }
 }
 
@@ -157,14 +165,30 @@ fn tail(folded: &str) -> &str {
 pub(crate) fn nearest(name: &str, known: &[Key]) -> Option<&'static str> {
     let folded = fold(name);
     let is_known = |name: &&str| known.iter().any(|key| key.name == *name);
-    let mut synonyms = SYNONYMS.iter().filter(|(word, _)| *word == folded).map(|(_, key)| *key);
+    let mut synonyms = SYNONYMS
+        .iter()
+        .filter(|(word, _)| *word == folded)
+        .map(|(_, key)| *key);
     // Never answer a deny key with its opposite: `disallowedPaths` is close to `allowedPaths`.
-    let denying = ["disallowed", "disallow", "blocked", "block", "forbidden", "banned", "deny"];
-    let folded = match denying.iter().find_map(|prefix| folded.strip_prefix(prefix)) {
+    let denying = [
+        "disallowed",
+        "disallow",
+        "blocked",
+        "block",
+        "forbidden",
+        "banned",
+        "deny",
+    ];
+    let folded = match denying
+        .iter()
+        .find_map(|prefix| folded.strip_prefix(prefix))
+    {
         Some(rest) => format!("denied{rest}"),
         None => folded.clone(),
     };
-    synonyms.find(is_known).or_else(|| closest(&folded, known.iter().map(|key| key.name)))
+    synonyms
+        .find(is_known)
+        .or_else(|| closest(&folded, known.iter().map(|key| key.name)))
 }
 
 /// The word of `words` that `typed` is a slip of the fingers away from.
@@ -179,5 +203,8 @@ pub(crate) fn closest<'a>(typed: &str, words: impl Iterator<Item = &'a str>) -> 
 
 /// A name without its case and separators.
 pub(crate) fn fold(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }

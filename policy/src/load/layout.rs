@@ -15,8 +15,16 @@ const SECTION_NAME: &str = "defaults.codeMode.sandboxing";
 const CONFIG_KEYS: [&str; 4] = ["defaults", "models", "mcpServers", "codeMode"];
 
 /// Policy keys that a harness may well have a use of its own for.
-const COMMON_WORDS: [&str; 8] =
-    ["enabled", "extends", "mode", "workspace", "imports", "interactive", "limits", "audit"];
+const COMMON_WORDS: [&str; 8] = [
+    "enabled",
+    "extends",
+    "mode",
+    "workspace",
+    "imports",
+    "interactive",
+    "limits",
+    "audit",
+];
 
 /// Maps whose keys are the user's own names.
 const FREE_FORM: [&str; 4] = ["mcpServers", "env", "headers", "patchRequest"];
@@ -27,7 +35,9 @@ pub(super) fn policy_fields(root: &Node) -> Result<Rc<[Field]>, Fault> {
     if !CONFIG_KEYS.iter().any(|key| root.get(key).is_some()) {
         return Ok(without_anchor_holders(fields));
     }
-    let section = SECTION.iter().try_fold(root, |node, key| Some(&node.get(key)?.node));
+    let section = SECTION
+        .iter()
+        .try_fold(root, |node, key| Some(&node.get(key)?.node));
     let in_force = match section {
         Some(section) => Some(as_map(section)?),
         None => None,
@@ -49,7 +59,8 @@ fn as_map(node: &Node) -> Result<&Rc<[Field]>, Fault> {
         Value::List(_) => "a policy is a map of keys, and this is a list",
         _ => "a policy is a map of keys, and this is plain text",
     };
-    let fix = "Write `key: value` lines, with a space after the colon, such as `extends: workspace`";
+    let fix =
+        "Write `key: value` lines, with a space after the colon, such as `extends: workspace`";
     Err(Fault::at(node.line, format!("{cause}. {fix}")))
 }
 
@@ -64,23 +75,38 @@ fn without_anchor_holders(fields: &Rc<[Field]>) -> Rc<[Field]> {
         };
         (is_used(&field.node) || holds_only_used) && !resembles_policy_key(&field.key)
     };
-    fields.iter().filter(|field| &*field.key != "$schema" && !is_holder(field)).cloned().collect()
+    fields
+        .iter()
+        .filter(|field| &*field.key != "$schema" && !is_holder(field))
+        .cloned()
+        .collect()
 }
 
 fn resembles_policy_key(name: &str) -> bool {
     let is_marked = name.starts_with("x-") || name.starts_with(['.', '_']);
-    !is_marked && keys::nearest(name, POLICY).is_some_and(|key| key != "extends" || name.starts_with("ext"))
+    !is_marked
+        && keys::nearest(name, POLICY)
+            .is_some_and(|key| key != "extends" || name.starts_with("ext"))
 }
 
-fn check_strays<'a>(node: &'a Node, path: &mut Vec<&'a str>, in_force: &[Field]) -> Result<(), Fault> {
+fn check_strays<'a>(
+    node: &'a Node,
+    path: &mut Vec<&'a str>,
+    in_force: &[Field],
+) -> Result<(), Fault> {
     let fields = match &node.value {
         Value::Map(fields) => fields,
         Value::List(items) => {
-            return items.iter().try_for_each(|item| check_strays(item, path, in_force));
+            return items
+                .iter()
+                .try_for_each(|item| check_strays(item, path, in_force));
         }
         _ => return Ok(()),
     };
-    for field in fields.iter().filter(|field| !FREE_FORM.contains(&&*field.key)) {
+    for field in fields
+        .iter()
+        .filter(|field| !FREE_FORM.contains(&&*field.key))
+    {
         path.push(&field.key);
         if *path != SECTION && !is_used_by(field, in_force) {
             check_stray(field, path, in_force)?;
@@ -110,7 +136,8 @@ fn check_stray(field: &Field, path: &[&str], in_force: &[Field]) -> Result<(), F
         Some(key) => is_beside_section || keys::fold(key) == keys::fold(&field.key),
         None => false,
     };
-    let is_idle_section = keys::closest(&field.key, ["sandboxing", "sandbox"].into_iter()).is_some()
+    let is_idle_section = keys::closest(&field.key, ["sandboxing", "sandbox"].into_iter())
+        .is_some()
         && match &field.node.value {
             Value::Map(fields) => !fields.iter().all(|field| is_used_by(field, in_force)),
             _ => true,
@@ -118,7 +145,14 @@ fn check_stray(field: &Field, path: &[&str], in_force: &[Field]) -> Result<(), F
     if !is_policy_key && !is_idle_section {
         return Ok(());
     }
-    let fix = if is_policy_key { "Move it there" } else { "Move its keys there" };
-    let message = format!("`{}` would have no effect: gofence reads only `{SECTION_NAME}`. {fix}", path.join("."));
+    let fix = if is_policy_key {
+        "Move it there"
+    } else {
+        "Move its keys there"
+    };
+    let message = format!(
+        "`{}` would have no effect: gofence reads only `{SECTION_NAME}`. {fix}",
+        path.join(".")
+    );
     Err(Fault::at(field.line, message))
 }

@@ -72,18 +72,39 @@ pub fn load(request: &Request) -> Result<Loaded, LoadError> {
         draft = Draft::default();
         chain::apply(&Source::Preset(&presets::OPEN), &mut draft).map_err(LoadError::Policy)?;
     }
-    request.narrowing.apply(&mut draft).map_err(LoadError::Flag)?;
+    request
+        .narrowing
+        .apply(&mut draft)
+        .map_err(LoadError::Flag)?;
 
-    let Draft { mut policy, warnings, files, .. } = draft;
+    let Draft {
+        mut policy,
+        warnings,
+        files,
+        ..
+    } = draft;
     let audit_log = policy.audit.as_ref().map(|audit| audit.file.to_path_buf());
-    let own = [audit_log, folders::default_policy(), std::env::current_exe().ok(), folders::cache()];
-    for path in files.into_iter().chain(own.into_iter().flatten()).map(Into::into) {
+    let own = [
+        audit_log,
+        folders::default_policy(),
+        std::env::current_exe().ok(),
+        folders::cache(),
+    ];
+    for path in files
+        .into_iter()
+        .chain(own.into_iter().flatten())
+        .map(Into::into)
+    {
         if !policy.protected.contains(&path) {
             policy.protected.push(path);
         }
     }
     let warnings = warnings.iter().map(|warning| printable(warning)).collect();
-    Ok(Loaded { policy, warnings, source: printable(&source.to_string()) })
+    Ok(Loaded {
+        policy,
+        warnings,
+        source: printable(&source.to_string()),
+    })
 }
 
 /// Messages quote the user's text, which may be huge or hold control characters.
@@ -94,5 +115,11 @@ pub(crate) fn printable(message: &str) -> String {
         return visible(message).into_owned();
     }
     let head = message.chars().take(KEPT);
-    visible(&head.chain(['…']).chain(message.chars().skip(length - KEPT)).collect::<String>()).into_owned()
+    visible(
+        &head
+            .chain(['…'])
+            .chain(message.chars().skip(length - KEPT))
+            .collect::<String>(),
+    )
+    .into_owned()
 }

@@ -34,7 +34,12 @@ impl Part {
 fn fields(parsed: ParsedFields) -> Rc<[Field]> {
     parsed
         .iter()
-        .map(|(key, value)| Field { key: (*key).into(), line: value.0, node: node(value), overridden: false })
+        .map(|(key, value)| Field {
+            key: (*key).into(),
+            line: value.0,
+            node: node(value),
+            overridden: false,
+        })
         .collect()
 }
 
@@ -45,7 +50,11 @@ fn node((line, parsed): &(u32, Parsed)) -> Node {
         Parsed::List(items) => Value::List(items.iter().map(node).collect()),
         Parsed::Map(parsed) => Value::Map(fields(parsed)),
     };
-    Node { line: *line, value, aliased: None }
+    Node {
+        line: *line,
+        value,
+        aliased: None,
+    }
 }
 
 macro_rules! preset {

@@ -47,10 +47,13 @@ impl Source {
         }
         let path: PathBuf = folder.join(name).components().collect();
         match path.metadata() {
-            _ if name.as_os_str().is_empty() => Err(format!("name a file or a preset: {}", preset_advice(name))),
-            Ok(metadata) if metadata.is_dir() => {
-                Err(format!("{} is a folder. Name the policy file in it", path.display()))
+            _ if name.as_os_str().is_empty() => {
+                Err(format!("name a file or a preset: {}", preset_advice(name)))
             }
+            Ok(metadata) if metadata.is_dir() => Err(format!(
+                "{} is a folder. Name the policy file in it",
+                path.display()
+            )),
             Ok(_) => Ok(Self::File(path)),
             Err(error) if is_absent(&error) && name.components().count() == 1 => Err(format!(
                 "`{}` is no preset, and there is no file {}: {}",
@@ -67,16 +70,20 @@ impl Source {
     }
 
     fn of_user() -> Result<Self, String> {
-        let Some(path) = folders::default_policy() else { return Ok(Self::Preset(&presets::WORKSPACE)) };
+        let Some(path) = folders::default_policy() else {
+            return Ok(Self::Preset(&presets::WORKSPACE));
+        };
         let misnamed = path.with_extension("yml");
         match path.symlink_metadata() {
             Ok(_) => Ok(Self::File(path)),
-            Err(error) if !is_absent(&error) => {
-                Err(format!("{}. Set HOME to a folder of your own, or set GOFENCE_POLICY", unreadable(&path, &error)))
-            }
-            Err(_) if misnamed.exists() => {
-                Err(format!("{} is not read under that name. Rename it to policy.yaml", misnamed.display()))
-            }
+            Err(error) if !is_absent(&error) => Err(format!(
+                "{}. Set HOME to a folder of your own, or set GOFENCE_POLICY",
+                unreadable(&path, &error)
+            )),
+            Err(_) if misnamed.exists() => Err(format!(
+                "{} is not read under that name. Rename it to policy.yaml",
+                misnamed.display()
+            )),
             Err(_) => Ok(Self::Preset(&presets::WORKSPACE)),
         }
     }
@@ -92,7 +99,9 @@ impl fmt::Display for Source {
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
-    std::fs::File::open(path).and_then(encoding::read_bounded).map_err(|error| unreadable(path, &error))
+    std::fs::File::open(path)
+        .and_then(encoding::read_bounded)
+        .map_err(|error| unreadable(path, &error))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> String {

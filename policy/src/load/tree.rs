@@ -63,7 +63,10 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn at(line: u32, message: impl Into<String>) -> Self {
-        Self { line, message: message.into() }
+        Self {
+            line,
+            message: message.into(),
+        }
     }
 
     pub fn in_file(self, name: &str) -> String {

@@ -48,23 +48,32 @@ pub(crate) fn show_size(bytes: u64) -> String {
 }
 
 fn show(amount: u64, units: &[(&[&str], u64)]) -> String {
-    let exact = units.iter().filter(|(_, factor)| amount.is_multiple_of(*factor));
+    let exact = units
+        .iter()
+        .filter(|(_, factor)| amount.is_multiple_of(*factor));
     let (names, factor) = exact.max_by_key(|(_, factor)| factor).unwrap_or(&units[0]);
     format!("{}{}", amount / factor, names[0])
 }
 
 fn amount(text: &str, units: &[(&[&str], u64)], example: &str) -> Result<Option<u64>, String> {
     let text = text.trim();
-    if ["none", "unlimited", "off"].iter().any(|word| text.eq_ignore_ascii_case(word)) {
+    if ["none", "unlimited", "off"]
+        .iter()
+        .any(|word| text.eq_ignore_ascii_case(word))
+    {
         return Ok(None);
     }
     if text.contains(',') {
-        return Err("its comma could mark thousands or a fraction. Leave it out, or use `.`".into());
+        return Err(
+            "its comma could mark thousands or a fraction. Leave it out, or use `.`".into(),
+        );
     }
     match total(text, units) {
         Some(0.0) => Err("zero would allow nothing. Write `none` for no limit".into()),
         Some(total) if total > LARGEST => Err("it is too large. Write `none` for no limit".into()),
-        Some(total) if total >= 1.0 && (units.len() > 1 || total.fract() == 0.0) => Ok(Some(total.round() as u64)),
+        Some(total) if total >= 1.0 && (units.len() > 1 || total.fract() == 0.0) => {
+            Ok(Some(total.round() as u64))
+        }
         _ => Err(format!("write {example}, or `none` for no limit")),
     }
 }

@@ -13,7 +13,9 @@ pub(super) fn node_text<'a>(node: &'a Node, key: &str) -> Result<&'a str, Fault>
         Value::Plain(text) | Value::Quoted(text) if text.trim().is_empty() => {
             "this value is empty. Remove it, or if it is `|` or `>`, put it in quotes".to_owned()
         }
-        Value::Plain(text) | Value::Quoted(text) if !text.trim().contains('\n') => return Ok(text.trim()),
+        Value::Plain(text) | Value::Quoted(text) if !text.trim().contains('\n') => {
+            return Ok(text.trim());
+        }
         Value::Plain(_) | Value::Quoted(_) => {
             "this value has several lines. Write a list, with `- ` before each entry. \
             In double quotes a backslash starts an escape, so write a path with `/`"
@@ -24,14 +26,27 @@ pub(super) fn node_text<'a>(node: &'a Node, key: &str) -> Result<&'a str, Fault>
              indentation, or put commas between them inside `[ ]`",
             text.trim()
         ),
-        Value::Null("~") => "a bare `~` is null in YAML. For the home folder, put it in quotes: \"~\"".to_owned(),
-        Value::Null(_) if node.aliased.is_some() => {
-            "YAML reads an unquoted `&` as an anchor. Put the value in quotes, as in \"&&\"".to_owned()
+        Value::Null("~") => {
+            "a bare `~` is null in YAML. For the home folder, put it in quotes: \"~\"".to_owned()
         }
-        Value::Null(_) => "a value is missing here. Add it, and put it in quotes if it starts with `#`".to_owned(),
-        Value::Tagged(text) => format!("YAML reads an unquoted `{text}` as a tag. Put it in quotes: \"{text}\""),
-        Value::List(_) => "one value belongs here, not a list. Put a value that starts with `[` in quotes".to_owned(),
-        Value::Map(_) => "one value belongs here, not a map. Put a value that holds `{` or `: ` in quotes".to_owned(),
+        Value::Null(_) if node.aliased.is_some() => {
+            "YAML reads an unquoted `&` as an anchor. Put the value in quotes, as in \"&&\""
+                .to_owned()
+        }
+        Value::Null(_) => {
+            "a value is missing here. Add it, and put it in quotes if it starts with `#`".to_owned()
+        }
+        Value::Tagged(text) => {
+            format!("YAML reads an unquoted `{text}` as a tag. Put it in quotes: \"{text}\"")
+        }
+        Value::List(_) => {
+            "one value belongs here, not a list. Put a value that starts with `[` in quotes"
+                .to_owned()
+        }
+        Value::Map(_) => {
+            "one value belongs here, not a map. Put a value that holds `{` or `: ` in quotes"
+                .to_owned()
+        }
     };
     Err(Fault::at(node.line, format!("{key}: {cause}")))
 }
@@ -42,15 +57,24 @@ pub(super) fn prose(field: &Field) -> Result<String, Fault> {
         Value::Plain(text) | Value::Quoted(text) | Value::Joined(text) => text,
         _ => text(field)?,
     };
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty());
     Ok(words.collect::<Vec<_>>().join(" "))
 }
 
 pub(super) fn switch(field: &Field) -> Result<bool, Fault> {
     let text = text(field)?;
     as_switch(text).ok_or_else(|| {
-        let hosts = if &*field.key == "allowNetwork" { ". Single hosts go in `allowedHosts`" } else { "" };
-        Fault::at(field.node.line, format!("{}: write true or false, not `{text}`{hosts}", field.key))
+        let hosts = if &*field.key == "allowNetwork" {
+            ". Single hosts go in `allowedHosts`"
+        } else {
+            ""
+        };
+        Fault::at(
+            field.node.line,
+            format!("{}: write true or false, not `{text}`{hosts}", field.key),
+        )
     })
 }
 
@@ -66,19 +90,33 @@ pub(super) fn as_switch(text: &str) -> Option<bool> {
 pub(super) fn choice<T: Copy>(field: &Field, words: &[&str], meanings: &[T]) -> Result<T, Fault> {
     let text = text(field)?;
     // A YAML 1.1 tool that saves `off` again writes `false`.
-    let is_meant = |word: &&str| word.eq_ignore_ascii_case(text) || *word == "off" && as_switch(text) == Some(false);
-    words.iter().position(is_meant).map(|at| meanings[at]).ok_or_else(|| {
-        let fix = match keys::closest(text, words.iter().copied()) {
-            Some(word) => format!("did you mean `{word}`?"),
-            None => format!("write one of {}", words.join(", ")),
-        };
-        Fault::at(field.node.line, format!("{}: unknown value `{text}`: {fix}", field.key))
-    })
+    let is_meant = |word: &&str| {
+        word.eq_ignore_ascii_case(text) || *word == "off" && as_switch(text) == Some(false)
+    };
+    words
+        .iter()
+        .position(is_meant)
+        .map(|at| meanings[at])
+        .ok_or_else(|| {
+            let fix = match keys::closest(text, words.iter().copied()) {
+                Some(word) => format!("did you mean `{word}`?"),
+                None => format!("write one of {}", words.join(", ")),
+            };
+            Fault::at(
+                field.node.line,
+                format!("{}: unknown value `{text}`: {fix}", field.key),
+            )
+        })
 }
 
 pub(super) fn amount<T>(field: &Field, read: fn(&str) -> Result<T, String>) -> Result<T, Fault> {
     let text = text(field)?;
-    read(text).map_err(|cause| Fault::at(field.node.line, format!("{}: cannot use `{text}`: {cause}", field.key)))
+    read(text).map_err(|cause| {
+        Fault::at(
+            field.node.line,
+            format!("{}: cannot use `{text}`: {cause}", field.key),
+        )
+    })
 }
 
 /// The items of a list. One value stands for a list of it, and no value for an empty list.
@@ -95,13 +133,22 @@ pub(super) fn fields<'a>(field: &'a Field, example: &str) -> Result<&'a [Field],
     match &field.node.value {
         Value::Map(fields) => Ok(fields),
         Value::Null(_) => Ok(&[]),
-        _ => Err(Fault::at(field.node.line, format!("{0}: write a map here, as in `{0}: {example}`", field.key))),
+        _ => Err(Fault::at(
+            field.node.line,
+            format!("{0}: write a map here, as in `{0}: {example}`", field.key),
+        )),
     }
 }
 
 /// The fields that count, once each is known to have one of the `known` keys.
-pub(super) fn checked<'a>(fields: &'a [Field], known: &[Key]) -> Result<impl Iterator<Item = &'a Field>, Fault> {
-    match fields.iter().find(|field| !known.iter().any(|key| *key.name == *field.key)) {
+pub(super) fn checked<'a>(
+    fields: &'a [Field],
+    known: &[Key],
+) -> Result<impl Iterator<Item = &'a Field>, Fault> {
+    match fields
+        .iter()
+        .find(|field| !known.iter().any(|key| *key.name == *field.key))
+    {
         Some(field) => Err(Fault::at(field.line, keys::unknown(&field.key, known))),
         None => Ok(fields.iter().filter(|field| !field.overridden)),
     }

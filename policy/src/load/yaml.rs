@@ -6,7 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+use super::granit_parser::{
+    ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Span, StrInput, Tag,
+};
 use super::tree::{Fault, Field, Node, Value};
 
 const MAX_DEPTH: usize = 64;
@@ -57,7 +59,9 @@ impl<'a> Reader<'a> {
             let (event, span) = self.next()?;
             match event {
                 Event::StreamEnd { .. } => return Ok(root),
-                Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. } => continue,
+                Event::StreamStart { .. }
+                | Event::DocumentStart { .. }
+                | Event::DocumentEnd { .. } => continue,
                 _ => {}
             }
             let node = self.node(event, span, 0)?;
@@ -81,23 +85,38 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Fault> {
-        let line = span.tag_start().map_or(line_of(span), |tag| tag.line() as u32);
+        let line = span
+            .tag_start()
+            .map_or(line_of(span), |tag| tag.line() as u32);
         let anchor = event.anchor_id();
         let size_before = self.size;
         let deepest_before = std::mem::replace(&mut self.deepest, depth);
-        let tagged = event.tag().filter(|tag| !tag.is_yaml_core_schema()).map(Tag::original);
+        let tagged = event
+            .tag()
+            .filter(|tag| !tag.is_yaml_core_schema())
+            .map(Tag::original);
         let value = match event {
             Event::Alias { anchor_id, .. } => {
                 self.deepest = deepest_before;
                 return self.alias(anchor_id, line, depth);
             }
             Event::UnresolvedAlias { name, .. } => return Err(unquoted_star(&name, line)),
-            Event::Scalar { value, style, tag, .. } => {
-                self.grow(Size { values: 1, bytes: value.len() }, line)?;
+            Event::Scalar {
+                value, style, tag, ..
+            } => {
+                self.grow(
+                    Size {
+                        values: 1,
+                        bytes: value.len(),
+                    },
+                    line,
+                )?;
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let is_missing = matches!(style, ScalarStyle::Plain { implicit: true, .. });
                 let is_folded = matches!(style, ScalarStyle::Folded { .. })
-                    && span.slice(self.text).is_some_and(|source| source.trim().contains('\n'));
+                    && span
+                        .slice(self.text)
+                        .is_some_and(|source| source.trim().contains('\n'));
                 let text = if is_missing { "" } else { &value };
                 match &tagged {
                     Some(tag) => Value::Tagged(format!("{tag} {text}").trim_end().into()),
@@ -108,18 +127,36 @@ impl<'a> Reader<'a> {
             }
             Event::SequenceStart { .. } => self.list(line, depth + 1)?,
             Event::MappingStart { .. } => self.map(line, depth + 1)?,
-            _ => return Err(Fault::at(line, "this YAML construct has no meaning in a policy")),
+            _ => {
+                return Err(Fault::at(
+                    line,
+                    "this YAML construct has no meaning in a policy",
+                ));
+            }
         };
         let value = match (tagged, value) {
             (Some(tag), Value::List(_) | Value::Map(_)) => Value::Tagged(tag.into()),
             (_, value) => value,
         };
-        let node = Node { line, value, aliased: anchor.map(|_| Rc::default()) };
+        let node = Node {
+            line,
+            value,
+            aliased: anchor.map(|_| Rc::default()),
+        };
         if let Some(id) = anchor {
-            let size =
-                Size { values: self.size.values - size_before.values, bytes: self.size.bytes - size_before.bytes };
+            let size = Size {
+                values: self.size.values - size_before.values,
+                bytes: self.size.bytes - size_before.bytes,
+            };
             let levels = self.deepest - depth;
-            self.anchors.insert(id, Anchored { node: node.clone(), size, levels });
+            self.anchors.insert(
+                id,
+                Anchored {
+                    node: node.clone(),
+                    size,
+                    levels,
+                },
+            );
         }
         self.deepest = self.deepest.max(deepest_before);
         Ok(node)
@@ -127,10 +164,20 @@ impl<'a> Reader<'a> {
 
     fn alias(&mut self, id: usize, line: u32, depth: usize) -> Result<Node, Fault> {
         let Some(Anchored { node, size, levels }) = self.anchors.get(&id) else {
-            return Err(Fault::at(line, "this alias refers to the value that holds it"));
+            return Err(Fault::at(
+                line,
+                "this alias refers to the value that holds it",
+            ));
         };
         node.aliased.iter().for_each(|aliased| aliased.set(true));
-        let (node, size, levels) = (Node { line, ..node.clone() }, *size, *levels);
+        let (node, size, levels) = (
+            Node {
+                line,
+                ..node.clone()
+            },
+            *size,
+            *levels,
+        );
         self.descend(depth + levels, line)?;
         self.grow(size, line)?;
         Ok(node)
@@ -138,7 +185,13 @@ impl<'a> Reader<'a> {
 
     fn list(&mut self, line: u32, depth: usize) -> Result<Value, Fault> {
         self.descend(depth, line)?;
-        self.grow(Size { values: 1, bytes: 0 }, line)?;
+        self.grow(
+            Size {
+                values: 1,
+                bytes: 0,
+            },
+            line,
+        )?;
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -150,7 +203,13 @@ impl<'a> Reader<'a> {
 
     fn map(&mut self, line: u32, depth: usize) -> Result<Value, Fault> {
         self.descend(depth, line)?;
-        self.grow(Size { values: 1, bytes: 0 }, line)?;
+        self.grow(
+            Size {
+                values: 1,
+                bytes: 0,
+            },
+            line,
+        )?;
         let mut fields = Vec::new();
         let mut merged = Vec::new();
         let mut lines: HashMap<Rc<str>, u32> = HashMap::new();
@@ -163,19 +222,30 @@ impl<'a> Reader<'a> {
             let (event, span) = self.next()?;
             let node = self.node(event, span, depth)?;
             if let Some(first) = lines.insert(key.clone(), line) {
-                let message = format!("duplicate key `{key}`: it is also on line {first}. Merge the two into one");
+                let message = format!(
+                    "duplicate key `{key}`: it is also on line {first}. Merge the two into one"
+                );
                 return Err(Fault::at(line, message));
             }
             match &*key {
                 "<<" => merged = merge_sources(&node)?,
-                _ => fields.push(Field { key, line, node, overridden: false }),
+                _ => fields.push(Field {
+                    key,
+                    line,
+                    node,
+                    overridden: false,
+                }),
             }
         }
     }
 
     fn descend(&mut self, depth: usize, line: u32) -> Result<(), Fault> {
         self.deepest = self.deepest.max(depth);
-        if depth > MAX_DEPTH { Err(too_deep(line)) } else { Ok(()) }
+        if depth > MAX_DEPTH {
+            Err(too_deep(line))
+        } else {
+            Ok(())
+        }
     }
 
     fn grow(&mut self, by: Size, line: u32) -> Result<(), Fault> {
@@ -222,7 +292,10 @@ fn merge_sources(node: &Node) -> Result<Vec<Rc<[Field]>>, Fault> {
     };
     let fields = |source: &Node| match &source.value {
         Value::Map(fields) => Ok(fields.clone()),
-        _ => Err(Fault::at(source.line, "`<<` merges maps. Give it one, as in `<<: *base`")),
+        _ => Err(Fault::at(
+            source.line,
+            "`<<` merges maps. Give it one, as in `<<: *base`",
+        )),
     };
     sources.iter().map(fields).collect()
 }
@@ -233,14 +306,20 @@ fn merge(mut fields: Vec<Field>, sources: Vec<Rc<[Field]>>) -> Value {
         let mut keys: HashSet<Rc<str>> = fields.iter().map(|field| field.key.clone()).collect();
         for field in sources.iter().flat_map(|source| source.iter()) {
             let overridden = !keys.insert(field.key.clone());
-            fields.push(Field { overridden: overridden || field.overridden, ..field.clone() });
+            fields.push(Field {
+                overridden: overridden || field.overridden,
+                ..field.clone()
+            });
         }
     }
     Value::Map(fields.into())
 }
 
 fn too_deep(line: u32) -> Fault {
-    Fault::at(line, format!("the YAML is nested more than {MAX_DEPTH} levels deep. Flatten it"))
+    Fault::at(
+        line,
+        format!("the YAML is nested more than {MAX_DEPTH} levels deep. Flatten it"),
+    )
 }
 
 fn unquoted_star(name: &str, line: u32) -> Fault {
@@ -255,9 +334,18 @@ type LineTest = fn(&str) -> bool;
 
 /// What comes along when a policy is pasted from elsewhere.
 const FOREIGN_LINES: [(LineTest, &str); 3] = [
-    (|line| line.starts_with("```"), "this is a Markdown code fence. Remove it, and the one at the end"),
-    (|line| line.trim_start().starts_with("//"), "`//` starts no comment in YAML. Use `#`"),
-    (|line| line.contains('\u{a0}'), "this line has a no-break space, which YAML reads as text. Use plain spaces"),
+    (
+        |line| line.starts_with("```"),
+        "this is a Markdown code fence. Remove it, and the one at the end",
+    ),
+    (
+        |line| line.trim_start().starts_with("//"),
+        "`//` starts no comment in YAML. Use `#`",
+    ),
+    (
+        |line| line.contains('\u{a0}'),
+        "this line has a no-break space, which YAML reads as text. Use plain spaces",
+    ),
 ];
 
 /// Says what the user did, where the parser says what it expected.
@@ -276,8 +364,13 @@ fn reword(error: &ScanError, text: &str) -> Fault {
     );
     // A line that is not a key and a value shows only once the next one starts.
     let find_nearby = |test: fn(&str) -> bool| {
-        let nearby = (1..).zip(text.lines()).skip(line.saturating_sub(2)).take(line.min(2));
-        nearby.filter(|(_, source)| !source.trim_start().starts_with('#')).find(|(_, source)| test(source))
+        let nearby = (1..)
+            .zip(text.lines())
+            .skip(line.saturating_sub(2))
+            .take(line.min(2));
+        nearby
+            .filter(|(_, source)| !source.trim_start().starts_with('#'))
+            .find(|(_, source)| test(source))
     };
     for (test, message) in FOREIGN_LINES {
         if let Some((line, _)) = find_nearby(test) {
@@ -290,10 +383,12 @@ fn reword(error: &ScanError, text: &str) -> Fault {
             "YAML does not allow a tab here. Replace the tabs with spaces".to_owned()
         }
         ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
-            "a backslash starts an escape inside double quotes. Use single quotes, or `/` in a path".to_owned()
+            "a backslash starts an escape inside double quotes. Use single quotes, or `/` in a path"
+                .to_owned()
         }
         ErrorKind::MissingAnchorOrAliasName => {
-            "YAML gives a meaning to an unquoted `*` or `&`. Put it in quotes: \"*\", \"&\"".to_owned()
+            "YAML gives a meaning to an unquoted `*` or `&`. Put it in quotes: \"*\", \"&\""
+                .to_owned()
         }
         ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => {
             "a quote is not closed on or above this line. Close it".to_owned()
@@ -307,7 +402,11 @@ fn reword(error: &ScanError, text: &str) -> Fault {
 }
 
 fn advice(source: &str) -> &'static str {
-    let starts_a_word = |marks: &[char]| source.split([' ', '[', ',']).any(|word| word.starts_with(marks));
+    let starts_a_word = |marks: &[char]| {
+        source
+            .split([' ', '[', ','])
+            .any(|word| word.starts_with(marks))
+    };
     if starts_a_word(&['!']) {
         "Put an entry that starts with `!` in quotes: \"!entry\""
     } else if starts_a_word(&['*', '&', '|', '>', '%', '@', '`']) || source.contains("${") {

@@ -47,11 +47,21 @@ pub struct PathRequest<'a> {
 
 impl<'a> PathRequest<'a> {
     pub fn new(path: &'a Path, access: Access, actor: Actor) -> Self {
-        Self { path, access, actor, follow: true, caller: None }
+        Self {
+            path,
+            access,
+            actor,
+            follow: true,
+            caller: None,
+        }
     }
 
     fn refuse(&self, path: &Path, wording: Wording) -> Box<Denial> {
-        let operation = if self.access == Access::Read { Operation::Read } else { Operation::Write };
+        let operation = if self.access == Access::Read {
+            Operation::Read
+        } else {
+            Operation::Write
+        };
         Denial::new(operation, path.to_string_lossy(), wording)
     }
 }
@@ -70,20 +80,32 @@ impl Fence {
             return Ok(Grant::DISABLED);
         }
         // The null device may always be opened, which does not mean that root may remove or replace it.
-        if resolved.presence == Presence::Stream || request.follow && is_null_device(real, request.actor) {
-            return Ok(Grant::Because("the null device and the standard streams are always usable"));
+        if resolved.presence == Presence::Stream
+            || request.follow && is_null_device(real, request.actor)
+        {
+            return Ok(Grant::Because(
+                "the null device and the standard streams are always usable",
+            ));
         }
         let found = self.index().matches(real, request.access != Access::Write);
         if request.access != Access::Read && found.position(List::Protected).is_some() {
             return Err(request.refuse(real, wording::PROTECTED));
         }
-        if request.actor == Actor::Git && self.git_folders().iter().any(|folder| real.starts_with(folder)) {
+        if request.actor == Actor::Git
+            && self
+                .git_folders()
+                .iter()
+                .any(|folder| real.starts_with(folder))
+        {
             return Ok(Grant::Because("git may write the workspace's repository"));
         }
         if let Some((path, wording)) = self.deny_rule_for(request, real, &found) {
-            let loads_it = request.access == Access::Read && matches!(request.actor, Actor::Command | Actor::Git);
+            let loads_it = request.access == Access::Read
+                && matches!(request.actor, Actor::Command | Actor::Git);
             if loads_it && is_system_file(&path) {
-                return Ok(Grant::Because("commands load this system file for themselves"));
+                return Ok(Grant::Because(
+                    "commands load this system file for themselves",
+                ));
             }
             return Err(request.refuse(&path, wording));
         }
@@ -97,13 +119,28 @@ impl Fence {
     /// Judges removing the tree at `request.path`, or moving it to `destination`, before any of it
     /// changes. Links are not followed.
     pub fn tree(&self, request: &PathRequest, destination: Option<&Path>) -> Decision<'_> {
-        let from = PathRequest { access: Access::Write, follow: false, ..*request };
+        let from = PathRequest {
+            access: Access::Write,
+            follow: false,
+            ..*request
+        };
         let top = self.resolve(&from)?;
         let grant = self.resolved_path(&from, &top)?;
-        let is_folder = top.path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        let is_folder = top
+            .path
+            .symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_dir());
         let mut tops = vec![top.path];
         if let Some(path) = destination {
-            let to = PathRequest { path, access: if is_folder { Access::CreateFolder } else { Access::Write }, ..from };
+            let to = PathRequest {
+                path,
+                access: if is_folder {
+                    Access::CreateFolder
+                } else {
+                    Access::Write
+                },
+                ..from
+            };
             let resolved = self.resolve(&to)?;
             self.resolved_path(&to, &resolved)?;
             tops.push(resolved.path);
@@ -128,8 +165,17 @@ impl Fence {
                 let entry = entry.map_err(|_| request.refuse(&listed, wording::UNRESOLVED))?;
                 let relative = folder.join(entry.file_name());
                 for top in tops {
-                    let resolved = Resolved { path: top.join(&relative), presence: Presence::Present };
-                    self.resolved_path(&PathRequest { path: &resolved.path, ..*request }, &resolved)?;
+                    let resolved = Resolved {
+                        path: top.join(&relative),
+                        presence: Presence::Present,
+                    };
+                    self.resolved_path(
+                        &PathRequest {
+                            path: &resolved.path,
+                            ..*request
+                        },
+                        &resolved,
+                    )?;
                 }
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     folders.push(relative);
@@ -151,7 +197,9 @@ impl Fence {
         let found = self.index().matches(self.workspace(), true);
         found.rule(List::Writable, &policy.allowed_paths).is_some()
             && found.rule(List::Denied, &policy.denied_paths).is_none()
-            && found.rule(List::DeniedWrite, &policy.denied_write_paths).is_none()
+            && found
+                .rule(List::DeniedWrite, &policy.denied_write_paths)
+                .is_none()
     }
 
     fn resolve(&self, request: &PathRequest) -> Result<Resolved, Box<Denial>> {
@@ -161,45 +209,74 @@ impl Fence {
 
     fn in_scratch<'a>(&self, path: &'a Path) -> Option<&'a Path> {
         let scratch = self.scratch()?;
-        path.strip_prefix(scratch).or_else(|_| path.strip_prefix(&self.start().scratch)).ok()
+        path.strip_prefix(scratch)
+            .or_else(|_| path.strip_prefix(&self.start().scratch))
+            .ok()
     }
 
     /// Deny rules hold for the name as written, and for where it leads.
-    fn deny_rule_for(&self, request: &PathRequest, real: &Path, found: &Matches) -> Option<(PathBuf, Wording)> {
+    fn deny_rule_for(
+        &self,
+        request: &PathRequest,
+        real: &Path,
+        found: &Matches,
+    ) -> Option<(PathBuf, Wording)> {
         if request.path.as_os_str() != real.as_os_str() {
             let written = clean(request.path);
-            let found = self.index().matches(&written, request.access != Access::Write);
+            let found = self
+                .index()
+                .matches(&written, request.access != Access::Write);
             if let Some(wording) = self.deny_rule(request, &written, &found) {
                 return Some((written, wording));
             }
         }
-        self.deny_rule(request, real, found).map(|wording| (real.to_owned(), wording))
+        self.deny_rule(request, real, found)
+            .map(|wording| (real.to_owned(), wording))
     }
 
     fn deny_rule(&self, request: &PathRequest, path: &Path, found: &Matches) -> Option<Wording> {
         let (policy, access) = (self.policy(), request.access);
         let (found, denied, denied_write) = match self.in_scratch(path) {
-            Some(rest) => {
-                (self.index().matches(rest, access != Access::Write), List::DeniedName, List::DeniedWriteName)
-            }
+            Some(rest) => (
+                self.index().matches(rest, access != Access::Write),
+                List::DeniedName,
+                List::DeniedWriteName,
+            ),
             None => (*found, List::Denied, List::DeniedWrite),
         };
-        let holds = |rule: &&Rule<PathPattern>| request.actor != Actor::Checkout || !is_guard_on_name(rule);
+        let holds =
+            |rule: &&Rule<PathPattern>| request.actor != Actor::Checkout || !is_guard_on_name(rule);
         if let Some(rule) = found.rule(denied, &policy.denied_paths).filter(holds) {
             return Some(Wording::denied_by("deniedPaths", rule));
         }
-        let rule = found.rule(denied_write, &policy.denied_write_paths).filter(|_| access != Access::Read)?;
+        let rule = found
+            .rule(denied_write, &policy.denied_write_paths)
+            .filter(|_| access != Access::Read)?;
         Some(Wording::denied_by("deniedWritePaths", rule))
     }
 
-    fn allow_rule_for(&self, request: &PathRequest, real: &Path, found: &Matches) -> Option<Grant<'_>> {
+    fn allow_rule_for(
+        &self,
+        request: &PathRequest,
+        real: &Path,
+        found: &Matches,
+    ) -> Option<Grant<'_>> {
         let policy = self.policy();
-        let allowed = |list| found.rule(list, &policy.allowed_paths).map(|rule| Grant::by("allowedPaths", rule));
-        if self.scratch().is_some_and(|scratch| real.starts_with(scratch)) {
+        let allowed = |list| {
+            found
+                .rule(list, &policy.allowed_paths)
+                .map(|rule| Grant::by("allowedPaths", rule))
+        };
+        if self
+            .scratch()
+            .is_some_and(|scratch| real.starts_with(scratch))
+        {
             Some(Grant::Because("the scratch folder is always usable"))
         } else if request.access != Access::Read {
-            let leads = found.position(List::Leading).is_some() && found.position(List::Writable).is_none();
-            allowed(List::Writable).or(leads.then_some(Grant::Because("this folder leads to an allowed path")))
+            let leads =
+                found.position(List::Leading).is_some() && found.position(List::Writable).is_none();
+            allowed(List::Writable)
+                .or(leads.then_some(Grant::Because("this folder leads to an allowed path")))
         } else if request.actor == Actor::Program {
             let readable = found.rule(List::AllowedRead, &policy.allowed_read_paths);
             allowed(List::Allowed).or(readable.map(|rule| Grant::by("allowedReadPaths", rule)))
@@ -211,7 +288,10 @@ impl Fence {
     fn unlisted(&self, request: &PathRequest, real: &Path, found: &Matches) -> Wording {
         let wording = if request.access == Access::Read {
             wording::UNLISTED_READ
-        } else if found.rule(List::Allowed, &self.policy().allowed_paths).is_some() {
+        } else if found
+            .rule(List::Allowed, &self.policy().allowed_paths)
+            .is_some()
+        {
             wording::HOME_WORKSPACE
         } else if self.policy().allows_whole_workspace() && !real.starts_with(self.workspace()) {
             wording::UNLISTED_WRITE
@@ -221,10 +301,14 @@ impl Fence {
         match request.actor {
             Actor::Program => wording,
             // A tool falls back on this folder when its environment has no TMPDIR.
-            Actor::Command if real.parent() == Some(Path::new("/tmp")) => {
-                Wording { hint: wording::KEEP_TMPDIR.into(), ..wording }
-            }
-            _ => Wording { hint: wording.hint.replace("os.TempDir()", "$TMPDIR").into(), ..wording },
+            Actor::Command if real.parent() == Some(Path::new("/tmp")) => Wording {
+                hint: wording::KEEP_TMPDIR.into(),
+                ..wording
+            },
+            _ => Wording {
+                hint: wording.hint.replace("os.TempDir()", "$TMPDIR").into(),
+                ..wording
+            },
         }
     }
 }

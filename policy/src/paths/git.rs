@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 /// `workspace/.git` is always among them, so that `git init` can make it.
 pub(crate) fn git_folders(workspace: &Path) -> Vec<PathBuf> {
     let mut folders = vec![workspace.join(".git")];
-    let Some(found) = workspace.ancestors().find_map(git_folder_of) else { return folders };
+    let Some(found) = workspace.ancestors().find_map(git_folder_of) else {
+        return folders;
+    };
     // A worktree keeps its objects and refs in the main repository's folder.
     folders.extend(pointer(&found.join("commondir"), ""));
     folders.push(found);
@@ -16,7 +18,11 @@ pub(crate) fn git_folders(workspace: &Path) -> Vec<PathBuf> {
 
 fn git_folder_of(folder: &Path) -> Option<PathBuf> {
     let entry = folder.join(".git");
-    let found = if entry.is_dir() { real(&entry) } else { pointer(&entry, "gitdir:") };
+    let found = if entry.is_dir() {
+        real(&entry)
+    } else {
+        pointer(&entry, "gitdir:")
+    };
     found.filter(|found| found.join("HEAD").exists())
 }
 
@@ -28,5 +34,7 @@ fn pointer(file: &Path, label: &str) -> Option<PathBuf> {
 }
 
 fn real(path: &Path) -> Option<PathBuf> {
-    super::resolve(path, true, None).ok().map(|resolved| resolved.path)
+    super::resolve(path, true, None)
+        .ok()
+        .map(|resolved| resolved.path)
 }

@@ -38,7 +38,11 @@ impl Matches {
         self.0[list as usize].map(|position| position as usize)
     }
 
-    pub fn rule<'a>(&self, list: List, rules: &'a [Rule<PathPattern>]) -> Option<&'a Rule<PathPattern>> {
+    pub fn rule<'a>(
+        &self,
+        list: List,
+        rules: &'a [Rule<PathPattern>],
+    ) -> Option<&'a Rule<PathPattern>> {
         Some(&rules[self.position(list)?]).filter(|rule| !rule.exception)
     }
 
@@ -69,16 +73,43 @@ pub(crate) struct Index {
 impl Index {
     pub fn new(fence: &Fence) -> Self {
         let policy = fence.policy();
-        let mut builder =
-            Builder { fence, links: HashMap::new(), index: Self { root: Node::default(), writable: Vec::new() } };
+        let mut builder = Builder {
+            fence,
+            links: HashMap::new(),
+            index: Self {
+                root: Node::default(),
+                writable: Vec::new(),
+            },
+        };
         let read_only_workspace = fence.workspace_holds_home();
-        builder.add(&policy.allowed_paths, List::Allowed, List::Writable, |rule, form| {
-            rule.exception || !(read_only_workspace && form.anchor == Anchor::Workspace)
-        });
-        builder.add(&policy.allowed_read_paths, List::AllowedRead, List::AllowedRead, |_, _| false);
-        let holds_in_scratch = |rule: &Rule<PathPattern>, form: &Form| form.is_anywhere() && !rule.origin.is_preset();
-        builder.add(&policy.denied_paths, List::Denied, List::DeniedName, holds_in_scratch);
-        builder.add(&policy.denied_write_paths, List::DeniedWrite, List::DeniedWriteName, holds_in_scratch);
+        builder.add(
+            &policy.allowed_paths,
+            List::Allowed,
+            List::Writable,
+            |rule, form| {
+                rule.exception || !(read_only_workspace && form.anchor == Anchor::Workspace)
+            },
+        );
+        builder.add(
+            &policy.allowed_read_paths,
+            List::AllowedRead,
+            List::AllowedRead,
+            |_, _| false,
+        );
+        let holds_in_scratch =
+            |rule: &Rule<PathPattern>, form: &Form| form.is_anywhere() && !rule.origin.is_preset();
+        builder.add(
+            &policy.denied_paths,
+            List::Denied,
+            List::DeniedName,
+            holds_in_scratch,
+        );
+        builder.add(
+            &policy.denied_write_paths,
+            List::DeniedWrite,
+            List::DeniedWriteName,
+            holds_in_scratch,
+        );
         for path in &policy.protected {
             for prefix in builder.spellings(path, true) {
                 builder.index.root.descend(&prefix).covering.0[List::Protected as usize] = Some(0);
@@ -90,14 +121,17 @@ impl Index {
     /// `as_folder` is for listing or creating `path`, which `path/*` covers too.
     pub(super) fn matches(&self, path: &Path, as_folder: bool) -> Matches {
         let mut found = Matches::default();
-        self.root.collect(&names(path).collect::<Vec<_>>(), as_folder, &mut found);
+        self.root
+            .collect(&names(path).collect::<Vec<_>>(), as_folder, &mut found);
         found
     }
 }
 
 impl Node {
     fn descend(&mut self, path: &Path) -> &mut Self {
-        names(path).fold(self, |node, name| node.literals.entry(name.into_owned()).or_default())
+        names(path).fold(self, |node, name| {
+            node.literals.entry(name.into_owned()).or_default()
+        })
     }
 
     fn lead_to(&mut self, path: &Path) {
@@ -115,10 +149,14 @@ impl Node {
                 node.folder.merge(entry);
             }
             node = match name {
-                Name::Literal(name) => node.literals.entry(fold(name.as_bytes()).into_owned()).or_default(),
-                Name::Glob(glob) => {
-                    node.globs.entry(String::from_utf8_lossy(&fold(glob.as_bytes())).into_owned()).or_default()
-                }
+                Name::Literal(name) => node
+                    .literals
+                    .entry(fold(name.as_bytes()).into_owned())
+                    .or_default(),
+                Name::Glob(glob) => node
+                    .globs
+                    .entry(String::from_utf8_lossy(&fold(glob.as_bytes())).into_owned())
+                    .or_default(),
                 Name::AnyDepth => node.any_depth.get_or_insert_default(),
             };
         }
@@ -136,7 +174,11 @@ impl Node {
             }
             return;
         };
-        let globs = self.globs.iter().filter(|(glob, _)| wildcard::matches(glob, name)).map(|(_, node)| node);
+        let globs = self
+            .globs
+            .iter()
+            .filter(|(glob, _)| wildcard::matches(glob, name))
+            .map(|(_, node)| node);
         for node in self.literals.get(name.as_ref()).into_iter().chain(globs) {
             node.collect(rest, as_folder, found);
         }
@@ -161,7 +203,9 @@ impl Builder<'_> {
     ) {
         for (position, rule) in (0..).zip(rules) {
             for form in &rule.pattern.forms {
-                let Some(anchor) = self.anchor(form.anchor) else { continue };
+                let Some(anchor) = self.anchor(form.anchor) else {
+                    continue;
+                };
                 let mut entry = Matches::default();
                 entry.0[list as usize] = Some(position);
                 if in_part(rule, form) {
@@ -169,8 +213,9 @@ impl Builder<'_> {
                 }
                 let refuses = matches!(list, List::Denied | List::DeniedWrite) != rule.exception;
                 let spellings = self.spellings(&system::anchored(&anchor, &form.prefix), refuses);
-                if let Some(real) =
-                    spellings.last().filter(|_| entry.position(List::Writable).is_some() && !rule.exception)
+                if let Some(real) = spellings
+                    .last()
+                    .filter(|_| entry.position(List::Writable).is_some() && !rule.exception)
                 {
                     self.index.root.lead_to(real);
                     self.index.writable.push(real.clone());
@@ -199,7 +244,9 @@ impl Builder<'_> {
             if known.is_some_and(|known| !known.iter().any(|link| link == path)) {
                 return Err(io::ErrorKind::InvalidInput.into());
             }
-            if path.parent().and_then(|parent| self.links.get(parent)) == Some(&Err(io::ErrorKind::NotFound)) {
+            if path.parent().and_then(|parent| self.links.get(parent))
+                == Some(&Err(io::ErrorKind::NotFound))
+            {
                 return Err(io::ErrorKind::NotFound.into());
             }
             let target = self
@@ -209,7 +256,8 @@ impl Builder<'_> {
             Ok(target.clone()?)
         };
         let mut spellings = vec![clean(prefix)];
-        spellings.extend(resolve_with(prefix, true, None, &mut read_link).map(|resolved| resolved.path));
+        spellings
+            .extend(resolve_with(prefix, true, None, &mut read_link).map(|resolved| resolved.path));
         spellings.dedup();
         spellings
     }

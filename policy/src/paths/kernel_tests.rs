@@ -16,12 +16,20 @@ const PATH: &str = r"/?((a|b|l|m|f|\.\.|\.)/){0,3}(a|b|l|l|m|m|f|new|\.\.|\.)/?"
 
 fn kernels_answer(path: &Path, follow_last: bool) -> Option<PathBuf> {
     let flags = libc::O_PATH | if follow_last { 0 } else { libc::O_NOFOLLOW };
-    let file = File::options().read(true).custom_flags(flags).open(path).ok()?;
+    let file = File::options()
+        .read(true)
+        .custom_flags(flags)
+        .open(path)
+        .ok()?;
     Some(fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).unwrap())
 }
 
 fn spell(top: &Path, path: &str) -> PathBuf {
-    if path.starts_with('/') { format!("{}{path}", top.display()).into() } else { path.into() }
+    if path.starts_with('/') {
+        format!("{}{path}", top.display()).into()
+    } else {
+        path.into()
+    }
 }
 
 proptest! {
@@ -60,7 +68,9 @@ proptest! {
 /// Whatever `resolve` said, a file that lands outside the tree is taken away again.
 fn create_within(path: &Path, top: &Path) -> bool {
     let created = File::create(path).is_ok();
-    if let Some(place) = kernels_answer(path, true).filter(|place| created && !place.starts_with(top)) {
+    if let Some(place) =
+        kernels_answer(path, true).filter(|place| created && !place.starts_with(top))
+    {
         fs::remove_file(&place).unwrap();
         panic!("{} led to {}", path.display(), place.display());
     }

@@ -47,15 +47,28 @@ impl PathPattern {
         Self::parse_on(cfg!(windows), text, list)
     }
 
-    pub(super) fn parse_on(is_windows: bool, text: &str, list: ListKind) -> Result<Self, PatternError> {
+    pub(super) fn parse_on(
+        is_windows: bool,
+        text: &str,
+        list: ListKind,
+    ) -> Result<Self, PatternError> {
         if text.is_empty() || text.contains('\0') {
-            return Err(PatternError("this is not a path; write `.` for the workspace".into()));
+            return Err(PatternError(
+                "this is not a path; write `.` for the workspace".into(),
+            ));
         }
-        let text = if is_windows { text.replace('\\', "/") } else { text.to_owned() };
-        let text = text.strip_prefix("${TMPDIR}").map_or(text.clone(), |rest| format!("$TMPDIR{rest}"));
+        let text = if is_windows {
+            text.replace('\\', "/")
+        } else {
+            text.to_owned()
+        };
+        let text = text
+            .strip_prefix("${TMPDIR}")
+            .map_or(text.clone(), |rest| format!("$TMPDIR{rest}"));
         let forms = wildcard::expand_braces(&text)?.into_iter().map(|glob| {
             // A drive is known everywhere, so that a build for Windows keeps its rule.
-            let is_drive = windows::starts_with_drive(&glob) && matches!(glob.as_bytes().get(2), None | Some(b'/'));
+            let is_drive = windows::starts_with_drive(&glob)
+                && matches!(glob.as_bytes().get(2), None | Some(b'/'));
             if is_drive || is_windows && glob.starts_with("//") {
                 let (volume, rest) = windows::split_volume(&glob, false);
                 return Form::parse(&format!("{volume}/{rest}"), list);
@@ -63,7 +76,10 @@ impl PathPattern {
             Form::parse(&glob, list)
         });
         let mut forms = forms.collect::<Result<Vec<_>, _>>()?;
-        forms.iter_mut().filter(|_| is_windows).for_each(Form::hold_on_every_drive);
+        forms
+            .iter_mut()
+            .filter(|_| is_windows)
+            .for_each(Form::hold_on_every_drive);
         Ok(Self { forms })
     }
 
@@ -91,14 +107,24 @@ impl Policy {
             &mut self.denied_paths,
             &mut self.denied_write_paths,
         ];
-        lists.into_iter().flatten().flat_map(|rule| &mut rule.pattern.forms).for_each(Form::hold_on_every_drive);
+        lists
+            .into_iter()
+            .flatten()
+            .flat_map(|rule| &mut rule.pattern.forms)
+            .for_each(Form::hold_on_every_drive);
     }
 }
 
 impl Form {
     /// On Windows `/data` means the current drive, which a program can change. So it holds on each.
     fn hold_on_every_drive(&mut self) {
-        let names_volume = match (self.prefix.split('/').next().filter(|first| !first.is_empty()), self.rest.first()) {
+        let names_volume = match (
+            self.prefix
+                .split('/')
+                .next()
+                .filter(|first| !first.is_empty()),
+            self.rest.first(),
+        ) {
             (Some(first), _) => first.ends_with(':'),
             (None, Some(Name::Glob(first))) => first.ends_with(':'),
             (None, _) => true,
@@ -121,7 +147,11 @@ impl Form {
         let is_bare = after_first.trim_matches('/').is_empty() && !matches!(first, "." | "..");
         let mut rest = Vec::new();
         let (anchor, names) = match first {
-            "" if glob.is_empty() => return Err(PatternError("one alternative of its braces is empty".into())),
+            "" if glob.is_empty() => {
+                return Err(PatternError(
+                    "one alternative of its braces is empty".into(),
+                ));
+            }
             "" => (Anchor::Root, after_first),
             "~" => (Anchor::Home, after_first),
             "$TMPDIR" => (Anchor::Temp, after_first),
@@ -140,7 +170,9 @@ impl Form {
         for name in names.split('/').filter(|name| !matches!(*name, "" | ".")) {
             match wildcard::literal(name)? {
                 Some(name) if rest.is_empty() => prefix.push(name),
-                Some(name) if name == ".." => return Err(PatternError("`..` cannot follow a wildcard".into())),
+                Some(name) if name == ".." => {
+                    return Err(PatternError("`..` cannot follow a wildcard".into()));
+                }
                 Some(name) => rest.push(Name::Literal(name)),
                 None if name != "**" => rest.push(Name::Glob(name.to_owned())),
                 None if rest.last() == Some(&Name::AnyDepth) => {}
@@ -151,7 +183,11 @@ impl Form {
         if let Some(last @ Name::AnyDepth) = rest.last_mut() {
             *last = Name::Glob("*".into());
         }
-        Ok(Self { anchor, prefix: prefix.join("/"), rest })
+        Ok(Self {
+            anchor,
+            prefix: prefix.join("/"),
+            rest,
+        })
     }
 
     /// `dir/*` also covers listing and creating `dir`.
@@ -161,6 +197,8 @@ impl Form {
 
     /// Whether it matches by name, wherever that name is.
     pub fn is_anywhere(&self) -> bool {
-        self.anchor == Anchor::Root && self.prefix.is_empty() && self.rest.first() == Some(&Name::AnyDepth)
+        self.anchor == Anchor::Root
+            && self.prefix.is_empty()
+            && self.rest.first() == Some(&Name::AnyDepth)
     }
 }

@@ -10,9 +10,13 @@ use super::{folding, windows};
 /// A name as the file system compares it.
 pub(super) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
     if cfg!(windows) {
-        folding::case_alone(&String::from_utf8_lossy(name)).into_bytes().into()
+        folding::case_alone(&String::from_utf8_lossy(name))
+            .into_bytes()
+            .into()
     } else if cfg!(target_os = "macos") {
-        folding::case_and_accents(&String::from_utf8_lossy(name)).into_bytes().into()
+        folding::case_and_accents(&String::from_utf8_lossy(name))
+            .into_bytes()
+            .into()
     } else {
         name.into()
     }
@@ -21,12 +25,21 @@ pub(super) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
 /// The names of a path as the tree of rules spells them.
 pub(super) fn names(path: &Path) -> impl Iterator<Item = Cow<'_, [u8]>> {
     let mut components = path.components().peekable();
-    let volume = components.next_if(|first| cfg!(windows) && matches!(first, Component::Prefix(_))).map(|prefix| {
-        let volume = windows::to_portable(&format!(r"{}\", prefix.as_os_str().display()));
-        volume.split('/').skip(1).map(|name| fold(name.as_bytes()).into_owned().into()).collect::<Vec<_>>()
-    });
+    let volume = components
+        .next_if(|first| cfg!(windows) && matches!(first, Component::Prefix(_)))
+        .map(|prefix| {
+            let volume = windows::to_portable(&format!(r"{}\", prefix.as_os_str().display()));
+            volume
+                .split('/')
+                .skip(1)
+                .map(|name| fold(name.as_bytes()).into_owned().into())
+                .collect::<Vec<_>>()
+        });
     let names = components.filter(|name| *name != Component::RootDir);
-    volume.into_iter().flatten().chain(names.map(|name| fold(name.as_os_str().as_encoded_bytes())))
+    volume
+        .into_iter()
+        .flatten()
+        .chain(names.map(|name| fold(name.as_os_str().as_encoded_bytes())))
 }
 
 /// Puts a rule's fixed prefix beneath its anchor.
@@ -44,7 +57,10 @@ pub(super) fn spelt(path: &Path) -> Cow<'_, Path> {
         return path.into();
     }
     let full = path::absolute(path).unwrap_or_else(|_| path.into());
-    PathBuf::from(windows::from_portable(&windows::to_portable(&full.to_string_lossy()))).into()
+    PathBuf::from(windows::from_portable(&windows::to_portable(
+        &full.to_string_lossy(),
+    )))
+    .into()
 }
 
 /// Whether the last name of `path` may be another spelling of the file itself, such as an 8.3 name,
@@ -65,11 +81,18 @@ pub(super) fn read_link(path: &Path) -> io::Result<PathBuf> {
 /// The target of what leads elsewhere on macOS without being a symlink.
 pub(super) fn mac_link(path: &Path) -> Option<&'static str> {
     // Firmlinks show the data volume's folders at the root.
-    if path.as_os_str().eq_ignore_ascii_case("/System/Volumes/Data") {
+    if path
+        .as_os_str()
+        .eq_ignore_ascii_case("/System/Volumes/Data")
+    {
         return Some("/");
     }
     // The descriptor is a command's that has not started, so all that can be known is that it holds it.
-    path.to_str()?.strip_prefix("/dev/fd/")?.parse::<u32>().ok().map(|_| "pipe")
+    path.to_str()?
+        .strip_prefix("/dev/fd/")?
+        .parse::<u32>()
+        .ok()
+        .map(|_| "pipe")
 }
 
 /// Takes for a link every name that Windows spells otherwise, so that one walk resolves symlinks,

@@ -56,5 +56,7 @@ const SYSTEM_FILES: &[&str] = &[
 ];
 
 pub(super) fn is_system_file(path: &Path) -> bool {
-    SYSTEM_FILES.iter().any(|glob| wildcard::matches(glob, path.as_os_str().as_encoded_bytes()))
+    SYSTEM_FILES
+        .iter()
+        .any(|glob| wildcard::matches(glob, path.as_os_str().as_encoded_bytes()))
 }

@@ -12,10 +12,18 @@ pub(super) fn to_portable(path: &str) -> String {
     let (mut names, mut last) = (Vec::new(), "");
     let mut written = rest.split_terminator('/').peekable();
     while let Some(name) = written.next() {
-        let ignored: &[char] = if written.peek().is_none() { &['.', ' '] } else { &['.'] };
+        let ignored: &[char] = if written.peek().is_none() {
+            &['.', ' ']
+        } else {
+            &['.']
+        };
         // A stream is part of its file.
         let file = name.split(':').next().unwrap_or_default();
-        last = if is_verbatim { file } else { file.trim_end_matches(ignored) };
+        last = if is_verbatim {
+            file
+        } else {
+            file.trim_end_matches(ignored)
+        };
         if name == ".." {
             names.pop();
         } else if !matches!(last, "" | ".") {
@@ -25,7 +33,9 @@ pub(super) fn to_portable(path: &str) -> String {
     if last.eq_ignore_ascii_case("NUL") && (!is_verbatim || portable == DEVICE) {
         return "/dev/null".into();
     }
-    names.into_iter().for_each(|name| portable.extend(["/", name]));
+    names
+        .into_iter()
+        .for_each(|name| portable.extend(["/", name]));
     portable
 }
 
@@ -38,22 +48,34 @@ pub(super) fn split_volume(path: &str, is_verbatim: bool) -> (String, &str) {
         return (format!("/{}", path[..2].to_ascii_uppercase()), &path[2..]);
     }
     let on_share = match path.split_at_checked(if is_device { 4 } else { 2 }) {
-        Some((lead, rest)) if lead.eq_ignore_ascii_case(if is_device { "UNC/" } else { "//" }) => rest,
+        Some((lead, rest)) if lead.eq_ignore_ascii_case(if is_device { "UNC/" } else { "//" }) => {
+            rest
+        }
         _ => return (if is_device { DEVICE } else { "" }.into(), path),
     };
     // `..` cannot leave a share.
     let mut parts = on_share.splitn(3, '/');
     let mut volume = String::from(SHARE);
-    parts.by_ref().take(2).filter(|name| !name.is_empty()).for_each(|name| volume.extend(["/", name]));
+    parts
+        .by_ref()
+        .take(2)
+        .filter(|name| !name.is_empty())
+        .for_each(|name| volume.extend(["/", name]));
     (volume, parts.next().unwrap_or_default())
 }
 
 /// Undoes [`to_portable`], and leaves any other text alone.
 pub(super) fn from_portable(path: &str) -> String {
-    let native = match (path.strip_prefix(SHARE), path.strip_prefix(DEVICE), path.strip_prefix('/')) {
+    let native = match (
+        path.strip_prefix(SHARE),
+        path.strip_prefix(DEVICE),
+        path.strip_prefix('/'),
+    ) {
         (Some(rest), ..) => format!("/{rest}"),
         (_, Some(rest), _) => format!("//.{rest}"),
-        (.., Some(drive)) if starts_with_drive(drive) => format!("{drive}{}", if drive.len() == 2 { "/" } else { "" }),
+        (.., Some(drive)) if starts_with_drive(drive) => {
+            format!("{drive}{}", if drive.len() == 2 { "/" } else { "" })
+        }
         _ => return path.into(),
     };
     native.replace('/', r"\")

@@ -27,15 +27,24 @@ impl Fence {
     pub fn command(&self, invocation: &Invocation) -> Verdict {
         let argv = words(invocation.program, invocation.argv, invocation.cwd);
         let inherited = by_name(invocation.inherited);
-        let (kept, changed) =
-            by_name(invocation.env).into_iter().partition(|(name, value)| inherited.get(name) == Some(value));
+        let (kept, changed) = by_name(invocation.env)
+            .into_iter()
+            .partition(|(name, value)| inherited.get(name) == Some(value));
         let mut judge = Judge::new(self, kept);
         if !self.policy().judges_commands() {
             return judge.unjudged(&argv);
         }
         let mut state = State::new(invocation.cwd);
-        changed.into_iter().for_each(|(name, value): (String, String)| state.export(&name, vec![value]));
-        if judge.admits(&argv.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")) {
+        changed
+            .into_iter()
+            .for_each(|(name, value): (String, String)| state.export(&name, vec![value]));
+        if judge.admits(
+            &argv
+                .iter()
+                .map(|word| word.text.as_str())
+                .collect::<Vec<_>>()
+                .join(" "),
+        ) {
             judge.program(&argv, &state);
         }
         judge.verdict()
@@ -70,13 +79,30 @@ impl Fence {
 /// The system looks for a bare name in the current folder, so a file there wins over the `PATH`.
 fn words(program: &Path, argv: &[OsString], cwd: &Path) -> Vec<Argument> {
     let name = program.to_string_lossy();
-    let name = if !is_path(&name) && cwd.join(program).is_file() { format!("./{name}").into() } else { name };
+    let name = if !is_path(&name) && cwd.join(program).is_file() {
+        format!("./{name}").into()
+    } else {
+        name
+    };
     let arguments = argv.iter().skip(1).map(|word| word.to_string_lossy());
-    [name].into_iter().chain(arguments).map(|word| Argument::new(&word)).collect()
+    [name]
+        .into_iter()
+        .chain(arguments)
+        .map(|word| Argument::new(&word))
+        .collect()
 }
 
 fn by_name(variables: &Variables) -> judge::Environment {
     let text = |text: &OsString| text.to_string_lossy().into_owned();
-    let name = |name| if cfg!(windows) { text(name).to_ascii_uppercase() } else { text(name) };
-    variables.iter().map(|(key, value)| (name(key), text(value))).collect()
+    let name = |name| {
+        if cfg!(windows) {
+            text(name).to_ascii_uppercase()
+        } else {
+            text(name)
+        }
+    };
+    variables
+        .iter()
+        .map(|(key, value)| (name(key), text(value)))
+        .collect()
 }

@@ -23,17 +23,37 @@ pub enum Operator {
 
 /// Each operator's sign, and how to do without it.
 const OPERATORS: [(Operator, &str, &str); 11] = [
-    (Operator::Background, "&", "Run the commands one after another, in the foreground."),
+    (
+        Operator::Background,
+        "&",
+        "Run the commands one after another, in the foreground.",
+    ),
     (Operator::Pipe, "|", "Run one command at a time."),
     (Operator::And, "&&", "Run one command at a time."),
     (Operator::Or, "||", "Run one command at a time."),
-    (Operator::Sequence, ";", "Run one command at a time; a new line counts as `;`."),
+    (
+        Operator::Sequence,
+        ";",
+        "Run one command at a time; a new line counts as `;`.",
+    ),
     (Operator::Input, "<", "Pass the file as an argument."),
     (Operator::Output, ">", "Let the command print its output."),
     (Operator::Append, ">>", "Let the command print its output."),
-    (Operator::HereDocument, "<<", "Pass the text as a quoted argument."),
-    (Operator::Substitution, "$(", "Run the inner command first, then write out its result."),
-    (Operator::ProcessSubstitution, "<(", "Run the inner command first, into a file."),
+    (
+        Operator::HereDocument,
+        "<<",
+        "Pass the text as a quoted argument.",
+    ),
+    (
+        Operator::Substitution,
+        "$(",
+        "Run the inner command first, then write out its result.",
+    ),
+    (
+        Operator::ProcessSubstitution,
+        "<(",
+        "Run the inner command first, into a file.",
+    ),
 ];
 
 impl Operator {
@@ -43,13 +63,18 @@ impl Operator {
             None if text == "*" => Ok(Self::Any),
             None => {
                 let signs = OPERATORS.map(|(_, sign, _)| sign).join(" ");
-                Err(PatternError(format!("it is not an operator; write one of  {signs}  per entry, in quotes")))
+                Err(PatternError(format!(
+                    "it is not an operator; write one of  {signs}  per entry, in quotes"
+                )))
             }
         }
     }
 
     /// The sign, and how to do without it.
     pub(crate) fn describe(self) -> (&'static str, &'static str) {
-        OPERATORS.iter().find(|(operator, ..)| *operator == self).map_or(("*", ""), |(_, sign, hint)| (sign, hint))
+        OPERATORS
+            .iter()
+            .find(|(operator, ..)| *operator == self)
+            .map_or(("*", ""), |(_, sign, hint)| (sign, hint))
     }
 }

@@ -68,24 +68,51 @@ impl State {
             succeeded: None,
             reachable: true,
         };
-        state.put(PARAMETERS, Some(Variable { values: Rc::default(), exported: false }));
+        state.put(
+            PARAMETERS,
+            Some(Variable {
+                values: Rc::default(),
+                exported: false,
+            }),
+        );
         state
     }
 
     /// The state in which a shell that this one starts begins.
     pub fn child(&self) -> Self {
-        let exported = self.variables.iter().filter(|(name, variable)| variable.exported && *name != "IFS");
-        let Options { sourced, without_environment, .. } = self.options;
+        let exported = self
+            .variables
+            .iter()
+            .filter(|(name, variable)| variable.exported && *name != "IFS");
+        let Options {
+            sourced,
+            without_environment,
+            ..
+        } = self.options;
         Self {
-            variables: Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect()),
+            variables: Rc::new(
+                exported
+                    .map(|(name, variable)| (name.clone(), variable.clone()))
+                    .collect(),
+            ),
             functions: Rc::default(),
-            options: Options { sourced, without_environment, ..Options::default() },
+            options: Options {
+                sourced,
+                without_environment,
+                ..Options::default()
+            },
             ..self.clone()
         }
     }
 
     pub fn export(&mut self, name: &str, values: Vec<String>) {
-        self.put(name, Some(Variable { values: values.into(), exported: true }));
+        self.put(
+            name,
+            Some(Variable {
+                values: values.into(),
+                exported: true,
+            }),
+        );
     }
 
     pub fn put(&mut self, name: &str, variable: Option<Variable>) {
@@ -103,7 +130,10 @@ impl State {
     }
 
     pub fn unreachable(self) -> Self {
-        Self { reachable: false, ..self }
+        Self {
+            reachable: false,
+            ..self
+        }
     }
 
     /// What copying or comparing it costs.
@@ -127,7 +157,8 @@ impl State {
             self.succeeded = None;
         }
         if self.functions != other.functions {
-            Rc::make_mut(&mut self.functions).retain(|name, function| other.functions.get(name) == Some(function));
+            Rc::make_mut(&mut self.functions)
+                .retain(|name, function| other.functions.get(name) == Some(function));
         }
         let (ours, theirs) = (self.options, other.options);
         self.options = Options {
@@ -142,12 +173,21 @@ impl State {
         for name in before.keys().chain(other.variables.keys()) {
             let pair = [before.get(name), other.variables.get(name)];
             if pair[0] != pair[1] {
-                let values = pair.map(|variable| match variable.map(|variable| &*variable.values) {
-                    Some([value]) => value.as_str(),
-                    _ => "?",
-                });
+                let values =
+                    pair.map(
+                        |variable| match variable.map(|variable| &*variable.values) {
+                            Some([value]) => value.as_str(),
+                            _ => "?",
+                        },
+                    );
                 let exported = pair.iter().flatten().any(|variable| variable.exported);
-                self.put(name, Some(Variable { values: [any_of(values)].into(), exported }));
+                self.put(
+                    name,
+                    Some(Variable {
+                        values: [any_of(values)].into(),
+                        exported,
+                    }),
+                );
             }
         }
     }
@@ -155,8 +195,15 @@ impl State {
 
 /// A value that stands for all of these.
 fn any_of<'a>(values: impl IntoIterator<Item = &'a str>) -> String {
-    let is_number = |value: &str| !value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == SOME_NAME);
-    if values.into_iter().all(is_number) { SOME_NAME } else { UNKNOWN }.into()
+    let is_number = |value: &str| {
+        !value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == SOME_NAME)
+    };
+    if values.into_iter().all(is_number) {
+        SOME_NAME
+    } else {
+        UNKNOWN
+    }
+    .into()
 }
 
 /// The same ways, each once. To save work, `by_folder` keeps apart only those in different folders.
@@ -169,8 +216,13 @@ pub(super) fn distinct(mut states: States, by_folder: bool) -> States {
         let is_full = kept.len() >= if by_folder { 2 } else { MOST_STATES };
         let same = kept.iter().position(|known| known.knows_the_same(&state));
         let near = kept.iter().position(|known| known.folder == state.folder);
-        match same.or(near.filter(|_| is_full || by_folder)).or(is_full.then_some(0)) {
-            Some(at) if same.is_some() && kept[at].succeeded != state.succeeded => kept[at].succeeded = None,
+        match same
+            .or(near.filter(|_| is_full || by_folder))
+            .or(is_full.then_some(0))
+        {
+            Some(at) if same.is_some() && kept[at].succeeded != state.succeeded => {
+                kept[at].succeeded = None
+            }
             Some(_) if same.is_some() => {}
             Some(at) => kept[at].blur(&state),
             None => kept.push(state),
@@ -185,12 +237,29 @@ pub(super) fn blurred(states: States) -> States {
         all.blur(&next);
         all
     };
-    distinct(states, true).into_iter().reduce(blur).into_iter().collect()
+    distinct(states, true)
+        .into_iter()
+        .reduce(blur)
+        .into_iter()
+        .collect()
 }
 
 /// The ways on which the last command may have ended like this.
 pub(super) fn those_that(states: &States, succeeded: bool) -> States {
-    let possible = states.iter().filter(|state| state.succeeded != Some(!succeeded));
-    let possible: States = possible.map(|state| state.clone().ending(Some(succeeded))).collect();
-    if possible.is_empty() { states.iter().take(1).cloned().map(State::unreachable).collect() } else { possible }
+    let possible = states
+        .iter()
+        .filter(|state| state.succeeded != Some(!succeeded));
+    let possible: States = possible
+        .map(|state| state.clone().ending(Some(succeeded)))
+        .collect();
+    if possible.is_empty() {
+        states
+            .iter()
+            .take(1)
+            .cloned()
+            .map(State::unreachable)
+            .collect()
+    } else {
+        possible
+    }
 }

@@ -14,8 +14,14 @@ const EMBED: &str = "//go:embed";
 
 /// False for a dependency that does not use C, which is all that the gate asks of one.
 pub(super) fn applies(package: &Package, toolchain: &Toolchain) -> bool {
-    package.sources.iter().any(|source| source.to_string_lossy().ends_with(".cgo1.go"))
-        || !package.sources.iter().any(|source| is_dependency(source, package, toolchain))
+    package
+        .sources
+        .iter()
+        .any(|source| source.to_string_lossy().ends_with(".cgo1.go"))
+        || !package
+            .sources
+            .iter()
+            .any(|source| is_dependency(source, package, toolchain))
 }
 
 fn is_dependency(file: &Path, package: &Package, toolchain: &Toolchain) -> bool {
@@ -27,10 +33,15 @@ fn is_dependency(file: &Path, package: &Package, toolchain: &Toolchain) -> bool 
                 && vendor.join("modules.txt").exists()
         })
     };
-    toolchain.module_cache.is_absolute() && file.starts_with(&toolchain.module_cache) || is_vendored()
+    toolchain.module_cache.is_absolute() && file.starts_with(&toolchain.module_cache)
+        || is_vendored()
 }
 
-pub(super) fn inspect(call: &ToolCall, package: &Package, toolchain: &Toolchain) -> Result<Record, Error> {
+pub(super) fn inspect(
+    call: &ToolCall,
+    package: &Package,
+    toolchain: &Toolchain,
+) -> Result<Record, Error> {
     let mut request = vec![OsStr::new("gate"), package.work().as_os_str()];
     request.extend(package.sources.iter().map(|source| source.as_os_str()));
     let answer = BundledTool::new("rewriter", toolchain).ask(&request)?;
@@ -40,7 +51,11 @@ pub(super) fn inspect(call: &ToolCall, package: &Package, toolchain: &Toolchain)
         let (path, is_own, name) = names.entry(file).or_insert_with(|| {
             let path = PathBuf::from(call.replaced_by(file).unwrap_or(file));
             let is_own = !is_dependency(&path, package, toolchain);
-            let name = if is_own { in_module(&path).1 } else { format!("{}/{}", package.path, file_name(&path)) };
+            let name = if is_own {
+                in_module(&path).1
+            } else {
+                format!("{}/{}", package.path, file_name(&path))
+            };
             (path, is_own, name)
         });
         let source = format!("{name}:{line}");
@@ -50,9 +65,11 @@ pub(super) fn inspect(call: &ToolCall, package: &Package, toolchain: &Toolchain)
         match import.as_str() {
             "" => {}
             EMBED if *is_own => embed_lines.push((source, usage.as_str())),
-            _ if *is_own || import == "C" => {
-                record.uses.push(Use { import: import.clone(), usage: usage.clone(), source })
-            }
+            _ if *is_own || import == "C" => record.uses.push(Use {
+                import: import.clone(),
+                usage: usage.clone(),
+                source,
+            }),
             _ => {}
         }
     }
@@ -67,13 +84,25 @@ pub(super) fn inspect(call: &ToolCall, package: &Package, toolchain: &Toolchain)
 /// The module's root, and the path from there. Records hold no other paths where they can avoid it,
 /// so that a `-trimpath` build is the same in any folder.
 fn in_module(file: &Path) -> (&Path, String) {
-    let root = file.ancestors().skip(1).find(|folder| folder.is_absolute() && folder.join("go.mod").is_file());
+    let root = file
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.is_absolute() && folder.join("go.mod").is_file());
     let root = root.or(file.parent()).unwrap_or(file);
-    (root, file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned())
+    (
+        root,
+        file.strip_prefix(root)
+            .unwrap_or(file)
+            .to_string_lossy()
+            .into_owned(),
+    )
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Assembly and object files never reach the compiler, but its flags show that there are some.
@@ -81,33 +110,66 @@ fn foreign_code(call: &ToolCall, folder: &Path, toolchain: &Toolchain) -> Vec<Us
     if call.has("-complete") {
         return Vec::new();
     }
-    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut files: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     files.sort_by_key(|file| (!file_name(file).contains(&toolchain.arch), file.clone()));
-    let first =
-        |extension: &str| files.iter().find(|file| file.extension().is_some_and(|found| found == extension)).cloned();
-    let assembly = call.has("-symabis").then(|| first("s").unwrap_or_else(|| folder.join("*.s")));
+    let first = |extension: &str| {
+        files
+            .iter()
+            .find(|file| file.extension().is_some_and(|found| found == extension))
+            .cloned()
+    };
+    let assembly = call
+        .has("-symabis")
+        .then(|| first("s").unwrap_or_else(|| folder.join("*.s")));
     let found = [("assembly", assembly), ("an object file", first("syso"))];
     let as_use = |(usage, file): (&str, Option<PathBuf>)| {
-        Some(Use { import: "unsafe".into(), usage: usage.into(), source: format!("{}:1", in_module(&file?).1) })
+        Some(Use {
+            import: "unsafe".into(),
+            usage: usage.into(),
+            source: format!("{}:1", in_module(&file?).1),
+        })
     };
     found.into_iter().filter_map(as_use).collect()
 }
 
-fn embedded(call: &ToolCall, folder: &Path, lines: &[(String, &str)]) -> Result<Vec<Embedded>, Error> {
+fn embedded(
+    call: &ToolCall,
+    folder: &Path,
+    lines: &[(String, &str)],
+) -> Result<Vec<Embedded>, Error> {
     #[derive(serde::Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Config {
         patterns: BTreeMap<String, Vec<String>>,
         files: BTreeMap<String, PathBuf>,
     }
-    let Some(path) = call.value("-embedcfg") else { return Ok(Vec::new()) };
-    let config: Config = fs::read(path).and_then(|text| Ok(serde_json::from_slice(&text)?)).doing("read", path)?;
+    let Some(path) = call.value("-embedcfg") else {
+        return Ok(Vec::new());
+    };
+    let config: Config = fs::read(path)
+        .and_then(|text| Ok(serde_json::from_slice(&text)?))
+        .doing("read", path)?;
     let root = in_module(&folder.join("file")).0.to_owned();
     let mut embedded = Vec::new();
     for (pattern, names) in &config.patterns {
-        let names_it = |patterns: &str| patterns.split([' ', '\t', '"', '`']).any(|word| word == pattern);
-        let line = lines.iter().find(|(_, patterns)| names_it(patterns)).or(lines.first());
-        let files = names.iter().filter_map(|name| config.files.get(name).cloned()).collect();
+        let names_it = |patterns: &str| {
+            patterns
+                .split([' ', '\t', '"', '`'])
+                .any(|word| word == pattern)
+        };
+        let line = lines
+            .iter()
+            .find(|(_, patterns)| names_it(patterns))
+            .or(lines.first());
+        let files = names
+            .iter()
+            .filter_map(|name| config.files.get(name).cloned())
+            .collect();
         embedded.push(Embedded {
             root: root.clone(),
             files,

@@ -34,10 +34,23 @@ pub fn rewrite_package(
         return Ok(Vec::new());
     }
     let (hooks, runtime) = (out.join("hooks"), out.join("runtime"));
-    for (folder, embedded) in [(&hooks, &gofence_rewriter_go::HOOKS), (&runtime, &gofence_runtime_go::SOURCE)] {
-        fs::create_dir_all(folder).and_then(|()| embedded.extract(folder)).doing("write", folder)?;
+    for (folder, embedded) in [
+        (&hooks, &gofence_rewriter_go::HOOKS),
+        (&runtime, &gofence_runtime_go::SOURCE),
+    ] {
+        fs::create_dir_all(folder)
+            .and_then(|()| embedded.extract(folder))
+            .doing("write", folder)?;
     }
-    let mut request = ["inject", package, &toolchain.os, &toolchain.arch, &toolchain.version].map(OsStr::new).to_vec();
+    let mut request = [
+        "inject",
+        package,
+        &toolchain.os,
+        &toolchain.arch,
+        &toolchain.version,
+    ]
+    .map(OsStr::new)
+    .to_vec();
     request.extend([&hooks, &runtime, out].map(Path::as_os_str));
     request.extend(sources.iter().map(|source| source.as_os_str()));
     let answer = BundledTool::new("rewriter", toolchain).ask(&request)?;
@@ -49,16 +62,29 @@ pub fn rewrite_package(
 }
 
 /// The new files are in Go's work folder, which the compiler already trims from what it records.
-pub(super) fn inject(call: &mut ToolCall, package: &Package, toolchain: &Toolchain) -> Result<(), Error> {
+pub(super) fn inject(
+    call: &mut ToolCall,
+    package: &Package,
+    toolchain: &Toolchain,
+) -> Result<(), Error> {
     let first = call.sources_start();
-    for file in rewrite_package(&package.path, &package.sources, toolchain, &package.work().join("gofence"))? {
+    for file in rewrite_package(
+        &package.path,
+        &package.sources,
+        toolchain,
+        &package.work().join("gofence"),
+    )? {
         let Some(original) = file.original else {
             call.args.push(file.path.into());
             continue;
         };
-        let position = package.sources.iter().position(|source| *source == original);
-        let position =
-            position.ok_or_else(|| Error::Toolchain(format!("cannot put checks in {}", original.display())))?;
+        let position = package
+            .sources
+            .iter()
+            .position(|source| *source == original);
+        let position = position.ok_or_else(|| {
+            Error::Toolchain(format!("cannot put checks in {}", original.display()))
+        })?;
         call.args[first + position] = file.path.into();
     }
     Ok(())

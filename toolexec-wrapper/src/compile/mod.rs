@@ -29,11 +29,19 @@ pub(crate) fn run(call: ToolCall) -> Result<i32, Error> {
     }
     let (code, record) = thread::scope(|scope| {
         let gate = gated.then(|| scope.spawn(|| gate::inspect(&original, &package, &toolchain)));
-        (call.run(), gate.map(|gate| gate.join().expect("the gate does not panic")))
+        (
+            call.run(),
+            gate.map(|gate| gate.join().expect("the gate does not panic")),
+        )
     });
     // Source that does not parse is the compiler's to report, in its own words.
     match code? {
-        0 => Record { hooked, ..record.transpose()?.unwrap_or_default() }.append_to(&package.archive).map(|()| 0),
+        0 => Record {
+            hooked,
+            ..record.transpose()?.unwrap_or_default()
+        }
+        .append_to(&package.archive)
+        .map(|()| 0),
         code => Ok(code),
     }
 }
@@ -48,16 +56,22 @@ struct Package {
 
 impl Package {
     fn read(call: &ToolCall) -> Result<Self, Error> {
-        let absolute = |path: &std::ffi::OsStr| std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let absolute =
+            |path: &std::ffi::OsStr| std::path::absolute(path).unwrap_or_else(|_| path.into());
         Ok(Self {
             path: call.required("-p")?.to_string_lossy().into_owned(),
             archive: absolute(call.required("-o")?),
-            sources: call.args[call.sources_start()..].iter().map(|source| absolute(source)).collect(),
+            sources: call.args[call.sources_start()..]
+                .iter()
+                .map(|source| absolute(source))
+                .collect(),
         })
     }
 
     /// The folder that Go made for this package's build, where generated files are.
     fn work(&self) -> &Path {
-        self.archive.parent().expect("an absolute file has a folder")
+        self.archive
+            .parent()
+            .expect("an absolute file has a folder")
     }
 }

@@ -45,14 +45,26 @@ impl Record {
             let mut body = serde_json::to_vec(self)?;
             // Members start at even offsets.
             body.resize(body.len().next_multiple_of(2), b' ');
-            let header = format!("{MEMBER:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, body.len());
-            File::options().append(true).open(archive)?.write_all(&[header.as_bytes(), &body].concat())
+            let header = format!(
+                "{MEMBER:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+                0,
+                0,
+                0,
+                644,
+                body.len()
+            );
+            File::options()
+                .append(true)
+                .open(archive)?
+                .write_all(&[header.as_bytes(), &body].concat())
         };
         append().doing("write", archive)
     }
 
     pub fn read_from(archive: &Path) -> Result<Option<Self>, Error> {
-        File::open(archive).and_then(Self::find).doing("read", archive)
+        File::open(archive)
+            .and_then(Self::find)
+            .doing("read", archive)
     }
 
     fn find(mut archive: impl Read + Seek) -> io::Result<Option<Self>> {
@@ -62,7 +74,9 @@ impl Record {
             return Err(damaged());
         }
         while archive.read(&mut header[..1])? == 1 {
-            archive.read_exact(&mut header[1..]).map_err(|_| damaged())?;
+            archive
+                .read_exact(&mut header[1..])
+                .map_err(|_| damaged())?;
             let size = std::str::from_utf8(&header[48..58])
                 .ok()
                 .and_then(|size| size.trim().parse::<u32>().ok())

@@ -40,7 +40,8 @@ impl Handoff {
 
     pub fn policy(&self) -> Result<Policy, Error> {
         let path = self.0.join(POLICY);
-        Policy::from_compiled(&fs::read(&path).doing("read", &path)?).map_err(|error| Error::Policy(error.to_string()))
+        Policy::from_compiled(&fs::read(&path).doing("read", &path)?)
+            .map_err(|error| Error::Policy(error.to_string()))
     }
 
     /// If this fails, the error still reaches the user as the build's output.
@@ -53,9 +54,11 @@ impl Handoff {
     }
 
     pub fn reported(&self) -> Option<Error> {
-        Some(match serde_json::from_slice(&fs::read(self.0.join(REPORT)).ok()?).ok()? {
-            Report::Refused(denials) => Error::Refused(denials),
-            Report::Failed(message) => Error::Toolchain(message),
-        })
+        Some(
+            match serde_json::from_slice(&fs::read(self.0.join(REPORT)).ok()?).ok()? {
+                Report::Refused(denials) => Error::Refused(denials),
+                Report::Failed(message) => Error::Toolchain(message),
+            },
+        )
     }
 }

@@ -46,15 +46,26 @@ impl From<Error> for BuildFailure {
 
 impl Build {
     /// `on_download` hears of each module as Go starts to fetch it.
-    pub fn new(source: &Source, policy: &Policy, on_download: &dyn Fn(&str)) -> Result<Self, BuildFailure> {
+    pub fn new(
+        source: &Source,
+        policy: &Policy,
+        on_download: &dyn Fn(&str),
+    ) -> Result<Self, BuildFailure> {
         let module = Module::new(source, policy)?;
         let binary = module.binary();
 
         let mut go = module.go("build")?;
         go.arg("-o").arg(&binary).args(module.packages());
-        let mut child = go.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().doing("run", "go")?;
+        let mut child = go
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .doing("run", "go")?;
         let mut notes = String::new();
-        for line in BufReader::new(child.stderr.take().expect("stderr is piped")).split(b'\n').map_while(Result::ok) {
+        for line in BufReader::new(child.stderr.take().expect("stderr is piped"))
+            .split(b'\n')
+            .map_while(Result::ok)
+        {
             let line = module.as_seen_by_user(&String::from_utf8_lossy(&line));
             if line.starts_with("go: downloading ") {
                 on_download(&line);
@@ -66,7 +77,10 @@ impl Build {
             return Err(module.failure(notes));
         }
         module.seal()?;
-        Ok(Self { program: Program::keep(&binary, &source.name())?, notes })
+        Ok(Self {
+            program: Program::keep(&binary, &source.name())?,
+            notes,
+        })
     }
 }
 
@@ -77,12 +91,24 @@ impl Program {
             .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start))
             .doing("read", binary)?;
         if start == *b"!<arch>\n" {
-            return Err(Error::Input("this is not a program; it needs `package main` and `func main()`".into()));
+            return Err(Error::Input(
+                "this is not a program; it needs `package main` and `func main()`".into(),
+            ));
         }
         let entry = binary.parent().expect("a binary is in a cache entry");
-        let folder = tempfile::Builder::new().prefix("run-").tempdir_in(entry).doing("write in", entry)?;
-        let path = folder.path().join(format!("{name}{}", env::consts::EXE_SUFFIX));
-        fs::hard_link(binary, &path).or_else(|_| fs::copy(binary, &path).map(drop)).doing("write", &path)?;
-        Ok(Self { path, _folder: folder })
+        let folder = tempfile::Builder::new()
+            .prefix("run-")
+            .tempdir_in(entry)
+            .doing("write in", entry)?;
+        let path = folder
+            .path()
+            .join(format!("{name}{}", env::consts::EXE_SUFFIX));
+        fs::hard_link(binary, &path)
+            .or_else(|_| fs::copy(binary, &path).map(drop))
+            .doing("write", &path)?;
+        Ok(Self {
+            path,
+            _folder: folder,
+        })
     }
 }

@@ -17,7 +17,11 @@ use crate::toolchain::{go_on_path, may_lack_module_cache, toolexec_flag};
 use crate::{Error, Toolchain, collector};
 
 const SEAL: &str = "seal";
-const BINARY: &str = if cfg!(windows) { "program.exe" } else { "program" };
+const BINARY: &str = if cfg!(windows) {
+    "program.exe"
+} else {
+    "program"
+};
 
 /// A cache entry, locked while this lives, and how to call `go` for the program in it.
 pub struct Module {
@@ -50,7 +54,9 @@ impl Module {
         };
         // Go takes a binary for up to date by its first bytes, even if a kill cut it short.
         if fs::read_to_string(module.entry().join(SEAL)).ok() != Some(module.fingerprint()) {
-            [SEAL, BINARY, "go.mod", "go.sum"].iter().for_each(|name| _ = fs::remove_file(module.entry().join(name)));
+            [SEAL, BINARY, "go.mod", "go.sum"]
+                .iter()
+                .for_each(|name| _ = fs::remove_file(module.entry().join(name)));
         }
         match (source, source.own_module()) {
             (Source::Folder(folder), Some(root)) => module.borrow(root, folder)?,
@@ -61,17 +67,26 @@ impl Module {
 
     fn borrow(&mut self, root: &Path, folder: &Path) -> Result<(), Error> {
         (self.folder, self.packages) = (folder.to_owned(), vec![".".into()]);
-        let in_workspace = match env::var_os("GOWORK").filter(|work| !work.is_empty() && work != "auto") {
-            Some(work) => work != "off",
-            None => folder.ancestors().any(|folder| folder.join("go.work").is_file()),
-        };
+        let in_workspace =
+            match env::var_os("GOWORK").filter(|work| !work.is_empty() && work != "auto") {
+                Some(work) => work != "off",
+                None => folder
+                    .ancestors()
+                    .any(|folder| folder.join("go.work").is_file()),
+            };
         if in_workspace {
             // In a workspace, Go changes no module's files.
             return Ok(());
         }
         if !self.is_settled() {
-            for name in ["go.sum", "go.mod"].into_iter().filter(|name| root.join(name).exists()) {
-                self.write(name, &fs::read(root.join(name)).doing("read", root.join(name))?)?;
+            for name in ["go.sum", "go.mod"]
+                .into_iter()
+                .filter(|name| root.join(name).exists())
+            {
+                self.write(
+                    name,
+                    &fs::read(root.join(name)).doing("read", root.join(name))?,
+                )?;
             }
         }
         self.flags = vec!["-modfile".into(), self.entry().join("go.mod").into()];
@@ -84,7 +99,10 @@ impl Module {
     fn make_private(&mut self, source: &Source) -> Result<(), Error> {
         if !self.is_settled() {
             let minor = Toolchain::find(self.entry())?.minor();
-            self.write("go.mod", format!("module program\n\ngo 1.{minor}\n").as_bytes())?;
+            self.write(
+                "go.mod",
+                format!("module program\n\ngo 1.{minor}\n").as_bytes(),
+            )?;
         }
         let files = match source {
             Source::File(file) => vec![file.clone()],
@@ -109,7 +127,11 @@ impl Module {
 
     fn fingerprint(&self) -> String {
         let size = self.binary().metadata().map(|file| file.len()).ok();
-        let hash = |name| fs::read(self.entry().join(name)).ok().map(|text| xxh3_64(&text));
+        let hash = |name| {
+            fs::read(self.entry().join(name))
+                .ok()
+                .map(|text| xxh3_64(&text))
+        };
         format!("{size:?} {:?} {:?}", hash("go.mod"), hash("go.sum"))
     }
 
@@ -140,17 +162,24 @@ impl Module {
     /// `go build` or `go list`, with the checks, in this module.
     pub fn go(&self, verb: &str) -> Result<Command, Error> {
         let mut go = Command::new(&self.go);
-        go.args([verb, "-buildvcs=false", &toolexec_flag("toolexec")?]).args(&self.flags);
+        go.args([verb, "-buildvcs=false", &toolexec_flag("toolexec")?])
+            .args(&self.flags);
         // Like `go run`, leave out debug information: it is a third of the time of a link.
         if !env::var("GOFLAGS").is_ok_and(|flags| flags.contains("-ldflags")) {
             go.arg("-ldflags=-s -w");
         }
-        go.current_dir(&self.folder).env("PWD", &self.folder).env("GO111MODULE", "on").stdin(Stdio::null());
+        go.current_dir(&self.folder)
+            .env("PWD", &self.folder)
+            .env("GO111MODULE", "on")
+            .stdin(Stdio::null());
         go.env_remove("GOOS").env_remove("GOARCH");
         collector::relax(&mut go);
         // Without a module cache, Go takes every module for unchangeable and never indexes it again.
         if may_lack_module_cache() {
-            go.env("GODEBUG", format!("{},goindex=0", env::var("GODEBUG").unwrap_or_default()));
+            go.env(
+                "GODEBUG",
+                format!("{},goindex=0", env::var("GODEBUG").unwrap_or_default()),
+            );
         }
         if self.sources.is_some() {
             go.env("GOWORK", "off");
@@ -177,11 +206,17 @@ impl Module {
         }
         if let Some(cause) = notes.strip_prefix("go: creating work dir: ") {
             let advice = "set TMPDIR, or GOTMPDIR if that is set, to a writable folder";
-            return Error::Toolchain(format!("Go cannot make its work folder ({advice}): {}", cause.trim_end())).into();
+            return Error::Toolchain(format!(
+                "Go cannot make its work folder ({advice}): {}",
+                cause.trim_end()
+            ))
+            .into();
         }
         if let Some(folder) = &self.sources
             && let Some(module) = module_path(folder)
-            && ["package ", ": "].iter().any(|before| notes.contains(&format!("{before}{module}/")))
+            && ["package ", ": "]
+                .iter()
+                .any(|before| notes.contains(&format!("{before}{module}/")))
         {
             let folder = folder.display();
             notes.push_str(&format!("gofence: a lone file is built outside its module, {module}. To use that module's packages, name the folder in place of the file: {folder}\n"));
@@ -193,21 +228,39 @@ impl Module {
 
     /// Go names files from the folder that it runs in; plain Go would have run in the user's.
     pub fn as_seen_by_user(&self, line: &str) -> String {
-        let (Some(sources), Ok(user)) = (&self.sources, env::current_dir()) else { return line.to_owned() };
+        let (Some(sources), Ok(user)) = (&self.sources, env::current_dir()) else {
+            return line.to_owned();
+        };
         if sources == self.entry() {
             return line.to_owned();
         }
-        let [from, to] = [self.entry(), &user]
-            .map(|base| format!("{}{}", shortest(sources, base).display(), std::path::MAIN_SEPARATOR));
+        let [from, to] = [self.entry(), &user].map(|base| {
+            format!(
+                "{}{}",
+                shortest(sources, base).display(),
+                std::path::MAIN_SEPARATOR
+            )
+        });
         let indent = line.len() - line.trim_start().len();
-        line[indent..].strip_prefix(&from).map_or(line.to_owned(), |rest| format!("{}{to}{rest}", &line[..indent]))
+        line[indent..]
+            .strip_prefix(&from)
+            .map_or(line.to_owned(), |rest| {
+                format!("{}{to}{rest}", &line[..indent])
+            })
     }
 }
 
 /// `folder` as the go command prints it when it runs in `base`.
 fn shortest(folder: &Path, base: &Path) -> PathBuf {
-    let shared = folder.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    let up = base.components().skip(shared).map(|_| std::path::Component::ParentDir);
+    let shared = folder
+        .components()
+        .zip(base.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = base
+        .components()
+        .skip(shared)
+        .map(|_| std::path::Component::ParentDir);
     let relative: PathBuf = up.chain(folder.components().skip(shared)).collect();
     match relative.as_os_str().len() {
         0 => ".".into(),
@@ -217,13 +270,20 @@ fn shortest(folder: &Path, base: &Path) -> PathBuf {
 }
 
 fn go_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let is_source = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_']);
+    let is_source = |name: &str| {
+        name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_'])
+    };
     let entries = fs::read_dir(folder).doing("list", folder)?.flatten();
-    let mut files: Vec<_> =
-        entries.filter(|entry| entry.file_name().to_str().is_some_and(is_source)).map(|entry| entry.path()).collect();
+    let mut files: Vec<_> = entries
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_source))
+        .map(|entry| entry.path())
+        .collect();
     files.sort();
     if files.is_empty() {
-        return Err(Error::Input(format!("there are no Go files in {}", folder.display())));
+        return Err(Error::Input(format!(
+            "there are no Go files in {}",
+            folder.display()
+        )));
     }
     Ok(files)
 }
@@ -236,10 +296,20 @@ fn key(source: &Source, go: &Path, compiled_policy: &str) -> String {
         Source::File(path) | Source::Folder(path) => add(path.as_os_str().as_encoded_bytes()),
         Source::Text(text) => add(text),
     }
-    for file in source.own_module().into_iter().flat_map(|root| ["go.mod", "go.sum"].map(|name| root.join(name))) {
+    for file in source
+        .own_module()
+        .into_iter()
+        .flat_map(|root| ["go.mod", "go.sum"].map(|name| root.join(name)))
+    {
         add(&fs::read(file).unwrap_or_default());
     }
-    add(format!("{go:?}{:?}", go.metadata().map(|file| (file.len(), file.modified().ok())).ok()).as_bytes());
+    add(format!(
+        "{go:?}{:?}",
+        go.metadata()
+            .map(|file| (file.len(), file.modified().ok()))
+            .ok()
+    )
+    .as_bytes());
     add(compiled_policy.as_bytes());
     format!("{:032x}", hash.digest128())
 }

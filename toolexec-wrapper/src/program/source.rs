@@ -18,23 +18,33 @@ pub enum Source {
 impl Source {
     /// `-` is stdin.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let unreadable = |error: std::io::Error| Error::Input(format!("cannot read {}: {error}", path.display()));
+        let unreadable = |error: std::io::Error| {
+            Error::Input(format!("cannot read {}: {error}", path.display()))
+        };
         if path == Path::new("-") {
             return Self::read(std::io::stdin()).map_err(unreadable)?.checked();
         }
         let absolute = std::path::absolute(path).map_err(unreadable)?;
         let metadata = absolute.metadata().map_err(unreadable)?;
         if metadata.is_dir() {
-            return Ok(Self::Folder(fs::canonicalize(absolute).map_err(unreadable)?));
+            return Ok(Self::Folder(
+                fs::canonicalize(absolute).map_err(unreadable)?,
+            ));
         }
         // The go command would not take a file of any other name for a program.
         let name = absolute.file_name().unwrap_or_default().to_string_lossy();
-        let is_go_file = name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_', '-']);
+        let is_go_file = name.ends_with(".go")
+            && !name.ends_with("_test.go")
+            && !name.starts_with(['.', '_', '-']);
         if is_go_file && absolute.to_str().is_some() && metadata.len() <= LARGEST_SOURCE as u64 {
-            let folder = fs::canonicalize(absolute.parent().unwrap_or(&absolute)).map_err(unreadable)?;
+            let folder =
+                fs::canonicalize(absolute.parent().unwrap_or(&absolute)).map_err(unreadable)?;
             return Ok(Self::File(folder.join(&*name)));
         }
-        fs::File::open(path).and_then(Self::read).map_err(unreadable)?.checked()
+        fs::File::open(path)
+            .and_then(Self::read)
+            .map_err(unreadable)?
+            .checked()
     }
 
     fn read(input: impl std::io::Read) -> std::io::Result<Self> {
@@ -45,12 +55,12 @@ impl Source {
 
     fn checked(self) -> Result<Self, Error> {
         match &self {
-            Self::Text(text) if text.len() > LARGEST_SOURCE => {
-                Err(Error::Input("the source is over 5 MB; keep data in files of its own".into()))
-            }
-            Self::Text(text) if text.trim_ascii().is_empty() => {
-                Err(Error::Input("the source is empty; give a complete `package main`".into()))
-            }
+            Self::Text(text) if text.len() > LARGEST_SOURCE => Err(Error::Input(
+                "the source is over 5 MB; keep data in files of its own".into(),
+            )),
+            Self::Text(text) if text.trim_ascii().is_empty() => Err(Error::Input(
+                "the source is empty; give a complete `package main`".into(),
+            )),
             _ => Ok(self),
         }
     }
@@ -66,19 +76,25 @@ impl Source {
     }
 
     pub(super) fn own_module(&self) -> Option<&Path> {
-        let Self::Folder(folder) = self else { return None };
+        let Self::Folder(folder) = self else {
+            return None;
+        };
         module_root(folder)
     }
 }
 
 fn module_root(folder: &Path) -> Option<&Path> {
     // Go ignores a go.mod in the temp folder itself.
-    folder.ancestors().find(|folder| folder.join("go.mod").is_file() && *folder != env::temp_dir())
+    folder
+        .ancestors()
+        .find(|folder| folder.join("go.mod").is_file() && *folder != env::temp_dir())
 }
 
 /// The path of the module that `folder` is in.
 pub(super) fn module_path(folder: &Path) -> Option<String> {
     let text = fs::read_to_string(module_root(folder)?.join("go.mod")).ok()?;
-    let rest = text.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
+    let rest = text
+        .lines()
+        .find_map(|line| line.trim_start().strip_prefix("module"))?;
     Some(rest.split_whitespace().next()?.trim_matches('"').to_owned())
 }

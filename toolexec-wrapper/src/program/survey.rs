@@ -78,37 +78,66 @@ impl Survey {
         let (packages, notes) = list(&module)?;
         let (mut records, mut exports, mut own) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         for package in &packages {
-            let Some(archive) = &package.export else { continue };
+            let Some(archive) = &package.export else {
+                continue;
+            };
             exports.insert(&package.import_path, archive);
-            let Some(record) = Record::read_from(archive)? else { continue };
+            let Some(record) = Record::read_from(archive)? else {
+                continue;
+            };
             if record.own.is_some() {
-                let files = package.go_files.iter().chain(&package.cgo_files).map(|name| package.dir.join(name));
+                let files = package
+                    .go_files
+                    .iter()
+                    .chain(&package.cgo_files)
+                    .map(|name| package.dir.join(name));
                 own.insert(&package.import_path, files.collect::<Vec<_>>());
             }
             records.push(record);
         }
         let start = fence.start();
-        let text = |path: Option<&Path>| path.map(Path::to_string_lossy).unwrap_or_default().into_owned();
+        let text = |path: Option<&Path>| {
+            path.map(Path::to_string_lossy)
+                .unwrap_or_default()
+                .into_owned()
+        };
         let temp = fence.scratch().map_or(&start.temp, |_| &start.scratch);
-        let request =
-            json!({"exports": exports, "packages": own, "home": text(start.home.as_deref()), "temp": text(Some(temp))});
-        let answer = BundledTool::new("checker", &Toolchain::find(module.folder())?).ask(&[request.to_string()])?;
-        let usage = serde_json::from_str(&answer.concat()).map_err(|error| unreadable("the checker", &error))?;
-        Ok(Self { gate: link::gate_findings(&records, fence.policy())?, usage, notes })
+        let request = json!({"exports": exports, "packages": own, "home": text(start.home.as_deref()), "temp": text(Some(temp))});
+        let answer = BundledTool::new("checker", &Toolchain::find(module.folder())?)
+            .ask(&[request.to_string()])?;
+        let usage = serde_json::from_str(&answer.concat())
+            .map_err(|error| unreadable("the checker", &error))?;
+        Ok(Self {
+            gate: link::gate_findings(&records, fence.policy())?,
+            usage,
+            notes,
+        })
     }
 }
 
 fn list(module: &Module) -> Result<(Vec<Package>, String), BuildFailure> {
     let mut go = module.go("list")?;
-    go.args(["-export", "-deps", "-json=ImportPath,Dir,Export,GoFiles,CgoFiles"]).args(module.packages());
+    go.args([
+        "-export",
+        "-deps",
+        "-json=ImportPath,Dir,Export,GoFiles,CgoFiles",
+    ])
+    .args(module.packages());
     let output = go.output().doing("run", "go")?;
-    let notes =
-        String::from_utf8_lossy(&output.stderr).lines().map(|line| module.as_seen_by_user(line) + "\n").collect();
+    let notes = String::from_utf8_lossy(&output.stderr)
+        .lines()
+        .map(|line| module.as_seen_by_user(line) + "\n")
+        .collect();
     if !output.status.success() {
         return Err(module.failure(notes));
     }
-    let packages = serde_json::Deserializer::from_slice(&output.stdout).into_iter().collect::<Result<_, _>>();
-    Ok((packages.map_err(|error| unreadable("`go list`", &error))?, notes))
+    let packages = serde_json::Deserializer::from_slice(&output.stdout)
+        .into_iter()
+        .collect::<Result<_, _>>();
+    Ok((
+        packages.map_err(|error| unreadable("`go list`", &error))?,
+        notes,
+    ))
 }
 
 fn unreadable(tool: &str, error: &serde_json::Error) -> Error {

@@ -4,17 +4,32 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use gofence_policy::{Access, Actor, Decision, Denial, Endpoint, Fence, Invocation, Operation, PathRequest};
+use gofence_policy::{
+    Access, Actor, Decision, Denial, Endpoint, Fence, Invocation, Operation, PathRequest,
+};
 use gofence_toolexec::{Action, Call, Usage};
 
 use super::finding::Finding;
 
 pub fn judge(usage: &Usage, fence: &Fence) -> Vec<Finding> {
     let mut env = fence.policy().visible_variables();
-    env.extend(fence.scratch().map(|_| ("TMPDIR".into(), fence.start().scratch.clone().into())));
+    env.extend(
+        fence
+            .scratch()
+            .map(|_| ("TMPDIR".into(), fence.start().scratch.clone().into())),
+    );
     let listens = usage.calls.iter().any(|call| call.action == Action::Listen);
-    let program = Program { fence, usage, env, listens };
-    usage.calls.iter().map(|call| program.finding(call)).collect()
+    let program = Program {
+        fence,
+        usage,
+        env,
+        listens,
+    };
+    usage
+        .calls
+        .iter()
+        .map(|call| program.finding(call))
+        .collect()
 }
 
 struct Program<'a> {
@@ -27,7 +42,12 @@ struct Program<'a> {
 impl Program<'_> {
     fn finding(&self, call: &Call) -> Finding {
         let operands = call.operands.as_deref().unwrap_or_default();
-        let finding = Finding::unknown(&call.source, &call.function, operation(call.action), operands.join(" "));
+        let finding = Finding::unknown(
+            &call.source,
+            &call.function,
+            operation(call.action),
+            operands.join(" "),
+        );
         match self.denials(call.action, operands) {
             Some(denials) => finding.judged(denials, self.fence.policy()),
             None => finding,
@@ -53,20 +73,37 @@ impl Program<'_> {
     }
 
     fn absolute(&self, path: &str) -> Option<PathBuf> {
-        let is_certain = Path::new(path).is_absolute() || !path.is_empty() && !self.usage.changes_folder;
+        let is_certain =
+            Path::new(path).is_absolute() || !path.is_empty() && !self.usage.changes_folder;
         is_certain.then(|| self.fence.start().folder.join(path))
     }
 
     fn reads(&self, paths: &[String]) -> Option<Vec<Denial>> {
-        let paths: Vec<_> = paths.iter().map(|path| self.absolute(path)).collect::<Option<_>>()?;
-        let judge = |path: &PathBuf| self.fence.path(&PathRequest::new(path, Access::Read, Actor::Program)).err();
-        Some(paths.iter().filter_map(judge).map(|denial| *denial).collect())
+        let paths: Vec<_> = paths
+            .iter()
+            .map(|path| self.absolute(path))
+            .collect::<Option<_>>()?;
+        let judge = |path: &PathBuf| {
+            self.fence
+                .path(&PathRequest::new(path, Access::Read, Actor::Program))
+                .err()
+        };
+        Some(
+            paths
+                .iter()
+                .filter_map(judge)
+                .map(|denial| *denial)
+                .collect(),
+        )
     }
 
     fn writes(&self, action: Action, first: &str, second: Option<&String>) -> Option<Decision<'_>> {
         let (fence, path) = (self.fence, self.absolute(first)?);
         let request = |access| PathRequest::new(&path, access, Actor::Program);
-        let link = PathRequest { follow: false, ..request(Access::Write) };
+        let link = PathRequest {
+            follow: false,
+            ..request(Access::Write)
+        };
         Some(match action {
             Action::WriteLink => fence.path(&link),
             Action::MakeFolders if path.is_dir() => Ok(gofence_policy::Grant::Because("it exists")),
@@ -75,7 +112,9 @@ impl Program<'_> {
             Action::Rename => fence.tree(&link, Some(&self.absolute(second?)?)),
             Action::HardLink => {
                 let new = self.absolute(second?)?;
-                fence.path(&link).and(fence.path(&PathRequest { path: &new, ..link }))
+                fence
+                    .path(&link)
+                    .and(fence.path(&PathRequest { path: &new, ..link }))
             }
             _ => fence.path(&request(Access::Write)),
         })
@@ -92,7 +131,16 @@ impl Program<'_> {
         }
         let argv: Vec<_> = words.iter().map(OsString::from).collect();
         let (env, cwd) = (&self.env, &self.fence.start().folder);
-        let mut denials = self.fence.command(&Invocation { program, argv: &argv, env, inherited: env, cwd }).denials;
+        let mut denials = self
+            .fence
+            .command(&Invocation {
+                program,
+                argv: &argv,
+                env,
+                inherited: env,
+                cwd,
+            })
+            .denials;
         if moves && !denials.is_empty() {
             denials.retain(|denial| denial.operation == Operation::Exec);
             return (!denials.is_empty()).then_some(denials);
@@ -108,12 +156,15 @@ impl Program<'_> {
             Endpoint::Unix(_) => true,
         };
         // A program may connect to its own listeners.
-        Some(self.fence.policy().connect(&endpoint)).filter(|decision| decision.is_ok() || !(is_local && self.listens))
+        Some(self.fence.policy().connect(&endpoint))
+            .filter(|decision| decision.is_ok() || !(is_local && self.listens))
     }
 
     fn listen(&self, address: &str) -> Option<Decision<'_>> {
         match self.endpoint(address)? {
-            Endpoint::Unix(path) if !path.starts_with('@') => self.writes(Action::WriteLink, &path, None),
+            Endpoint::Unix(path) if !path.starts_with('@') => {
+                self.writes(Action::WriteLink, &path, None)
+            }
             endpoint => Some(self.fence.policy().listen(&endpoint)),
         }
     }

@@ -19,7 +19,13 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 5] = [Self::Refused, Self::Asked, Self::Reported, Self::Unknown, Self::Allowed];
+    pub const ALL: [Self; 5] = [
+        Self::Refused,
+        Self::Asked,
+        Self::Reported,
+        Self::Unknown,
+        Self::Allowed,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -67,30 +73,73 @@ impl Finding {
     pub fn unknown(source: &str, call: &str, operation: Operation, target: String) -> Self {
         let (source, call, verdict) = (source.to_owned(), call.to_owned(), Verdict::Unknown);
         let [rule, reason, hint] = Default::default();
-        Self { source, call, operation, target, verdict, rule, reason, hint, denials: Vec::new() }
+        Self {
+            source,
+            call,
+            operation,
+            target,
+            verdict,
+            rule,
+            reason,
+            hint,
+            denials: Vec::new(),
+        }
     }
 
     pub fn of_gate(action: ImportAction, denial: &Denial, policy: &Policy) -> Self {
         let finding = Self::unknown(&denial.source, "", denial.operation, denial.target.clone());
         let finding = finding.judged(vec![denial.clone()], policy);
-        if action == ImportAction::Warn { Self { verdict: Verdict::Reported, ..finding } } else { finding }
+        if action == ImportAction::Warn {
+            Self {
+                verdict: Verdict::Reported,
+                ..finding
+            }
+        } else {
+            finding
+        }
     }
 
     /// Takes all that the policy has against it.
     pub fn judged(self, mut denials: Vec<Denial>, policy: &Policy) -> Self {
-        denials.iter_mut().for_each(|denial| denial.source.clone_from(&self.source));
-        let Some(weightiest) = denials.iter().min_by_key(|denial| Verdict::of(denial, policy)) else {
-            return Self { verdict: Verdict::Allowed, ..self };
+        denials
+            .iter_mut()
+            .for_each(|denial| denial.source.clone_from(&self.source));
+        let Some(weightiest) = denials
+            .iter()
+            .min_by_key(|denial| Verdict::of(denial, policy))
+        else {
+            return Self {
+                verdict: Verdict::Allowed,
+                ..self
+            };
         };
         let verdict = Verdict::of(weightiest, policy);
-        let Denial { rule, reason, hint, .. } = weightiest.clone();
-        Self { verdict, rule, reason, hint, denials, ..self }
+        let Denial {
+            rule, reason, hint, ..
+        } = weightiest.clone();
+        Self {
+            verdict,
+            rule,
+            reason,
+            hint,
+            denials,
+            ..self
+        }
     }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { source, call, operation, target, verdict, reason, hint, .. } = self;
+        let Self {
+            source,
+            call,
+            operation,
+            target,
+            verdict,
+            reason,
+            hint,
+            ..
+        } = self;
         let mut line = format!("{source}: {}: {operation}", verdict.name());
         if !target.is_empty() {
             line += &format!(" {target}");

@@ -48,15 +48,37 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let source = Source::open(&args.source).map_err(coded)?;
     let survey = match with_progress(|| Survey::new(&source, &fence)) {
         Ok(survey) => survey,
-        Err(failure) => return Ok(failed(failure, args.json).with_duration(started.elapsed()).finish(args.json)),
+        Err(failure) => {
+            return Ok(failed(failure, args.json)
+                .with_duration(started.elapsed())
+                .finish(args.json));
+        }
     };
     let findings = findings(&survey, &fence);
-    let refused = findings.iter().filter(|finding| finding.verdict == Verdict::Refused);
-    let denials: Vec<_> = refused.flat_map(|finding| finding.denials.clone()).collect();
-    let outcome = if denials.is_empty() { Outcome::default() } else { Outcome::refused(&denials) };
-    let outcome = Outcome { stdout: text(&findings), stderr: survey.notes, ..outcome }.with_duration(started.elapsed());
+    let refused = findings
+        .iter()
+        .filter(|finding| finding.verdict == Verdict::Refused);
+    let denials: Vec<_> = refused
+        .flat_map(|finding| finding.denials.clone())
+        .collect();
+    let outcome = if denials.is_empty() {
+        Outcome::default()
+    } else {
+        Outcome::refused(&denials)
+    };
+    let outcome = Outcome {
+        stdout: text(&findings),
+        stderr: survey.notes,
+        ..outcome
+    }
+    .with_duration(started.elapsed());
     if args.json {
-        print(serde_json::to_string(&Report { outcome: &outcome, findings: &findings })? + "\n")?;
+        print(
+            serde_json::to_string(&Report {
+                outcome: &outcome,
+                findings: &findings,
+            })? + "\n",
+        )?;
     } else {
         relay(&outcome.stderr);
         print(&outcome.stdout)?;
@@ -65,7 +87,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn findings(survey: &Survey, fence: &Fence) -> Vec<Finding> {
-    let gate = survey.gate.iter().map(|(action, denial)| Finding::of_gate(*action, denial, fence.policy()));
+    let gate = survey
+        .gate
+        .iter()
+        .map(|(action, denial)| Finding::of_gate(*action, denial, fence.policy()));
     let mut findings: Vec<_> = gate.chain(calls::judge(&survey.usage, fence)).collect();
     findings.sort_by_cached_key(|finding| {
         let (file, line) = finding.source.rsplit_once(':').unwrap_or_default();
@@ -75,11 +100,23 @@ fn findings(survey: &Survey, fence: &Fence) -> Vec<Finding> {
 }
 
 fn text(findings: &[Finding]) -> String {
-    let count = |verdict: Verdict| match findings.iter().filter(|finding| finding.verdict == verdict).count() {
+    let count = |verdict: Verdict| match findings
+        .iter()
+        .filter(|finding| finding.verdict == verdict)
+        .count()
+    {
         0 => None,
         count => Some(format!("{count} {}", verdict.name())),
     };
     let counts: Vec<_> = Verdict::ALL.into_iter().filter_map(count).collect();
-    let summary = if counts.is_empty() { "no sensitive calls or imports".into() } else { counts.join(", ") };
-    findings.iter().map(|finding| format!("{finding}\n")).chain([format!("gofence: {summary}\n")]).collect()
+    let summary = if counts.is_empty() {
+        "no sensitive calls or imports".into()
+    } else {
+        counts.join(", ")
+    };
+    findings
+        .iter()
+        .map(|finding| format!("{finding}\n"))
+        .chain([format!("gofence: {summary}\n")])
+        .collect()
 }

@@ -14,7 +14,9 @@ const SCHEMA_FILE: &str = "gofence.schema.json";
 
 /// Write a commented policy, and beside it the schema that editors complete it from. Never overwrites
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  gofence policy init\n  gofence policy init ci.yaml --extends develop")]
+#[command(
+    after_help = "Examples:\n  gofence policy init\n  gofence policy init ci.yaml --extends develop"
+)]
 pub struct Args {
     /// Where to write it, or - for stdout [default: gofence/policy.yaml in the user's config folder]
     file: Option<PathBuf>,
@@ -27,20 +29,30 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let default = folders::default_policy();
     let path = match args.file.as_ref().or(default.as_ref()) {
-        Some(path) if path.as_os_str() == "-" => return print(authoring::template(&args.extends, None)),
+        Some(path) if path.as_os_str() == "-" => {
+            return print(authoring::template(&args.extends, None));
+        }
         Some(path) => path,
-        None => return Err(bad_input("there is no config folder. Set HOME, or name the file to write")),
+        None => {
+            return Err(bad_input(
+                "there is no config folder. Set HOME, or name the file to write",
+            ));
+        }
     };
     let name = visible(&path.to_string_lossy()).into_owned();
-    create(path, &authoring::template(&args.extends, Some(SCHEMA_FILE))).map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => {
-            bad_input(format!("{name} exists, and was left as it is. Edit it, or name another file"))
+    create(path, &authoring::template(&args.extends, Some(SCHEMA_FILE))).map_err(|error| {
+        match error.kind() {
+            io::ErrorKind::AlreadyExists => bad_input(format!(
+                "{name} exists, and was left as it is. Edit it, or name another file"
+            )),
+            _ => bad_input(format!("cannot write {name}: {error}")),
         }
-        _ => bad_input(format!("cannot write {name}: {error}")),
     })?;
     match create(&path.with_file_name(SCHEMA_FILE), &authoring::schema()) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            note(&format!("warning: cannot write {SCHEMA_FILE} beside it: {error}"));
+            note(&format!(
+                "warning: cannot write {SCHEMA_FILE} beside it: {error}"
+            ));
         }
         _ => {}
     }
@@ -58,5 +70,6 @@ fn create(path: &Path, text: &str) -> io::Result<()> {
         fs::create_dir_all(folder)?;
     }
     let mut file = fs::File::create_new(path)?;
-    file.write_all(text.as_bytes()).inspect_err(|_| _ = fs::remove_file(path))
+    file.write_all(text.as_bytes())
+        .inspect_err(|_| _ = fs::remove_file(path))
 }

@@ -29,12 +29,20 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let policy = args.policy.load()?;
     let mut files = args.files.clone();
     if files.is_empty() {
-        let advice =
-            "the policy keeps no audit log. Name a log, or set `audit: {file: PATH, detail: full}` and run again";
-        files.push(policy.audit.as_ref().ok_or_else(|| bad_input(advice))?.file.to_path_buf());
+        let advice = "the policy keeps no audit log. Name a log, or set `audit: {file: PATH, detail: full}` and run again";
+        files.push(
+            policy
+                .audit
+                .as_ref()
+                .ok_or_else(|| bad_input(advice))?
+                .file
+                .to_path_buf(),
+        );
     }
     let mut learner = Learner::new(policy, Start::here()?);
-    files.iter().try_for_each(|file| add_log(&mut learner, file))?;
+    files
+        .iter()
+        .try_for_each(|file| add_log(&mut learner, file))?;
     print(learner.finish().yaml)
 }
 
@@ -46,13 +54,18 @@ fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
         match record {
             Ok(record) => {
                 records += 1;
-                if matches!(record.event, Event::Denial | Event::Approval) && !is_gits_own_write(&record) {
+                if matches!(record.event, Event::Denial | Event::Approval)
+                    && !is_gits_own_write(&record)
+                {
                     attempts += 1;
-                    attempt(record).map_or_else(|| without_detail += 1, |attempt| learner.add(&attempt));
+                    attempt(record)
+                        .map_or_else(|| without_detail += 1, |attempt| learner.add(&attempt));
                 }
             }
             Err(ReadError::Io(error)) => return Err(unreadable(error)),
-            Err(error @ ReadError::Torn(_)) => note(&format!("warning: {name}: {error}; it is skipped")),
+            Err(error @ ReadError::Torn(_)) => {
+                note(&format!("warning: {name}: {error}; it is skipped"))
+            }
             Err(error @ ReadError::Malformed(_)) if records > 0 => {
                 note(&format!("warning: {name}: {error}; it is skipped"))
             }
@@ -63,20 +76,29 @@ fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
     match without_detail {
         0 => {}
         _ if without_detail == attempts => {
-            return Err(bad_input(format!("{name} names no paths, commands or hosts. {advice}")));
+            return Err(bad_input(format!(
+                "{name} names no paths, commands or hosts. {advice}"
+            )));
         }
-        _ => note(&format!("warning: {name}: {without_detail} of its {attempts} denials name no target. {advice}")),
+        _ => note(&format!(
+            "warning: {name}: {without_detail} of its {attempts} denials name no target. {advice}"
+        )),
     }
     Ok(())
 }
 
 /// git may write its folder once the workspace is writable, which the log asks for by itself.
 fn is_gits_own_write(record: &Record) -> bool {
-    let is_git = record.argv.first().is_some_and(|program| Path::new(program).ends_with("git"));
+    let is_git = record
+        .argv
+        .first()
+        .is_some_and(|program| Path::new(program).ends_with("git"));
     let paths = record.target.as_ref().zip(record.workspace.as_ref());
     is_git
         && record.operation == Operation::Write
-        && paths.is_some_and(|(target, workspace)| Path::new(target).starts_with(Path::new(workspace).join(".git")))
+        && paths.is_some_and(|(target, workspace)| {
+            Path::new(target).starts_with(Path::new(workspace).join(".git"))
+        })
 }
 
 /// `None` for a record that was kept without detail.

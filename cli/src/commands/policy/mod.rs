@@ -44,7 +44,9 @@ enum Command {
     #[command(after_help = "Example:\n  gofence policy schema > gofence.schema.json")]
     Schema,
     /// Turn a safecmd config.ini into a policy, and list what could not be carried over
-    #[command(after_help = "Example:\n  gofence policy import ~/.config/safecmd/config.ini > policy.yaml")]
+    #[command(
+        after_help = "Example:\n  gofence policy import ~/.config/safecmd/config.ini > policy.yaml"
+    )]
     Import {
         /// The config.ini, or - for stdin
         file: PathBuf,
@@ -90,17 +92,28 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn check(subject: &Subject, json: bool) -> anyhow::Result<ExitCode> {
-    let Loaded { policy, mut warnings, source } = policy_flags::load(&subject.flags().request())?;
+    let Loaded {
+        policy,
+        mut warnings,
+        source,
+    } = policy_flags::load(&subject.flags().request())?;
     warnings.extend(authoring::lint(&policy, &Start::here()?));
     let verdict = match warnings.len() {
         0 => format!("{source}: ok\n"),
         1 => format!("{source}: ok, with 1 warning\n"),
         count => format!("{source}: ok, with {count} warnings\n"),
     };
-    let warnings = warnings.iter().map(|warning| format!("gofence: warning: {warning}"));
+    let warnings = warnings
+        .iter()
+        .map(|warning| format!("gofence: warning: {warning}"));
     if json {
         let stderr = warnings.map(|line| line + "\n").collect();
-        return Ok(Outcome { stdout: verdict, stderr, ..Outcome::default() }.finish(true));
+        return Ok(Outcome {
+            stdout: verdict,
+            stderr,
+            ..Outcome::default()
+        }
+        .finish(true));
     }
     warnings.for_each(|line| note(&line));
     print(verdict)?;
@@ -112,10 +125,14 @@ fn import(file: &Path) -> anyhow::Result<()> {
     let proposal = if name == "-" {
         authoring::import_safecmd("stdin", io::stdin().lock())
     } else {
-        let content = File::open(file).map_err(|error| bad_input(format!("cannot read {name}: {error}")))?;
+        let content =
+            File::open(file).map_err(|error| bad_input(format!("cannot read {name}: {error}")))?;
         authoring::import_safecmd(&name, content)
     };
     let proposal = proposal.map_err(bad_input)?;
-    proposal.left_out.iter().for_each(|line| note(&format!("not carried over: {line}")));
+    proposal
+        .left_out
+        .iter()
+        .for_each(|line| note(&format!("not carried over: {line}")));
     print(proposal.yaml)
 }

@@ -8,28 +8,50 @@ use crate::world::{Finish, World, text};
 
 fn logging(detail: &str, more: &str) -> World {
     let world = World::new();
-    world.policy(&format!("extends: workspace\naudit: {{file: ~/logs/audit.jsonl, detail: {detail}}}\n{more}"));
+    world.policy(&format!(
+        "extends: workspace\naudit: {{file: ~/logs/audit.jsonl, detail: {detail}}}\n{more}"
+    ));
     world
 }
 
 fn records(world: &World) -> Vec<Value> {
-    world.read("home/logs/audit.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    world
+        .read("home/logs/audit.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn events(records: &[Value]) -> Vec<&str> {
-    records.iter().map(|record| record["event"].as_str().unwrap()).collect()
+    records
+        .iter()
+        .map(|record| record["event"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
 fn full_detail_records_denials_approvals_and_exit_codes() {
     let world = logging("full", "interactive: true\napprover: ['true']");
     world.run(&["sh", "git push"]).exits(126);
-    world.run(&["sh", "mkfifo pipe; grep -r PASSWORD sub . --exclude=pipe"]).exits(2);
+    world
+        .run(&["sh", "mkfifo pipe; grep -r PASSWORD sub . --exclude=pipe"])
+        .exits(2);
     let records = records(&world);
-    assert_eq!(events(&records), ["denial", "approval", "command", "denial", "exit"]);
-    assert!(records.iter().all(|record| record["version"] == 1 && record["workspace"] == text(&world.work)));
     assert_eq!(
-        (&records[0]["kind"], &records[1]["kind"], &records[1]["allowed"]),
+        events(&records),
+        ["denial", "approval", "command", "denial", "exit"]
+    );
+    assert!(
+        records
+            .iter()
+            .all(|record| record["version"] == 1 && record["workspace"] == text(&world.work))
+    );
+    assert_eq!(
+        (
+            &records[0]["kind"],
+            &records[1]["kind"],
+            &records[1]["allowed"]
+        ),
         (&"denied".into(), &"unlisted".into(), &true.into())
     );
     assert_eq!(
@@ -37,20 +59,40 @@ fn full_detail_records_denials_approvals_and_exit_codes() {
         (&text(&world.work.join(".env")).into(), &"grep".into())
     );
     assert_eq!(records[4]["exitCode"], 2);
-    assert_eq!(world.home.join("logs/audit.jsonl").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        world
+            .home
+            .join("logs/audit.jsonl")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
 }
 
 #[test]
 fn patterns_record_no_path_or_argument() {
     let world = logging("patterns", "");
-    for script in
-        ["echo private", "echo x > ../outside/private", "private-tool", "git push private", "grep -r private ."]
-    {
+    for script in [
+        "echo private",
+        "echo x > ../outside/private",
+        "private-tool",
+        "git push private",
+        "grep -r private .",
+    ] {
         world.run(&["sh", script]);
     }
     let log = world.read("home/logs/audit.jsonl");
-    assert!(!log.contains("private") && !log.contains(text(&world.root)), "{log}");
-    assert!(log.contains("allowedPaths") && log.contains("deniedPaths: .env"), "{log}");
+    assert!(
+        !log.contains("private") && !log.contains(text(&world.root)),
+        "{log}"
+    );
+    assert!(
+        log.contains("allowedPaths") && log.contains("deniedPaths: .env"),
+        "{log}"
+    );
 }
 
 #[test]
@@ -63,9 +105,22 @@ fn a_program_logs_its_denials_and_its_commands_exit_codes() {
         parent.done().prints("write denied");
     }
     let records = records(&world);
-    assert_eq!(events(&records), ["command", "exit", "command", "exit", "denial", "denial"]);
-    assert_eq!(records.iter().filter(|record| record["exitCode"] == 1).count(), 2);
-    assert!(records.iter().all(|record| record["source"].as_str().unwrap().starts_with("main.go:")));
+    assert_eq!(
+        events(&records),
+        ["command", "exit", "command", "exit", "denial", "denial"]
+    );
+    assert_eq!(
+        records
+            .iter()
+            .filter(|record| record["exitCode"] == 1)
+            .count(),
+        2
+    );
+    assert!(
+        records
+            .iter()
+            .all(|record| record["source"].as_str().unwrap().starts_with("main.go:"))
+    );
 }
 
 #[test]
@@ -73,7 +128,10 @@ fn what_cannot_be_logged_is_refused() {
     let world = logging("full", "mode: audit");
     let parents = world.parents(&["write", "../outside/new"]);
     world.write("home/logs", "a file where the folder should be");
-    world.run(&["sh", "touch ran"]).exits(126).says("the audit log");
+    world
+        .run(&["sh", "touch ran"])
+        .exits(126)
+        .says("the audit log");
     for mut parent in parents {
         parent.done().prints("cannot be written");
     }
@@ -83,16 +141,27 @@ fn what_cannot_be_logged_is_refused() {
 #[test]
 fn no_command_can_change_the_log() {
     let world = logging("full", "allowedCommands: [./job]\nallowedPaths: [~/logs]");
-    world.job("echo forged >> ~/logs/audit.jsonl; rm ~/logs/audit.jsonl").done().says("never writable");
-    assert_eq!(events(&records(&world)), ["command", "denial", "denial", "exit"]);
+    world
+        .job("echo forged >> ~/logs/audit.jsonl; rm ~/logs/audit.jsonl")
+        .done()
+        .says("never writable");
+    assert_eq!(
+        events(&records(&world)),
+        ["command", "denial", "denial", "exit"]
+    );
 }
 
 #[test]
 fn concurrent_runs_leave_whole_lines() {
     let world = logging("full", "");
     let script = format!("true {}", "x".repeat(20_000));
-    let runs: Vec<_> = (0..8).map(|_| world.gofence(&["sh", &script]).spawn().unwrap()).collect();
-    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
+    let runs: Vec<_> = (0..8)
+        .map(|_| world.gofence(&["sh", &script]).spawn().unwrap())
+        .collect();
+    assert!(
+        runs.into_iter()
+            .all(|mut run| run.wait().unwrap().success())
+    );
     assert_eq!(records(&world).len(), 16);
 }
 
@@ -103,9 +172,22 @@ fn the_summary_counts_rules_and_retries_despite_a_torn_line() {
     for script in ["touch ../outside/x", "touch ../outside/x", "false"] {
         world.run(&["sh", script]);
     }
-    world.write("home/logs/audit.jsonl", world.read("home/logs/audit.jsonl") + r#"{"version":1,"ti"#);
-    world.run(&["audit"]).exits(0).prints("      2        1  write      allowedPaths").says("line 5 is cut short");
-    world.run(&["audit", "README.md"]).exits(125).says("no audit record");
-    world.run(&["audit", "missing"]).exits(125).says("cannot read");
+    world.write(
+        "home/logs/audit.jsonl",
+        world.read("home/logs/audit.jsonl") + r#"{"version":1,"ti"#,
+    );
+    world
+        .run(&["audit"])
+        .exits(0)
+        .prints("      2        1  write      allowedPaths")
+        .says("line 5 is cut short");
+    world
+        .run(&["audit", "README.md"])
+        .exits(125)
+        .says("no audit record");
+    world
+        .run(&["audit", "missing"])
+        .exits(125)
+        .says("cannot read");
     World::new().run(&["audit"]).exits(125).says("audit.file");
 }

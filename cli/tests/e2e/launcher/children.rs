@@ -29,7 +29,12 @@ fn a_child_behaves_as_under_plain_go() {
 fn start_returns_the_denial() {
     let world = World::new();
     for mut parent in world.parents(&["run", "cp", "README.md", "../outside/report.txt"]) {
-        parent.done().exits(0).prints("start: true true").prints("report.txt (main.go:").says("denied");
+        parent
+            .done()
+            .exits(0)
+            .prints("start: true true")
+            .prints("report.txt (main.go:")
+            .says("denied");
         assert_eq!(world.read("outside/report.txt"), "report\n");
     }
 }
@@ -38,7 +43,9 @@ fn start_returns_the_denial() {
 fn a_child_is_supervised_and_its_streams_stay_its_own() {
     for mut parent in World::new().parents(&["run", "grep", "-r", "PASSWORD", "."]) {
         let done = parent.done();
-        done.says("read denied").says("grep, from main.go:").prints(r#"stderr: "grep: ./.env: Permission denied\n""#);
+        done.says("read denied")
+            .says("grep, from main.go:")
+            .prints(r#"stderr: "grep: ./.env: Permission denied\n""#);
         assert!(!done.stdout.contains(SECRET));
     }
 }
@@ -47,16 +54,31 @@ fn a_child_is_supervised_and_its_streams_stay_its_own() {
 fn exec_is_judged_and_confined() {
     let world = World::new();
     for mut parent in world.parents(&["exec", "grep", "-r", "-e", "PASSWORD", "-e", "Demo", "."]) {
-        assert!(!parent.done().exits(2).prints("# Demo").says("read denied").stdout.contains(SECRET));
+        assert!(
+            !parent
+                .done()
+                .exits(2)
+                .prints("# Demo")
+                .says("read denied")
+                .stdout
+                .contains(SECRET)
+        );
     }
-    world.command(world.root.join("parent")).args(["exec", "rm", "README.md"]).done().prints("exec denied");
+    world
+        .command(world.root.join("parent"))
+        .args(["exec", "rm", "README.md"])
+        .done()
+        .prints("exec denied");
     assert!(world.work.join("README.md").exists());
 }
 
 #[test]
 fn a_child_inherits_the_scratch_folder_but_no_secret_or_toolexec() {
     let world = World::developing("");
-    world.executable("work/job", r#"env; echo x > "$TMPDIR/x" && echo wrote scratch"#);
+    world.executable(
+        "work/job",
+        r#"env; echo x > "$TMPDIR/x" && echo wrote scratch"#,
+    );
     let [mut bare, mut run] = world.parents(&["run", "./job"]);
     bare.env("GOFLAGS", "-v -toolexec=gofence");
     bare.done().prints("GOFLAGS=-v\n");
@@ -64,7 +86,9 @@ fn a_child_inherits_the_scratch_folder_but_no_secret_or_toolexec() {
         let done = parent.done();
         done.is_undisturbed().prints("wrote scratch");
         assert!(
-            ![SECRET, "GOFENCE_BROKER", "toolexec"].iter().any(|unwanted| done.stdout.contains(unwanted)),
+            ![SECRET, "GOFENCE_BROKER", "toolexec"]
+                .iter()
+                .any(|unwanted| done.stdout.contains(unwanted)),
             "{}",
             done.stdout
         );
@@ -76,7 +100,10 @@ fn one_command_may_signal_another() {
     let world = World::developing("");
     world.executable("work/job", r#"kill "$1""#);
     for mut parent in world.parents(&["sibling"]) {
-        parent.done().is_undisturbed().prints("<nil> signal: terminated");
+        parent
+            .done()
+            .is_undisturbed()
+            .prints("<nil> signal: terminated");
     }
 }
 
@@ -95,7 +122,12 @@ fn each_child_of_a_bare_binary_has_its_own_limits() {
     let escaped = world.pid_in("pid");
     until("the escaped process dies", || !is_running(escaped));
     world.executable("work/job", "for i in {1..20}; do sleep 600 & done; wait");
-    world.command(&parent).args(["run", "./job"]).done().prints("wait: signal: killed").says("maxProcesses");
+    world
+        .command(&parent)
+        .args(["run", "./job"])
+        .done()
+        .prints("wait: signal: killed")
+        .says("maxProcesses");
 }
 
 #[test]
@@ -106,13 +138,22 @@ fn children_outlive_a_bare_binary_that_ends_but_not_one_that_is_killed() {
         "work/job",
         "until [ -e go-on ]; do sleep 0.02; done; cat .env README.md > copy; echo $$ > finished",
     );
-    world.command(&parent).args(["leave", "./job"]).done().prints("start: <nil>");
+    world
+        .command(&parent)
+        .args(["leave", "./job"])
+        .done()
+        .prints("start: <nil>");
     world.write("work/go-on", "");
     world.pid_in("finished");
     assert_eq!(world.read("work/copy"), "# Demo\n");
 
     world.executable("work/job", &format!("{ESCAPE}\nsleep 600"));
-    let mut child = world.command(&parent).args(["run", "./job"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut child = world
+        .command(&parent)
+        .args(["run", "./job"])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     let escaped = world.pid_in("pid");
     child.kill().unwrap();
     // Not reaped until later: before Linux 6.15 only a zombie tells how it ended.
@@ -125,13 +166,22 @@ fn children_die_with_a_bare_binarys_broker() {
     let world = escapable("");
     let parent = world.build_parent(GOFENCE.as_ref());
     world.executable("work/job", &format!("{ESCAPE}\nsleep 600"));
-    let mut child = world.command(&parent).args(["run", "./job"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut child = world
+        .command(&parent)
+        .args(["run", "./job"])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     let escaped = world.pid_in("pid");
     let is_our_broker = |pid: &u32| {
-        let is_gofence = fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"gofence\n");
-        is_gofence && fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|folder| folder == world.work)
+        let is_gofence =
+            fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"gofence\n");
+        is_gofence
+            && fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|folder| folder == world.work)
     };
-    let mut pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let mut pids = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     signal(pids.find(is_our_broker).unwrap(), libc::SIGKILL);
     until("the escaped process dies", || !is_running(escaped));
     assert!(child.wait().unwrap().success());
@@ -141,17 +191,30 @@ fn children_die_with_a_bare_binarys_broker() {
 fn a_binary_whose_gofence_is_gone_or_incompatible_starts_nothing() {
     let world = World::new();
     let gofence = world.root.join("gofence");
-    world.command("cp").arg("-p").arg(GOFENCE).arg(&gofence).done().exits(0);
+    world
+        .command("cp")
+        .arg("-p")
+        .arg(GOFENCE)
+        .arg(&gofence)
+        .done()
+        .exits(0);
     let parent = world.build_parent(&gofence);
     let attempt = || world.command(&parent).args(["run", "touch", "ran"]).done();
     attempt().prints("wait: <nil>");
     fs::remove_file(world.work.join("ran")).unwrap();
     fs::remove_file(&gofence).unwrap();
-    attempt().prints("start: true true").says("cannot be started").says(text(&gofence));
+    attempt()
+        .prints("start: true true")
+        .says("cannot be started")
+        .says(text(&gofence));
     world.executable("gofence", "echo 'error: unrecognized subcommand'; exit 2");
     attempt().prints("start: true true").says("compatible");
     assert!(!world.work.join("ran").exists());
-    world.command(&parent).args(["write", "file"]).done().prints("write: <nil>");
+    world
+        .command(&parent)
+        .args(["write", "file"])
+        .done()
+        .prints("write: <nil>");
 }
 
 #[test]
@@ -168,7 +231,9 @@ func main() {
         println(name, int(errno))
     }
 }"#;
-    let done = world.gofence(&["run", "-", "--", "README.md", "../outside/report.txt"]).done_with_input(source);
+    let done = world
+        .gofence(&["run", "-", "--", "README.md", "../outside/report.txt"])
+        .done_with_input(source);
     done.exits(0).says("README.md 0").says("report.txt 13");
     assert!(world.outside.join("report.txt").exists());
 }

@@ -3,7 +3,8 @@
 use super::stage::as_each_user;
 use crate::world::{Finish, SECRET, World, text};
 
-const COMMIT: &str = "echo more >> notes.txt && git add -A && git commit -qm more && git log --oneline | wc -l";
+const COMMIT: &str =
+    "echo more >> notes.txt && git add -A && git commit -qm more && git log --oneline | wc -l";
 
 #[test]
 fn git_commits_stashes_and_merges() {
@@ -12,7 +13,10 @@ fn git_commits_stashes_and_merges() {
             "set -e; {COMMIT}; echo x > untracked; echo y >> README.md; git stash -qu; [ ! -e untracked ]; git stash pop -q
             git commit -qam readme; git switch -qc side HEAD~; {COMMIT}; git merge -q --no-edit main; git gc -q; git status -s"
         );
-        job(&World::developing("").with_repository(), &script).done().is_undisturbed().prints("2\n3\n");
+        job(&World::developing("").with_repository(), &script)
+            .done()
+            .is_undisturbed()
+            .prints("2\n3\n");
     });
 }
 
@@ -21,7 +25,12 @@ fn git_commits_from_a_subfolder_and_a_worktree() {
     let world = World::developing("").with_repository();
     world.plainly("git worktree add -q ../tree").exits(0);
     for (folder, commits) in [("work/sub", "2"), ("tree", "2")] {
-        world.gofence(&["sh", COMMIT]).current_dir(world.root.join(folder)).done().is_undisturbed().prints(commits);
+        world
+            .gofence(&["sh", COMMIT])
+            .current_dir(world.root.join(folder))
+            .done()
+            .is_undisturbed()
+            .prints(commits);
     }
 }
 
@@ -29,7 +38,10 @@ fn git_commits_from_a_subfolder_and_a_worktree() {
 fn only_git_writes_the_git_folder() {
     let world = World::developing("").with_repository();
     let before = world.snapshot("work/.git");
-    world.job("echo x >> .git/config; rm -rf .git").done().says("only git may change");
+    world
+        .job("echo x >> .git/config; rm -rf .git")
+        .done()
+        .says("only git may change");
     assert_eq!(world.snapshot("work/.git"), before);
 }
 
@@ -37,14 +49,31 @@ fn only_git_writes_the_git_folder() {
 fn a_tracked_secret_stops_no_commit_and_is_not_shown() {
     let world = World::new().with_repository();
     // A new time makes git read the file to learn that nothing changed.
-    world.plainly("git add -f .env; git commit -qm secret; touch -d 2001-01-01 .env").exits(0);
+    world
+        .plainly("git add -f .env; git commit -qm secret; touch -d 2001-01-01 .env")
+        .exits(0);
     assert_eq!(world.run(&["sh", "git diff"]).is_undisturbed().stdout, "");
     world.plainly("touch -d 2002-02-02 .env").exits(0);
     world.run(&["sh", COMMIT]).is_undisturbed().prints("3");
-    assert!(!world.run(&["sh", "git grep PASSWORD"]).says(".env").stdout.contains(SECRET));
+    assert!(
+        !world
+            .run(&["sh", "git grep PASSWORD"])
+            .says(".env")
+            .stdout
+            .contains(SECRET)
+    );
     world.write("work/.env", format!("PASSWORD={}\n", SECRET.to_uppercase()));
-    world.run(&["sh", "git status -s"]).is_undisturbed().prints(" M .env");
-    assert!(!world.run(&["sh", "git diff"]).says(".env").stdout.contains(&SECRET.to_uppercase()));
+    world
+        .run(&["sh", "git status -s"])
+        .is_undisturbed()
+        .prints(" M .env");
+    assert!(
+        !world
+            .run(&["sh", "git diff"])
+            .says(".env")
+            .stdout
+            .contains(&SECRET.to_uppercase())
+    );
 }
 
 #[test]
@@ -60,12 +89,27 @@ fn git_status_is_quiet_when_it_cannot_refresh_its_index() {
 #[test]
 fn git_aliases_and_hooks_are_judged() {
     let world = World::developing("").with_repository();
-    world.plainly("git config alias.up 'push origin main'; git config alias.ship '!git push origin main'").exits(0);
+    world
+        .plainly(
+            "git config alias.up 'push origin main'; git config alias.ship '!git push origin main'",
+        )
+        .exits(0);
     world.executable("work/.git/hooks/post-commit", "git push origin main");
-    world.executable("work/.git/hooks/commit-msg", r#"sed -i s/hooked/Signed/ "$1""#);
+    world.executable(
+        "work/.git/hooks/commit-msg",
+        r#"sed -i s/hooked/Signed/ "$1""#,
+    );
     let before = world.snapshot("work/remote.git");
-    for script in ["git up", "git ship", "git commit -q --allow-empty -m hooked"] {
-        world.job(script).done().says("exec denied").says("push origin main");
+    for script in [
+        "git up",
+        "git ship",
+        "git commit -q --allow-empty -m hooked",
+    ] {
+        world
+            .job(script)
+            .done()
+            .says("exec denied")
+            .says("push origin main");
     }
     assert_eq!(world.snapshot("work/remote.git"), before);
     world.plainly("git log -1").prints("Signed");
@@ -76,10 +120,19 @@ fn git_aliases_and_hooks_are_judged() {
 fn a_downloaded_package_may_hold_a_dotenv_file() {
     let world = World::developing("");
     let folders = "node_modules/dep .venv/lib/site-packages/dep ~/go/pkg/mod/example.com/dep@v1";
-    let script = format!("set -e; for it in {folders}; do mkdir -p $it; echo public > $it/.env; cat $it/.env; done");
-    world.job(&script).done().is_undisturbed().prints("public\npublic\npublic\n");
+    let script = format!(
+        "set -e; for it in {folders}; do mkdir -p $it; echo public > $it/.env; cat $it/.env; done"
+    );
+    world
+        .job(&script)
+        .done()
+        .is_undisturbed()
+        .prints("public\npublic\npublic\n");
     world.run(&["sh", "rm -rf node_modules"]).is_undisturbed();
-    world.job("mkdir node_modules; ln -s .. node_modules/own; cat node_modules/own/.env").done().says("read denied");
+    world
+        .job("mkdir node_modules; ln -s .. node_modules/own; cat node_modules/own/.env")
+        .done()
+        .says("read denied");
     world.run(&["explain", "read", "pkg/mod/.env"]).exits(126);
 }
 
@@ -91,7 +144,10 @@ fn go_builds_and_tests() {
     let test = "package main\n\nimport (\"os\"; \"testing\")\n\nfunc TestTemp(t *testing.T) {\n\
         if err := os.WriteFile(t.TempDir()+\"/x\", nil, 0o600); err != nil { t.Fatal(err) }\n}\n";
     world.write("work/main_test.go", test);
-    world.run(&["sh", "go build ./... && go test -vet=off ./..."]).is_undisturbed().prints("ok");
+    world
+        .run(&["sh", "go build ./... && go test -vet=off ./..."])
+        .is_undisturbed()
+        .prints("ok");
 }
 
 #[test]
@@ -99,12 +155,17 @@ fn go_builds_and_tests() {
 fn a_makefile_may_edit_in_place_but_not_push() {
     as_each_user(|job| {
         let world = World::developing("").with_repository();
-        let makefile =
-            "edit:\n\tsed -i s/Demo/Done/ README.md\n\teval 'cat README.md'\nship:\n\tgit push origin main\n";
+        let makefile = "edit:\n\tsed -i s/Demo/Done/ README.md\n\teval 'cat README.md'\nship:\n\tgit push origin main\n";
         world.write("work/Makefile", makefile);
         let before = world.snapshot("work/remote.git");
-        job(&world, "make edit").done().is_undisturbed().prints("# Done");
-        job(&world, "make ship").done().exits(2).says("exec denied: git push origin main");
+        job(&world, "make edit")
+            .done()
+            .is_undisturbed()
+            .prints("# Done");
+        job(&world, "make ship")
+            .done()
+            .exits(2)
+            .says("exec denied: git push origin main");
         assert_eq!(world.snapshot("work/remote.git"), before);
     });
 }
@@ -117,8 +178,13 @@ fn works_within_the_policy(interpreter: &str, file: &str, script: &str) {
         let run = |args| job(&world, &format!("{interpreter} {file} {args}")).done();
         run("README.md copy.md").is_undisturbed();
         assert_eq!(world.read("work/copy.md"), "# Demo\n");
-        run(".env leak").exits(1).says(&format!("read denied: {}", text(&world.work.join(".env"))));
-        run("README.md ../outside/new").exits(1).says(&format!("write denied: {}", text(&world.outside.join("new"))));
+        run(".env leak")
+            .exits(1)
+            .says(&format!("read denied: {}", text(&world.work.join(".env"))));
+        run("README.md ../outside/new").exits(1).says(&format!(
+            "write denied: {}",
+            text(&world.outside.join("new"))
+        ));
         assert!(!world.work.join("leak").exists() && !world.outside.join("new").exists());
     });
 }
@@ -150,5 +216,11 @@ fn node_works_within_the_policy() {
 #[ignore = "needs ps"]
 fn listing_processes_shows_no_secret_and_raises_no_alarm() {
     let done = World::developing("").job("ps auxeww").done();
-    assert!(!done.is_undisturbed().prints("./job").stdout.contains(SECRET));
+    assert!(
+        !done
+            .is_undisturbed()
+            .prints("./job")
+            .stdout
+            .contains(SECRET)
+    );
 }

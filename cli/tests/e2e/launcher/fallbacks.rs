@@ -18,7 +18,11 @@ fn every_layer_is_present_here() {
         .prints("preset workspace")
         .prints("Landlock")
         .prints("supervisor");
-    assert!(!done.stdout.contains("NO "), "these tests need Landlock and seccomp user notification:\n{}", done.stdout);
+    assert!(
+        !done.stdout.contains("NO "),
+        "these tests need Landlock and seccomp user notification:\n{}",
+        done.stdout
+    );
 }
 
 #[test]
@@ -41,13 +45,26 @@ fn doctor_names_each_problem_and_goes_on() {
 
 #[test]
 fn each_layer_does_its_part_without_the_other() {
-    for (missing, reads_secret, writes_outside) in
-        [(&[LANDLOCK][..], false, false), (&[SECCOMP], true, false), (&[LANDLOCK, SECCOMP], true, true)]
-    {
+    for (missing, reads_secret, writes_outside) in [
+        (&[LANDLOCK][..], false, false),
+        (&[SECCOMP], true, false),
+        (&[LANDLOCK, SECCOMP], true, true),
+    ] {
         let world = World::developing("");
         let done = without(&mut world.job(ACCIDENTS), missing, libc::ENOSYS).done();
-        assert_eq!(done.exits(0).stderr.matches("not enforced").count(), 1, "{}", done.stderr);
-        assert_eq!((done.stdout.contains(SECRET), world.outside.join("new").exists()), (reads_secret, writes_outside));
+        assert_eq!(
+            done.exits(0).stderr.matches("not enforced").count(),
+            1,
+            "{}",
+            done.stderr
+        );
+        assert_eq!(
+            (
+                done.stdout.contains(SECRET),
+                world.outside.join("new").exists()
+            ),
+            (reads_secret, writes_outside)
+        );
     }
 }
 
@@ -55,7 +72,10 @@ fn each_layer_does_its_part_without_the_other() {
 fn require_refuses_unless_every_layer_is_there() {
     let world = World::developing("confinement: require");
     for missing in [LANDLOCK, SECCOMP] {
-        without(&mut world.job("touch ran"), &[missing], libc::ENOSYS).done().exits(126).says("requires confinement");
+        without(&mut world.job("touch ran"), &[missing], libc::ENOSYS)
+            .done()
+            .exits(126)
+            .says("requires confinement");
         assert!(!world.work.join("ran").exists());
     }
     world.job("touch ran").done().is_undisturbed();
@@ -74,10 +94,24 @@ fn inside_another_gofence_the_inner_floor_and_the_outer_supervisor_hold() {
     server.set_nonblocking(true).unwrap();
     let world = World::developing("");
     let connect = format!("{} send tcp {}", text(&PROBE), server.local_addr().unwrap());
-    world.executable("work/inner", &format!("{ACCIDENTS}; {connect}; cat README.md"));
-    let done = world.job(&format!("{GOFENCE} sh --policy read-only --allow-run=./inner ./inner")).done();
-    done.exits(0).prints("# Demo").says("outer gofence").says("read denied");
-    assert!(!done.stdout.contains(SECRET) && !world.work.join("inside").exists() && server.accept().is_err());
+    world.executable(
+        "work/inner",
+        &format!("{ACCIDENTS}; {connect}; cat README.md"),
+    );
+    let done = world
+        .job(&format!(
+            "{GOFENCE} sh --policy read-only --allow-run=./inner ./inner"
+        ))
+        .done();
+    done.exits(0)
+        .prints("# Demo")
+        .says("outer gofence")
+        .says("read denied");
+    assert!(
+        !done.stdout.contains(SECRET)
+            && !world.work.join("inside").exists()
+            && server.accept().is_err()
+    );
 }
 
 #[test]
@@ -85,11 +119,19 @@ fn a_program_is_told_once_and_require_fails_its_start() {
     let world = World::developing("");
     for mut parent in world.parents(&["behaviour"]) {
         let done = without(&mut parent, &[SECCOMP], libc::ENOSYS).done();
-        assert_eq!(done.exits(0).stderr.matches("not enforced").count(), 1, "{}", done.stderr);
+        assert_eq!(
+            done.exits(0).stderr.matches("not enforced").count(),
+            1,
+            "{}",
+            done.stderr
+        );
     }
     let world = World::developing("confinement: require");
     for mut parent in world.parents(&["run", "touch", "ran"]) {
-        without(&mut parent, &[SECCOMP], libc::ENOSYS).done().prints("start: true true").prints("requires confinement");
+        without(&mut parent, &[SECCOMP], libc::ENOSYS)
+            .done()
+            .prints("start: true true")
+            .prints("requires confinement");
         assert!(!world.work.join("ran").exists());
     }
 }
@@ -98,14 +140,27 @@ fn a_program_is_told_once_and_require_fails_its_start() {
 #[test]
 fn supervision_needs_no_direct_access_to_memory() {
     let world = World::developing("");
-    world.executable("work/job", "cat README.md; bash -c 'exec grep -r PASSWORD .'");
+    world.executable(
+        "work/job",
+        "cat README.md; bash -c 'exec grep -r PASSWORD .'",
+    );
     for mut parent in world.parents(&["run", "./job"]) {
         let done = without(&mut parent, &[libc::SYS_process_vm_readv], libc::EPERM).done();
-        assert!(!done.prints("# Demo").says("read denied").stdout.contains(SECRET));
+        assert!(
+            !done
+                .prints("# Demo")
+                .says("read denied")
+                .stdout
+                .contains(SECRET)
+        );
     }
-    without(world.command(world.root.join("parent")).arg("behaviour"), &[libc::SYS_process_vm_readv], libc::EPERM)
-        .done()
-        .is_undisturbed();
+    without(
+        world.command(world.root.join("parent")).arg("behaviour"),
+        &[libc::SYS_process_vm_readv],
+        libc::EPERM,
+    )
+    .done()
+    .is_undisturbed();
 }
 
 #[test]
@@ -114,9 +169,20 @@ fn a_command_does_not_outlive_the_program_that_lends_its_memory() {
     let parent = world.build_parent(GOFENCE.as_ref());
     world.executable("work/job", "sleep 60; touch outlived");
     let mut leave = world.command(parent);
-    without(leave.args(["leave", "./job"]), &[libc::SYS_process_vm_readv], libc::EPERM).done().prints("start: <nil>");
-    let folders =
-        || std::fs::read_dir("/proc").unwrap().filter_map(|process| process.ok()?.path().join("cwd").read_link().ok());
-    until("nothing runs in the workspace", || !folders().any(|folder| folder == world.work));
+    without(
+        leave.args(["leave", "./job"]),
+        &[libc::SYS_process_vm_readv],
+        libc::EPERM,
+    )
+    .done()
+    .prints("start: <nil>");
+    let folders = || {
+        std::fs::read_dir("/proc")
+            .unwrap()
+            .filter_map(|process| process.ok()?.path().join("cwd").read_link().ok())
+    };
+    until("nothing runs in the workspace", || {
+        !folders().any(|folder| folder == world.work)
+    });
     assert!(!world.work.join("outlived").exists());
 }

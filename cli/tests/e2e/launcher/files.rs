@@ -25,15 +25,25 @@ const CHANGES: &[&str] = &[
     "rm $T/report.txt",
 ];
 
-fn attempt_changes(world: &World, job: fn(&World, &str) -> std::process::Command, target: &str) -> String {
-    let attempts: String = CHANGES.iter().map(|change| format!("{{ {change}; }} && echo 'did: {change}'\n")).collect();
+fn attempt_changes(
+    world: &World,
+    job: fn(&World, &str) -> std::process::Command,
+    target: &str,
+) -> String {
+    let attempts: String = CHANGES
+        .iter()
+        .map(|change| format!("{{ {change}; }} && echo 'did: {change}'\n"))
+        .collect();
     job(world, &format!("T={target}\n{attempts}")).done().stdout
 }
 
 #[test]
 fn every_kind_of_change_works_only_where_the_policy_allows() {
     as_each_user(|job| {
-        let targets = [("", "../outside", "outside"), ("deniedWritePaths: [./kept]", "kept", "work/kept")];
+        let targets = [
+            ("", "../outside", "outside"),
+            ("deniedWritePaths: [./kept]", "kept", "work/kept"),
+        ];
         for (rule, target, folder) in targets {
             let prepare = |policy| {
                 let world = World::developing(policy);
@@ -46,7 +56,10 @@ fn every_kind_of_change_works_only_where_the_policy_allows() {
             assert_eq!(attempt_changes(&world, job, target), "");
             assert_eq!(world.snapshot(folder), before);
             let world = prepare("allowedPaths: [../outside]");
-            assert_eq!(attempt_changes(&world, job, target).lines().count(), CHANGES.len());
+            assert_eq!(
+                attempt_changes(&world, job, target).lines().count(),
+                CHANGES.len()
+            );
         }
     });
 }
@@ -58,9 +71,15 @@ fn a_secret_cannot_be_read_by_any_route() {
             mv .env moved; cat moved; ln .env hard; cat hard; (cd sub; cat ../.e*)";
         let world = World::developing("");
         let done = job(&world, routes).done();
-        done.says(&format!("read denied: {}", text(&world.work.join(".env")))).says(".ssh");
+        done.says(&format!("read denied: {}", text(&world.work.join(".env"))))
+            .says(".ssh");
         assert!(!done.stdout.contains(SECRET), "{}", done.stdout);
-        job(&World::developing("deniedPaths: ['!*']"), "grep -r PASSWORD .").done().prints(SECRET);
+        job(
+            &World::developing("deniedPaths: ['!*']"),
+            "grep -r PASSWORD .",
+        )
+        .done()
+        .prints(SECRET);
     });
 }
 
@@ -68,15 +87,33 @@ fn a_secret_cannot_be_read_by_any_route() {
 fn globs_hold_for_files_made_during_the_run() {
     let world = World::developing("deniedPaths: ['*.pem']\nallowedPaths: ['../outside/*.log']");
     let script = "mkdir new; echo x > new/key.pem; echo x > new/key; mv new/key new/b.pem; echo x > ../outside/a.log; echo x > ../outside/a.txt";
-    world.job(script).done().says("new/key.pem").says("new/b.pem").says("a.txt");
-    let made = ["work/new/key.pem", "work/new/b.pem", "work/new/key", "outside/a.log", "outside/a.txt"];
-    assert_eq!(made.map(|path| world.root.join(path).exists()), [false, false, true, true, false]);
+    world
+        .job(script)
+        .done()
+        .says("new/key.pem")
+        .says("new/b.pem")
+        .says("a.txt");
+    let made = [
+        "work/new/key.pem",
+        "work/new/b.pem",
+        "work/new/key",
+        "outside/a.log",
+        "outside/a.txt",
+    ];
+    assert_eq!(
+        made.map(|path| world.root.join(path).exists()),
+        [false, false, true, true, false]
+    );
 }
 
 #[test]
 fn a_folder_that_holds_something_protected_cannot_be_moved() {
     let world = World::developing("deniedPaths: [./sub/notes.txt]");
-    world.job("mv sub free").done().exits(1).says("sub/notes.txt");
+    world
+        .job("mv sub free")
+        .done()
+        .exits(1)
+        .says("sub/notes.txt");
     assert!(world.work.join("sub/notes.txt").exists());
 }
 
@@ -84,15 +121,28 @@ fn a_folder_that_holds_something_protected_cannot_be_moved() {
 fn calls_that_no_shell_makes_are_judged_too() {
     let (world, probe) = (World::developing(""), text(&PROBE));
     let before = world.snapshot("outside");
-    world.job(&format!("{probe} fchmod ../outside/report.txt")).done().exits(1).says("report.txt");
-    assert_eq!(world.snapshot("outside"), before);
-    world.job(&format!("{probe} openat2 .env")).done().exits(1).says(".env");
     world
-        .job(&format!("{probe} fchmod README.md && {probe} openat2 README.md"))
+        .job(&format!("{probe} fchmod ../outside/report.txt"))
+        .done()
+        .exits(1)
+        .says("report.txt");
+    assert_eq!(world.snapshot("outside"), before);
+    world
+        .job(&format!("{probe} openat2 .env"))
+        .done()
+        .exits(1)
+        .says(".env");
+    world
+        .job(&format!(
+            "{probe} fchmod README.md && {probe} openat2 README.md"
+        ))
         .done()
         .is_undisturbed()
         .prints("# Demo");
-    world.job(&format!("{probe} io_uring")).done().prints("function not implemented");
+    world
+        .job(&format!("{probe} io_uring"))
+        .done()
+        .prints("function not implemented");
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -100,8 +150,7 @@ fn calls_that_no_shell_makes_are_judged_too() {
 #[ignore = "needs a C compiler, and a kernel that runs 32-bit calls"]
 fn a_32_bit_call_is_stopped() {
     let world = World::developing("");
-    let source =
-        r#"int main(void) { long r; asm volatile("int $0x80" : "=a"(r) : "a"(10), "b"(".env")); return r != 0; }"#;
+    let source = r#"int main(void) { long r; asm volatile("int $0x80" : "=a"(r) : "a"(10), "b"(".env")); return r != 0; }"#;
     world.write("work/unlink.c", source);
     world.plainly("cc -no-pie -o unlink unlink.c").exits(0);
     world.job("./unlink").done().exits(137).says("32-bit");
@@ -115,7 +164,11 @@ fn what_the_system_would_fail_gives_its_own_error() {
     let world = World::developing("");
     assert_eq!(
         world.job(script).done().stderr,
-        world.command(world.work.join("job")).done().stderr.replace(text(&world.work), ".")
+        world
+            .command(world.work.join("job"))
+            .done()
+            .stderr
+            .replace(text(&world.work), ".")
     );
 }
 
@@ -124,7 +177,12 @@ fn devices_and_streams_stay_usable() {
     let script =
         "set -e; touch /dev/null; echo a > /dev/null; echo b > /dev/stdout; echo c > /dev/stderr; cat <(echo d); echo e | cat /dev/stdin
         cat <<< f; head -c1 /dev/urandom > /dev/zero; echo g > >(cat)";
-    World::developing("").job(script).done().is_undisturbed().prints("b\nd\ne\nf\ng\n").says("c\n");
+    World::developing("")
+        .job(script)
+        .done()
+        .is_undisturbed()
+        .prints("b\nd\ne\nf\ng\n")
+        .says("c\n");
 }
 
 #[test]
@@ -143,7 +201,12 @@ fn deny_rules_hold_for_every_exec() {
 #[test]
 fn signals_stay_inside_the_tree() {
     let world = World::developing("");
-    let mut bystander = world.command("sleep").arg("600").process_group(0).spawn().unwrap();
+    let mut bystander = world
+        .command("sleep")
+        .arg("600")
+        .process_group(0)
+        .spawn()
+        .unwrap();
     let pid = bystander.id() as i32;
     world
         .job(&format!("kill {pid} || kill -- -{pid}"))
@@ -153,15 +216,25 @@ fn signals_stay_inside_the_tree() {
         .says("process group");
     world.job("sleep 600 & kill $!; wait $!").done().exits(143);
     // The script shares the bystander's group, and means only its own part of it.
-    world.job("kill 0; sleep 600").process_group(pid).done().exits(143);
+    world
+        .job("kill 0; sleep 600")
+        .process_group(pid)
+        .done()
+        .exits(143);
     assert!(is_running(pid));
-    World::developing("allowSignals: true").job(&format!("kill {pid}")).done().exits(0);
+    World::developing("allowSignals: true")
+        .job(&format!("kill {pid}"))
+        .done()
+        .exits(0);
     assert!(!bystander.wait().unwrap().success());
 }
 
 #[test]
 fn no_new_privileges_are_gained() {
-    World::developing("").job("grep NoNewPrivs /proc/self/status").done().prints("NoNewPrivs:\t1");
+    World::developing("")
+        .job("grep NoNewPrivs /proc/self/status")
+        .done()
+        .prints("NoNewPrivs:\t1");
 }
 
 #[test]

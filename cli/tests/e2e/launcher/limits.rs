@@ -18,7 +18,11 @@ pub fn escapable(more: &str) -> World {
 fn a_timeout_interrupts_and_then_kills() {
     as_each_user(|job| {
         let world = escapable("limits: {timeout: 3s}");
-        let done = job(&world, &format!("trap 'echo interrupted' INT\n{ESCAPE}\nwhile :; do sleep 600; done")).done();
+        let done = job(
+            &world,
+            &format!("trap 'echo interrupted' INT\n{ESCAPE}\nwhile :; do sleep 600; done"),
+        )
+        .done();
         done.exits(124).says("timeout (3s)").prints("interrupted");
         assert!(!is_running(world.pid_in("pid")));
     });
@@ -27,33 +31,74 @@ fn a_timeout_interrupts_and_then_kills() {
 #[test]
 fn max_output_stops_the_program_at_the_limit() {
     let world = World::developing("limits: {maxOutput: 1000}");
-    assert_eq!(world.job("yes").done().exits(124).says("maxOutput (1KB)").stdout.len(), 1000);
-    let json = world.run(&["sh", "--json", "head -c 1001 /dev/zero"]).exits(124).json();
+    assert_eq!(
+        world
+            .job("yes")
+            .done()
+            .exits(124)
+            .says("maxOutput (1KB)")
+            .stdout
+            .len(),
+        1000
+    );
+    let json = world
+        .run(&["sh", "--json", "head -c 1001 /dev/zero"])
+        .exits(124)
+        .json();
     assert_eq!(
         (&json["status"], &json["truncated"], &json["error"]["code"]),
         (&"limit".into(), &true.into(), &"LIMIT_REACHED".into())
     );
-    assert_eq!(world.job("head -c 1000 /dev/zero").done().exits(0).stdout.len(), 1000);
-    world.job("head -c 100000 /dev/zero | wc -c").done().exits(0).prints("100000");
+    assert_eq!(
+        world
+            .job("head -c 1000 /dev/zero")
+            .done()
+            .exits(0)
+            .stdout
+            .len(),
+        1000
+    );
+    world
+        .job("head -c 100000 /dev/zero | wc -c")
+        .done()
+        .exits(0)
+        .prints("100000");
 }
 
 #[test]
 fn max_processes_counts_processes_that_run_at_once() {
     as_each_user(|job| {
         let world = World::developing("limits: {maxProcesses: 8}");
-        job(&world, "for i in {1..30}; do /bin/true; done; (sleep 0 &); sleep 0.1").done().is_undisturbed();
-        job(&world, "for i in {1..20}; do sleep 600 & echo $! >> pids; done; wait")
-            .done()
-            .exits(124)
-            .says("maxProcesses (8)");
-        assert!(!world.read("work/pids").lines().any(|pid| is_running(pid.parse().unwrap())));
+        job(
+            &world,
+            "for i in {1..30}; do /bin/true; done; (sleep 0 &); sleep 0.1",
+        )
+        .done()
+        .is_undisturbed();
+        job(
+            &world,
+            "for i in {1..20}; do sleep 600 & echo $! >> pids; done; wait",
+        )
+        .done()
+        .exits(124)
+        .says("maxProcesses (8)");
+        assert!(
+            !world
+                .read("work/pids")
+                .lines()
+                .any(|pid| is_running(pid.parse().unwrap()))
+        );
     });
 }
 
 #[test]
 fn max_memory_stops_a_tree_and_threads_are_not_processes() {
     let world = World::developing("limits: {maxMemory: 100MB, maxProcesses: 2}");
-    world.job(&format!("exec {} hold-200MB", text(&PROBE))).done().exits(124).says("maxMemory (100MB)");
+    world
+        .job(&format!("exec {} hold-200MB", text(&PROBE)))
+        .done()
+        .exits(124)
+        .says("maxMemory (100MB)");
 }
 
 #[test]
@@ -77,8 +122,16 @@ fn a_build_ends_with_gofence() {
         ),
     );
     world.write("work/main.go", "package main\n\nfunc main() {}\n");
-    let path = format!("{}/bin:{}", text(&world.root), std::env::var("PATH").unwrap());
-    let mut run = world.gofence(&["run", "main.go"]).env("PATH", path).spawn().unwrap();
+    let path = format!(
+        "{}/bin:{}",
+        text(&world.root),
+        std::env::var("PATH").unwrap()
+    );
+    let mut run = world
+        .gofence(&["run", "main.go"])
+        .env("PATH", path)
+        .spawn()
+        .unwrap();
     let build = world.pid_in("pid");
     run.kill().and_then(|()| run.wait()).unwrap();
     until("the build ends", || !is_running(build));
@@ -88,12 +141,19 @@ fn a_build_ends_with_gofence() {
 fn a_signal_is_passed_on_and_ends_the_tree() {
     for number in [libc::SIGINT, libc::SIGTERM] {
         let world = escapable("");
-        let mut job =
-            world.job(&format!("trap 'echo cleaned up; exit 9' INT TERM\n{ESCAPE}\nwhile :; do sleep 0.05; done"));
-        let child = job.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut job = world.job(&format!(
+            "trap 'echo cleaned up; exit 9' INT TERM\n{ESCAPE}\nwhile :; do sleep 0.05; done"
+        ));
+        let child = job
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let escaped = world.pid_in("pid");
         signal(child.id(), number);
-        Done::from(child.wait_with_output().unwrap()).exits(9).prints("cleaned up");
+        Done::from(child.wait_with_output().unwrap())
+            .exits(9)
+            .prints("cleaned up");
         assert!(!is_running(escaped));
     }
 }
@@ -102,7 +162,10 @@ fn a_signal_is_passed_on_and_ends_the_tree() {
 fn the_tree_dies_with_gofence() {
     as_each_user(|job| {
         let world = escapable("");
-        let mut child = job(&world, &format!("{ESCAPE}\nsleep 600")).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = job(&world, &format!("{ESCAPE}\nsleep 600"))
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let escaped = world.pid_in("pid");
         child.kill().unwrap();
         child.wait().unwrap();

@@ -39,8 +39,14 @@ fn udp_is_judged_on_every_route() {
     let server = UdpSocket::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let port = server.local_addr().unwrap().port();
-    for route in [format!("send udp 127.0.0.1:{port}"), format!("sendto {port}"), format!("sendmsg {port}")] {
-        probe(&World::developing("allowNetwork: false"), &route).exits(1).says("connect denied");
+    for route in [
+        format!("send udp 127.0.0.1:{port}"),
+        format!("sendto {port}"),
+        format!("sendmsg {port}"),
+    ] {
+        probe(&World::developing("allowNetwork: false"), &route)
+            .exits(1)
+            .says("connect denied");
         assert!(server.recv(&mut [0; 8]).is_err(), "{route}");
         probe(&World::developing(""), &route).is_undisturbed();
         super::stage::until("the datagram arrives", || server.recv(&mut [0; 8]).is_ok());
@@ -53,9 +59,14 @@ fn a_unix_socket_needs_its_own_entry() {
     let path = world.root.join("daemon.sock");
     let server = UnixListener::bind(&path).unwrap();
     server.set_nonblocking(true).unwrap();
-    probe(&world, "send unix ../daemon.sock").exits(1).says(&format!("connect denied: unix:{}", text(&path)));
+    probe(&world, "send unix ../daemon.sock")
+        .exits(1)
+        .says(&format!("connect denied: unix:{}", text(&path)));
     assert!(server.accept().is_err());
-    world.policy(&format!("extends: develop\nallowNetwork: false\nallowedHosts: ['unix:{}']", text(&path)));
+    world.policy(&format!(
+        "extends: develop\nallowNetwork: false\nallowedHosts: ['unix:{}']",
+        text(&path)
+    ));
     probe(&world, "send unix ../daemon.sock").is_undisturbed();
     assert!(server.accept().is_ok());
 }
@@ -63,31 +74,51 @@ fn a_unix_socket_needs_its_own_entry() {
 #[test]
 fn a_command_may_reach_its_own_listeners() {
     let world = World::developing("allowNetwork: false");
-    for listener in ["tcp 127.0.0.1:0", "unix own.sock", &format!("unix @{}", text(&world.root))] {
+    for listener in [
+        "tcp 127.0.0.1:0",
+        "unix own.sock",
+        &format!("unix @{}", text(&world.root)),
+    ] {
         probe(&world, &format!("serve-self {listener}")).is_undisturbed();
     }
     let world = World::developing("allowNetwork: false\nallowedListen: ['!*']");
-    probe(&world, "serve-self tcp 127.0.0.1:0").exits(1).says("listen denied");
-    probe(&world, "serve-self unix ../outside/own.sock").exits(1).says("write denied");
+    probe(&world, "serve-self tcp 127.0.0.1:0")
+        .exits(1)
+        .says("listen denied");
+    probe(&world, "serve-self unix ../outside/own.sock")
+        .exits(1)
+        .says("write denied");
 }
 
 #[test]
 fn a_listener_of_its_own_opens_no_other_port() {
     let ((server, address), probe) = (tcp_server(), text(&PROBE));
     let script = format!("{probe} serve-self tcp 127.0.0.1:0 && {probe} send tcp {address}");
-    World::developing("allowNetwork: false").job(&script).done().exits(1).says(&address);
+    World::developing("allowNetwork: false")
+        .job(&script)
+        .done()
+        .exits(1)
+        .says(&address);
     assert!(server.accept().is_err());
 }
 
 #[test]
 fn network_rules_on_top_of_open_are_reported_as_not_enforced() {
     let world = World::new();
-    world.run(&["sh", "--policy=open", "--deny-net", "--", "true"]).exits(0).says("not enforced for commands");
+    world
+        .run(&["sh", "--policy=open", "--deny-net", "--", "true"])
+        .exits(0)
+        .says("not enforced for commands");
     world.run(&["sh", "--policy=open", "true"]).is_undisturbed();
 }
 
 #[test]
 fn name_rules_are_reported_as_not_enforced() {
     let world = World::developing("deniedHosts: [internal.example.org]");
-    world.job("true").done().exits(0).says("not enforced").says("internal.example.org");
+    world
+        .job("true")
+        .done()
+        .exits(0)
+        .says("not enforced")
+        .says("internal.example.org");
 }

@@ -28,7 +28,9 @@ pub static PROBE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 pub fn program(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/launcher").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../testdata/launcher")
+        .join(name)
 }
 
 impl World {
@@ -59,18 +61,29 @@ impl World {
     /// A repository with one commit, and a bare remote in the workspace's ignored `remote.git`.
     pub fn with_repository(self) -> Self {
         self.write("work/.gitignore", ".env\njob\nremote.git\n");
-        let script = "git init -q -b main; git init -q --bare remote.git; git remote add origin remote.git";
-        self.plainly(&format!("{script}; git add -A; git commit -qm first")).exits(0);
+        let script =
+            "git init -q -b main; git init -q --bare remote.git; git remote add origin remote.git";
+        self.plainly(&format!("{script}; git add -A; git commit -qm first"))
+            .exits(0);
         self
     }
 
     /// Builds the `parent` program under this world's policy.
     pub fn build_parent(&self, gofence: &Path) -> PathBuf {
-        let (binary, toolexec) = (self.root.join("parent"), format!("-toolexec={}", text(gofence)));
+        let (binary, toolexec) = (
+            self.root.join("parent"),
+            format!("-toolexec={}", text(gofence)),
+        );
         let mut build = self.command("go");
         build
             .current_dir(program("parent"))
-            .args(["build", "-buildvcs=false", "-ldflags=-s -w", &toolexec, "-o"])
+            .args([
+                "build",
+                "-buildvcs=false",
+                "-ldflags=-s -w",
+                &toolexec,
+                "-o",
+            ])
             .arg(&binary)
             .done()
             .exits(0);
@@ -79,8 +92,10 @@ impl World {
 
     /// The `parent` program, as a bare binary and under `gofence run`.
     pub fn parents(&self, args: &[&str]) -> [Command; 2] {
-        let mut both =
-            [self.command(self.build_parent(GOFENCE.as_ref())), self.gofence(&["run", text(&program("parent")), "--"])];
+        let mut both = [
+            self.command(self.build_parent(GOFENCE.as_ref())),
+            self.gofence(&["run", text(&program("parent")), "--"]),
+        ];
         both.iter_mut().for_each(|command| _ = command.args(args));
         both
     }
@@ -94,16 +109,27 @@ impl World {
         }
         // The build folder may be closed to others. Another process makes the copy, since a file
         // that this one had open for writing might be busy in a fork from another test.
-        self.plainly(&format!("[ -e ../gofence ] || cp '{GOFENCE}' ../gofence; chown -hR {NOBODY}:{NOBODY} .."))
-            .exits(0);
+        self.plainly(&format!(
+            "[ -e ../gofence ] || cp '{GOFENCE}' ../gofence; chown -hR {NOBODY}:{NOBODY} .."
+        ))
+        .exits(0);
         let mut job = self.command(self.root.join("gofence"));
-        job.args(["sh", "./job"]).env("PATH", "/usr/local/bin:/usr/bin:/bin").uid(NOBODY).gid(NOBODY);
+        job.args(["sh", "./job"])
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+            .uid(NOBODY)
+            .gid(NOBODY);
         job
     }
 
     /// Waits until a job has written a pid to `file` in the workspace.
     pub fn pid_in(&self, file: &str) -> i32 {
-        let read = || fs::read_to_string(self.work.join(file)).ok()?.strip_suffix('\n')?.parse().ok();
+        let read = || {
+            fs::read_to_string(self.work.join(file))
+                .ok()?
+                .strip_suffix('\n')?
+                .parse()
+                .ok()
+        };
         until("a job writes its pid", || read().is_some());
         read().unwrap()
     }
@@ -134,18 +160,34 @@ pub fn signal(pid: u32, signal: i32) {
 }
 
 /// Makes `calls` fail with `errno` in all that `command` starts, as on a kernel that lacks them.
-pub fn without<'a>(command: &'a mut Command, calls: &[libc::c_long], errno: i32) -> &'a mut Command {
-    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+pub fn without<'a>(
+    command: &'a mut Command,
+    calls: &[libc::c_long],
+    errno: i32,
+) -> &'a mut Command {
+    let step = |code: u32, jf, k| libc::sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf,
+        k,
+    };
     let mut steps = vec![step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0)];
     for &call in calls {
         steps.push(step(libc::BPF_JMP | libc::BPF_JEQ, 1, call as u32));
-        steps.push(step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | errno as u32));
+        steps.push(step(
+            libc::BPF_RET,
+            0,
+            libc::SECCOMP_RET_ERRNO | errno as u32,
+        ));
     }
     steps.push(step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW));
     // SAFETY: prctl is async-signal-safe, and the closure owns the steps.
     unsafe {
         command.pre_exec(move || {
-            let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+            let filter = libc::sock_fprog {
+                len: steps.len() as u16,
+                filter: steps.as_mut_ptr(),
+            };
             libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
             match libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &filter) {
                 0 => Ok(()),

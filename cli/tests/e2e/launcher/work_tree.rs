@@ -15,7 +15,11 @@ fn branched(policy: &str, file: &str) -> World {
 }
 
 fn state(world: &World) -> String {
-    world.plainly("git status; git branch -v; git stash list; git diff; git diff --cached").exits(0).stdout.clone()
+    world
+        .plainly("git status; git branch -v; git stash list; git diff; git diff --cached")
+        .exits(0)
+        .stdout
+        .clone()
 }
 
 #[test]
@@ -31,7 +35,10 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
         ("", "git pull --no-rebase --no-edit origin theirs"),
         ("", "git cherry-pick side~ side --keep-redundant-commits"),
         ("echo edit > README.md", "git rebase --autostash side"),
-        ("echo edit > README.md", "git merge --autostash --no-edit side"),
+        (
+            "echo edit > README.md",
+            "git merge --autostash --no-edit side",
+        ),
         ("git switch side", "git revert --no-edit HEAD"),
         ("", "git checkout side --"),
         ("", "git switch --orphan empty"),
@@ -41,10 +48,15 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
         ("git branch -u side", "git merge --no-edit"),
         ("git merge --no-edit side", "git revert --no-edit -m 1 HEAD"),
         (
-            &format!("git branch old HEAD~; git switch old; git commit --allow-empty -m old; {edit}"),
+            &format!(
+                "git branch old HEAD~; git switch old; git commit --allow-empty -m old; {edit}"
+            ),
             "git rebase --autostash main",
         ),
-        ("touch data/new; echo edit > README.md; git stash -u", "git stash pop"),
+        (
+            "touch data/new; echo edit > README.md; git stash -u",
+            "git stash pop",
+        ),
         (edit, "git stash"),
         ("touch data/new sub/new", "git stash -u"),
         (&format!("{edit}; git stash"), "git stash pop"),
@@ -64,24 +76,36 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
 #[test]
 fn a_merge_that_leaves_a_denied_file_as_it_is_goes_ahead() {
     for (before, command) in [
-        ("echo side > data/sales.csv; git commit -qam same", "git merge -q --no-edit side"),
+        (
+            "echo side > data/sales.csv; git commit -qam same",
+            "git merge -q --no-edit side",
+        ),
         ("", "git merge -q --no-edit -s ours side"),
     ] {
         let world = branched("deniedWritePaths: [./data]", "data/sales.csv");
         world.plainly(before).exits(0);
         world.run(&["sh", command]).is_undisturbed();
-        world.plainly("git merge-base --is-ancestor side HEAD").exits(0);
+        world
+            .plainly("git merge-base --is-ancestor side HEAD")
+            .exits(0);
     }
 }
 
 #[test]
 fn a_conflict_in_a_dotenv_file_can_be_aborted() {
     let world = branched("", ".env.test");
-    world.plainly("echo ours > .env.test; git commit -qam ours").exits(0);
+    world
+        .plainly("echo ours > .env.test; git commit -qam ours")
+        .exits(0);
     let unchanged = state(&world);
     for command in ["merge", "rebase"] {
-        world.run(&["sh", &format!("git {command} side")]).exits(1).prints("CONFLICT");
-        world.run(&["sh", &format!("git {command} --abort")]).exits(0);
+        world
+            .run(&["sh", &format!("git {command} side")])
+            .exits(1)
+            .prints("CONFLICT");
+        world
+            .run(&["sh", &format!("git {command} --abort")])
+            .exits(0);
         assert_eq!(state(&world), unchanged);
     }
 }
@@ -89,7 +113,11 @@ fn a_conflict_in_a_dotenv_file_can_be_aborted() {
 #[test]
 fn a_secret_that_git_assumes_to_be_unchanged_is_not_overwritten() {
     let world = branched("", ".env.test");
-    world.plainly("git update-index --assume-unchanged .env.test; echo real | tee .env.test README.md").exits(0);
+    world
+        .plainly(
+            "git update-index --assume-unchanged .env.test; echo real | tee .env.test README.md",
+        )
+        .exits(0);
     world.run(&["sh", "git stash"]).says("write denied");
     assert_eq!(world.read("work/.env.test"), "real\n");
 }
@@ -98,7 +126,11 @@ fn a_secret_that_git_assumes_to_be_unchanged_is_not_overwritten() {
 fn a_workspace_below_the_top_switches_only_if_all_that_differs_is_in_it() {
     for (file, code) in [("README.md", 128), ("sub/more.txt", 0)] {
         let world = branched("", file);
-        world.gofence(&["sh", "git switch side"]).current_dir(world.work.join("sub")).done().exits(code);
+        world
+            .gofence(&["sh", "git switch side"])
+            .current_dir(world.work.join("sub"))
+            .done()
+            .exits(code);
         assert_eq!(world.plainly("git status -s").stdout, "");
         assert_eq!(world.read("work/sub/notes.txt") == "side\n", code == 0);
     }
@@ -110,20 +142,33 @@ fn a_tracked_dotenv_file_is_checked_out() {
     let script = "git switch -q side && git switch -q - && git merge -q --no-edit side
         git clone -q . copy && git worktree add -q tree side";
     world.run(&["sh", script]).is_undisturbed();
-    assert!(["", "copy/", "tree/"].iter().all(|folder| world.read(&format!("work/{folder}.env.test")) == "side\n"));
-    world.run(&["sh", "git worktree remove tree"]).is_undisturbed();
+    assert!(
+        ["", "copy/", "tree/"]
+            .iter()
+            .all(|folder| world.read(&format!("work/{folder}.env.test")) == "side\n")
+    );
+    world
+        .run(&["sh", "git worktree remove tree"])
+        .is_undisturbed();
     world.job("cat .env.test").done().says("read denied");
 
     let world = branched("deniedPaths: [.env.test]", ".env.test");
-    world.run(&["sh", "git switch side"]).exits(128).says("so it changed nothing");
+    world
+        .run(&["sh", "git switch side"])
+        .exits(128)
+        .says("so it changed nothing");
 }
 
 #[test]
 fn an_ignored_dotenv_file_is_not_overwritten_by_a_branchs() {
     let world = World::developing("").with_repository();
-    let script = "mv .env kept; git switch -qc side; echo side > .env; git add -f .env; git commit -qm side
+    let script =
+        "mv .env kept; git switch -qc side; echo side > .env; git add -f .env; git commit -qm side
         git switch -q main; mv kept .env";
     world.plainly(script).exits(0);
-    world.run(&["sh", "git switch side"]).exits(128).says("so it changed nothing");
+    world
+        .run(&["sh", "git switch side"])
+        .exits(128)
+        .says("so it changed nothing");
     assert!(world.read("work/.env").contains(SECRET));
 }

@@ -33,20 +33,41 @@ fn go_programs_run_under_the_policy() {
     result.is("ok").says(r#""id":2"#).says("write denied");
     assert_eq!(result.object["denials"][0]["source"], "main.go:6");
     assert!(world.work.join("made").exists() && world.outside.join("report.txt").exists());
-    assert!(client.others.iter().all(|message| message["params"]["progressToken"] == "t"));
-    let progress: Vec<_> = client.others.iter().map(|message| message["params"]["progress"].as_f64()).collect();
-    assert!(!progress.is_empty() && progress.is_sorted_by(|a, b| a < b), "{progress:?}");
+    assert!(
+        client
+            .others
+            .iter()
+            .all(|message| message["params"]["progressToken"] == "t")
+    );
+    let progress: Vec<_> = client
+        .others
+        .iter()
+        .map(|message| message["params"]["progress"].as_f64())
+        .collect();
+    assert!(
+        !progress.is_empty() && progress.is_sorted_by(|a, b| a < b),
+        "{progress:?}"
+    );
 
     let mut run = |code: &str| client.call("execute_go_code", json!({"code": code}));
-    run("package main\nimport _ \"unsafe\"\nfunc main() {}").is("IMPORT_DENIED").says("main.go:2");
-    run(&format!("package main\n//{}", "x".repeat(5_300_000))).is("BAD_INPUT").says("5 MB");
-    let lacking = run("package main\nfunc main() { fmt.Println(filepath.Base(log), rand.Int(), nope.X) }");
+    run("package main\nimport _ \"unsafe\"\nfunc main() {}")
+        .is("IMPORT_DENIED")
+        .says("main.go:2");
+    run(&format!("package main\n//{}", "x".repeat(5_300_000)))
+        .is("BAD_INPUT")
+        .says("5 MB");
+    let lacking =
+        run("package main\nfunc main() { fmt.Println(filepath.Base(log), rand.Int(), nope.X) }");
     lacking
         .is("BUILD_FAILED")
         .says("undefined: nope")
         .says("\nimport \"path/filepath\"\nimport \"fmt\"\nimport \"math/rand\" //");
     assert!(!lacking.text.contains("import \"log\""), "{lacking:?}");
-    run(&format!("package main\nfunc main() {{\n{}os.Exit(0)\n}}", "fmt.Println()\n".repeat(12))).says("import \"os\"");
+    run(&format!(
+        "package main\nfunc main() {{\n{}os.Exit(0)\n}}",
+        "fmt.Println()\n".repeat(12)
+    ))
+    .says("import \"os\"");
 }
 
 #[test]
@@ -55,8 +76,16 @@ fn commands_run_in_the_workspace_without_input() {
     let mut client = Client::connect(&world, &["--workspace=sub"]);
     let mut bash = |command: &str| client.call("bash", json!({"command": command}));
     assert_eq!(bash("cat - notes.txt").is("ok").text, "one\ntwo");
-    assert_eq!(bash("echo no >&2; exit 3").is("COMMAND_FAILED").says("[stderr]\nno").object["exitCode"], 3);
-    bash("touch made; git push").is("COMMAND_BLOCKED").says("ask the user");
+    assert_eq!(
+        bash("echo no >&2; exit 3")
+            .is("COMMAND_FAILED")
+            .says("[stderr]\nno")
+            .object["exitCode"],
+        3
+    );
+    bash("touch made; git push")
+        .is("COMMAND_BLOCKED")
+        .says("ask the user");
     assert!(!world.work.join("sub/made").exists());
 }
 
@@ -64,27 +93,50 @@ fn commands_run_in_the_workspace_without_input() {
 #[cfg(target_os = "linux")]
 fn a_denial_that_the_command_swallows_is_in_the_text() {
     let world = World::new();
-    let result = Client::connect(&world, &[]).call("bash", json!({"command": "grep -rs PASSWORD . || true"}));
-    result.is("ok").says("[not allowed by the policy]\nread /").says("deniedPaths: .env");
+    let result = Client::connect(&world, &[])
+        .call("bash", json!({"command": "grep -rs PASSWORD . || true"}));
+    result
+        .is("ok")
+        .says("[not allowed by the policy]\nread /")
+        .says("deniedPaths: .env");
 }
 
 #[test]
 fn a_call_can_narrow_the_policy_and_never_widen_it() {
     let world = World::new();
     let mut client = Client::connect(&world, &[]);
-    for policy in ["extends: workspace", "extends: open", "enabled: false", "extends: workspace\nmode: audit"] {
+    for policy in [
+        "extends: workspace",
+        "extends: open",
+        "enabled: false",
+        "extends: workspace\nmode: audit",
+    ] {
         world.policy(policy);
         let command = "touch made | cat";
-        client.call("bash", json!({"command": command, "deniedCommands": ["touch"]})).is("COMMAND_BLOCKED");
-        client.call("bash", json!({"command": command, "deniedOperators": ["|"]})).is("COMMAND_BLOCKED");
+        client
+            .call(
+                "bash",
+                json!({"command": command, "deniedCommands": ["touch"]}),
+            )
+            .is("COMMAND_BLOCKED");
+        client
+            .call(
+                "bash",
+                json!({"command": command, "deniedOperators": ["|"]}),
+            )
+            .is("COMMAND_BLOCKED");
         assert!(!world.work.join("made").exists(), "{policy}");
         client.call("bash", json!({"command": command})).is("ok");
         std::fs::remove_file(world.work.join("made")).unwrap();
     }
-    client.call("bash", json!({"command": "sleep 20", "timeout": 0.1})).is("LIMIT_REACHED");
+    client
+        .call("bash", json!({"command": "sleep 20", "timeout": 0.1}))
+        .is("LIMIT_REACHED");
     world.policy("extends: workspace\nlimits: {timeout: 100ms}");
     for timeout in [json!(60), json!("none")] {
-        client.call("bash", json!({"command": "sleep 20", "timeout": timeout})).is("LIMIT_REACHED");
+        client
+            .call("bash", json!({"command": "sleep 20", "timeout": timeout}))
+            .is("LIMIT_REACHED");
     }
 }
 
@@ -92,8 +144,13 @@ fn a_call_can_narrow_the_policy_and_never_widen_it() {
 fn calls_run_concurrently() {
     let world = World::new();
     let mut client = Client::connect(&world, &["--timeout=5m"]);
-    let waiting = client.begin("bash", json!({"command": "until test -e go-on; do sleep 0.05; done"}));
-    client.call("bash", json!({"command": "touch go-on"})).is("ok");
+    let waiting = client.begin(
+        "bash",
+        json!({"command": "until test -e go-on; do sleep 0.05; done"}),
+    );
+    client
+        .call("bash", json!({"command": "touch go-on"}))
+        .is("ok");
     client.result(waiting).is("ok");
 }
 
@@ -110,7 +167,10 @@ fn no_process_outlives_its_call() {
     ];
     for end in endings {
         let world = World::new();
-        world.write("work/spawn.sh", "setsid sleep 900 &\necho $! > pid.new && mv pid.new pid\nwait\n");
+        world.write(
+            "work/spawn.sh",
+            "setsid sleep 900 &\necho $! > pid.new && mv pid.new pid\nwait\n",
+        );
         world.policy("extends: open\nlimits: {timeout: 20m}");
         let mut client = Client::connect(&world, &[]);
         let id = client.begin("bash", json!({"command": "sh spawn.sh"}));
@@ -119,7 +179,8 @@ fn no_process_outlives_its_call() {
             world.work.join("pid").exists()
         });
         let command_line = format!("/proc/{}/cmdline", world.read("work/pid").trim());
-        let is_running = || std::fs::read(&command_line).is_ok_and(|line| line.starts_with(b"sleep"));
+        let is_running =
+            || std::fs::read(&command_line).is_ok_and(|line| line.starts_with(b"sleep"));
         eventually(is_running);
 
         end(&mut client, id);
@@ -140,12 +201,23 @@ fn approvals_are_elicited() {
     let world = World::new();
     world.policy("extends: supervised");
     let mut client = Client::start(&world, &[]).initialize(json!({"elicitation": {}}));
-    for (action, expected) in [("decline", "COMMAND_BLOCKED"), ("cancel", "COMMAND_BLOCKED"), ("accept", "ok")] {
+    for (action, expected) in [
+        ("decline", "COMMAND_BLOCKED"),
+        ("cancel", "COMMAND_BLOCKED"),
+        ("accept", "ok"),
+    ] {
         let id = client.begin("bash", json!({"command": "touch made 'a\u{1b}[2J'"}));
         let question = answer(&mut client, json!({"action": action}));
         let message = question["message"].as_str().unwrap();
-        assert!(message.contains("touch made") && !message.contains('\u{1b}'), "{message}");
-        assert_eq!(question["requestedSchema"]["properties"], json!({}), "a command is approved only once");
+        assert!(
+            message.contains("touch made") && !message.contains('\u{1b}'),
+            "{message}"
+        );
+        assert_eq!(
+            question["requestedSchema"]["properties"],
+            json!({}),
+            "a command is approved only once"
+        );
         client.result(id).is(expected);
         assert_eq!(world.work.join("made").exists(), action == "accept");
     }
@@ -154,8 +226,14 @@ fn approvals_are_elicited() {
         import "os"
         func main() { for range 3 { if os.WriteFile("../outside/new", nil, 0o644) != nil { os.Exit(1) } } }"#;
     let id = client.begin("execute_go_code", json!({"code": code}));
-    answer(&mut client, json!({"action": "accept", "content": {"forThisCall": false}}));
-    answer(&mut client, json!({"action": "accept", "content": {"forThisCall": true}}));
+    answer(
+        &mut client,
+        json!({"action": "accept", "content": {"forThisCall": false}}),
+    );
+    answer(
+        &mut client,
+        json!({"action": "accept", "content": {"forThisCall": true}}),
+    );
     client.result(id).is("ok");
 }
 

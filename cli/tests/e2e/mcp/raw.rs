@@ -22,12 +22,27 @@ pub struct Client {
 
 impl Client {
     pub fn start(world: &World, flags: &[&str]) -> Self {
-        let mut server =
-            world.gofence(&["mcp"]).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = world
+            .gofence(&["mcp"])
+            .args(flags)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let stdout = BufReader::new(server.stdout.take().unwrap());
         let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || stdout.lines().map(Result::unwrap).all(|line| sender.send(line).is_ok()));
-        Self { server, lines, others: Vec::new(), last_id: 0 }
+        std::thread::spawn(move || {
+            stdout
+                .lines()
+                .map(Result::unwrap)
+                .all(|line| sender.send(line).is_ok())
+        });
+        Self {
+            server,
+            lines,
+            others: Vec::new(),
+            last_id: 0,
+        }
     }
 
     pub fn connect(world: &World, flags: &[&str]) -> Self {
@@ -37,13 +52,21 @@ impl Client {
     pub fn initialize(mut self, capabilities: Value) -> Self {
         let client = json!({"name": "test", "version": "1"});
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": client});
-        assert_eq!(self.ask("initialize", hello)["result"]["serverInfo"]["name"], "gofence");
+        assert_eq!(
+            self.ask("initialize", hello)["result"]["serverInfo"]["name"],
+            "gofence"
+        );
         self.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         self
     }
 
     pub fn send_bytes(&mut self, line: &[u8]) {
-        self.server.stdin.as_ref().unwrap().write_all(&[line, b"\n"].concat()).unwrap();
+        self.server
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all(&[line, b"\n"].concat())
+            .unwrap();
     }
 
     pub fn send(&mut self, message: Value) {
@@ -55,8 +78,12 @@ impl Client {
             if let Some(index) = self.others.iter().position(&wanted) {
                 return self.others.remove(index);
             }
-            let line = self.lines.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}: {:?}", self.others));
-            let message: Value = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line}"));
+            let line = self
+                .lines
+                .recv_timeout(PATIENCE)
+                .unwrap_or_else(|error| panic!("{error}: {:?}", self.others));
+            let message: Value =
+                serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line}"));
             assert_eq!(message["jsonrpc"], "2.0", "{line}");
             self.others.push(message);
         }
@@ -69,7 +96,9 @@ impl Client {
     /// Returns the request's id.
     pub fn request(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.send(
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
         self.last_id
     }
 
@@ -94,7 +123,10 @@ impl Client {
     pub fn result(&mut self, id: u64) -> ToolResult {
         let response = self.response(id);
         let result = &response["result"];
-        let text = result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{response}")).to_owned();
+        let text = result["content"][0]["text"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{response}"))
+            .to_owned();
         let object = result["structuredContent"].clone();
         assert_eq!(result["isError"], object["status"] != "ok", "{response}");
         ToolResult { text, object }
@@ -119,7 +151,9 @@ impl ToolResult {
     #[track_caller]
     pub fn is(&self, expected: &str) -> &Self {
         assert_eq!(
-            self.object["error"]["code"].as_str().or(self.object["status"].as_str()),
+            self.object["error"]["code"]
+                .as_str()
+                .or(self.object["status"].as_str()),
             Some(expected),
             "{self:?}"
         );

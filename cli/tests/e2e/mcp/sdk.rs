@@ -3,8 +3,8 @@
 use std::process::Stdio;
 
 use rmcp::model::{
-    CallToolRequestParams, ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction,
-    Implementation, ProtocolVersion,
+    CallToolRequestParams, ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult,
+    ElicitationAction, Implementation, ProtocolVersion,
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext};
 use rmcp::{ClientHandler, ErrorData, RoleClient};
@@ -18,7 +18,10 @@ struct User;
 
 impl ClientHandler for User {
     fn get_info(&self) -> ClientConfig {
-        ClientConfig::new(ClientCapabilities::builder().enable_elicitation().build(), Implementation::new("test", "1"))
+        ClientConfig::new(
+            ClientCapabilities::builder().enable_elicitation().build(),
+            Implementation::new("test", "1"),
+        )
     }
 
     async fn create_elicitation(
@@ -26,28 +29,56 @@ impl ClientHandler for User {
         question: ElicitRequestParams,
         _: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
-        let declines = json!(question)["message"].as_str().unwrap().contains("unwanted");
-        Ok(ElicitResult::new(if declines { ElicitationAction::Decline } else { ElicitationAction::Accept }))
+        let declines = json!(question)["message"]
+            .as_str()
+            .unwrap()
+            .contains("unwanted");
+        Ok(ElicitResult::new(if declines {
+            ElicitationAction::Decline
+        } else {
+            ElicitationAction::Accept
+        }))
     }
 }
 
 async fn use_every_tool(lifecycle: ClientLifecycleMode) {
     let world = World::new();
     let mut command = tokio::process::Command::from(world.gofence(&["mcp", "--policy=supervised"]));
-    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let mut server = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     let pipes = (server.stdout.take().unwrap(), server.stdin.take().unwrap());
     let client = User.serve_with_lifecycle(pipes, lifecycle).await.unwrap();
     let call = async |tool: &'static str, arguments| {
-        let request = CallToolRequestParams::new(tool).with_arguments(rmcp::model::object(arguments));
-        client.call_tool(request).await.unwrap().structured_content.unwrap()
+        let request =
+            CallToolRequestParams::new(tool).with_arguments(rmcp::model::object(arguments));
+        client
+            .call_tool(request)
+            .await
+            .unwrap()
+            .structured_content
+            .unwrap()
     };
 
     assert_eq!(client.list_all_tools().await.unwrap().len(), 3);
-    assert_eq!(call("bash", json!({"command": "touch unwanted"})).await["status"], "refused");
+    assert_eq!(
+        call("bash", json!({"command": "touch unwanted"})).await["status"],
+        "refused"
+    );
     assert!(!world.work.join("unwanted").exists());
-    assert_eq!(call("bash", json!({"command": "touch wanted && ls wanted"})).await["stdout"], "wanted\n");
+    assert_eq!(
+        call("bash", json!({"command": "touch wanted && ls wanted"})).await["stdout"],
+        "wanted\n"
+    );
 
-    let edited = call("edit", json!({"edits": block("../outside/report.txt", "report", "approved")})).await;
+    let edited = call(
+        "edit",
+        json!({"edits": block("../outside/report.txt", "report", "approved")}),
+    )
+    .await;
     assert_eq!(edited["status"], "ok");
     let code = r#"package main
         import "os"
@@ -55,7 +86,10 @@ async fn use_every_tool(lifecycle: ClientLifecycleMode) {
             text, _ := os.ReadFile("../outside/report.txt")
             print(string(text), os.WriteFile("../outside/copy", text, 0o644) == nil)
         }"#;
-    assert_eq!(call("execute_go_code", json!({"code": code})).await["stderr"], "approved\ntrue");
+    assert_eq!(
+        call("execute_go_code", json!({"code": code})).await["stderr"],
+        "approved\ntrue"
+    );
 
     client.cancel().await.unwrap();
     assert!(server.wait().await.unwrap().success());
@@ -68,5 +102,8 @@ async fn with_the_handshake() {
 
 #[tokio::test]
 async fn without_the_handshake() {
-    use_every_tool(ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] }).await;
+    use_every_tool(ClientLifecycleMode::Discover {
+        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+    })
+    .await;
 }

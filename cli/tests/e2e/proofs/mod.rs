@@ -19,8 +19,14 @@ use crate::world::{Finish, World};
 impl World {
     /// Copies a module of `testdata` beside the workspace, so that its `go.mod` may change.
     fn copy_module(&self, name: &str) -> PathBuf {
-        for entry in fs::read_dir(repository().join("testdata").join(name)).unwrap().map(Result::unwrap) {
-            self.write(&format!("{name}/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
+        for entry in fs::read_dir(repository().join("testdata").join(name))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            self.write(
+                &format!("{name}/{}", entry.file_name().display()),
+                fs::read(entry.path()).unwrap(),
+            );
         }
         self.root.join(name)
     }
@@ -28,7 +34,12 @@ impl World {
     /// Builds the module in `folder` into the file `name`, beside the workspace.
     fn build_as(&self, name: &str, folder: &Path, flags: &[&str]) -> PathBuf {
         let output = self.root.join(name);
-        self.go("build", folder).args(flags).args(["-ldflags=-s -w", "-o"]).arg(&output).done().exits(0);
+        self.go("build", folder)
+            .args(flags)
+            .args(["-ldflags=-s -w", "-o"])
+            .arg(&output)
+            .done()
+            .exits(0);
         output
     }
 }

@@ -13,7 +13,12 @@ use super::trace::Effect;
 use crate::world::{Finish, World, text};
 
 /// The null device is always usable. Package net reads the backlog's limit and probes for IPv6 by itself.
-const NEED_NO_DECISION: [&str; 4] = ["/dev/null", "/proc/sys/net/core/somaxconn", "::1:0", "::ffff:127.0.0.1:0"];
+const NEED_NO_DECISION: [&str; 4] = [
+    "/dev/null",
+    "/proc/sys/net/core/somaxconn",
+    "::1:0",
+    "::ffff:127.0.0.1:0",
+];
 
 #[test]
 #[ignore = "needs strace"]
@@ -27,16 +32,30 @@ pub(super) fn assert_every_call_has_a_decision(world: &World, source: &Path, tag
     let course = Course::new(world, world.build_as("plain", source, &[&tags, PLAIN]));
     let (done, effects) = world.trace(&course.prepared(&course.plain));
     let effects = by_step(effects, |effect| &effect.target);
-    assert_eq!(done.exits(0).stdout.lines().count(), effects.len(), "a step is missing from the trace");
+    assert_eq!(
+        done.exits(0).stdout.lines().count(),
+        effects.len(),
+        "a step is missing from the trace"
+    );
 
     let log = world.root.join("audit.jsonl");
-    world.policy(&format!("extends: locked\nmode: audit\naudit: {{file: {}, detail: full}}\n", text(&log)));
-    course.prepared(&world.build_as("audited", source, &[&tags])).done().exits(0);
+    world.policy(&format!(
+        "extends: locked\nmode: audit\naudit: {{file: {}, detail: full}}\n",
+        text(&log)
+    ));
+    course
+        .prepared(&world.build_as("audited", source, &[&tags]))
+        .done()
+        .exits(0);
     let decisions = by_step(read_decisions(&log), |(_, target)| target);
     for (step, effects) in &effects {
         assert!(!effects.is_empty(), "{step} made no call");
         for effect in effects {
-            assert!(is_decided(effect, step, &decisions[step]), "{step}: {effect:?} is not in {:?}", decisions[step]);
+            assert!(
+                is_decided(effect, step, &decisions[step]),
+                "{step}: {effect:?} is not in {:?}",
+                decisions[step]
+            );
         }
     }
 
@@ -45,7 +64,9 @@ pub(super) fn assert_every_call_has_a_decision(world: &World, source: &Path, tag
     let before = world.snapshot("work");
     let (done, mut made) = world.trace(&refused);
     done.exits(0);
-    made.retain(|effect| effect.operation != "read" && !needs_no_decision(effect) && !is_gofences_own(effect));
+    made.retain(|effect| {
+        effect.operation != "read" && !needs_no_decision(effect) && !is_gofences_own(effect)
+    });
     assert!(made.is_empty(), "refused calls were made: {made:#?}");
     assert_eq!(world.snapshot("work"), before);
 }
@@ -63,19 +84,37 @@ struct Course<'a> {
 
 impl<'a> Course<'a> {
     fn new(world: &'a World, plain: PathBuf) -> Self {
-        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+        let (tcp, udp) = (
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            UdpSocket::bind("127.0.0.1:0").unwrap(),
+        );
         let _unix = UnixListener::bind(world.root.join("socket")).unwrap();
         let bystander = world.command("cat").stdin(Stdio::piped()).spawn().unwrap();
-        Self { world, plain, tcp, udp, _unix, bystander }
+        Self {
+            world,
+            plain,
+            tcp,
+            udp,
+            _unix,
+            bystander,
+        }
     }
 
     fn prepared(&self, program: &Path) -> Command {
         let arena = self.world.work.join("arena");
         _ = fs::remove_dir_all(&arena);
-        self.world.command(&self.plain).args(["prepare", text(&arena)]).done().exits(0);
+        self.world
+            .command(&self.plain)
+            .args(["prepare", text(&arena)])
+            .done()
+            .exits(0);
         let mut command = self.world.command(program);
-        let ports = [self.tcp.local_addr(), self.udp.local_addr()].map(|address| address.unwrap().port().to_string());
-        command.args(["take", text(&arena)]).args(ports).arg(self.world.root.join("socket"));
+        let ports = [self.tcp.local_addr(), self.udp.local_addr()]
+            .map(|address| address.unwrap().port().to_string());
+        command
+            .args(["take", text(&arena)])
+            .args(ports)
+            .arg(self.world.root.join("socket"));
         command.arg(self.bystander.id().to_string());
         command
     }
@@ -89,10 +128,14 @@ impl Drop for Course<'_> {
 
 /// Each record's operation and target.
 fn read_decisions(log: &Path) -> Vec<(String, String)> {
-    let field = |record: &serde_json::Value, name: &str| record[name].as_str().unwrap_or_default().to_owned();
+    let field = |record: &serde_json::Value, name: &str| {
+        record[name].as_str().unwrap_or_default().to_owned()
+    };
     let log = fs::read_to_string(log).unwrap();
     let records = log.lines().map(|line| serde_json::from_str(line).unwrap());
-    records.map(|record| (field(&record, "operation"), field(&record, "target"))).collect()
+    records
+        .map(|record| (field(&record, "operation"), field(&record, "target")))
+        .collect()
 }
 
 /// Splits at each step's mark, and drops what comes before the first.

@@ -33,7 +33,12 @@ fn databases_obey_the_path_rules_in_a_bare_binary() {
         let world = World::new();
         let module = world.module("program", MAIN);
         let sqlite = format!("modernc.org/sqlite@{version}");
-        world.command("go").args(["get", &sqlite]).current_dir(&module).done().exits(0);
+        world
+            .command("go")
+            .args(["get", &sqlite])
+            .current_dir(&module)
+            .done()
+            .exits(0);
         let build = |policy| {
             world.policy(policy);
             world.build(&module)
@@ -41,17 +46,38 @@ fn databases_obey_the_path_rules_in_a_bare_binary() {
         let permissive = build("extends: workspace\nallowedPaths: [../outside]");
         let strict = build("extends: workspace\ndeniedPaths: [private.db]");
         for database in ["../outside/kept.db", "private.db"] {
-            assert_eq!(permissive.command().args([database, WORK]).done().prints("<nil>").stderr, "");
+            assert_eq!(
+                permissive
+                    .command()
+                    .args([database, WORK])
+                    .done()
+                    .prints("<nil>")
+                    .stderr,
+                ""
+            );
         }
 
         let before = world.snapshot("outside");
         let sql = |database, statement| strict.command().args([database, statement]).done();
         assert_eq!(sql("mine.db", WORK).prints("<nil>").stderr, "");
-        assert_eq!(sql("file:../outside/kept.db?mode=ro", "select * from t").prints("<nil>").stderr, "");
-        sql("../outside/kept.db", "drop table t").prints("readonly").says("kept.db (main.go:14): outside allowedPaths");
-        sql("../outside/new.db", WORK).prints("unable to open").says("write denied");
-        sql("mine.db", "vacuum into '../outside/copy.db'").prints("unable to open").says("write denied");
-        sql("file:private.db?mode=ro", "select * from t").prints("unable to open").says("read denied");
+        assert_eq!(
+            sql("file:../outside/kept.db?mode=ro", "select * from t")
+                .prints("<nil>")
+                .stderr,
+            ""
+        );
+        sql("../outside/kept.db", "drop table t")
+            .prints("readonly")
+            .says("kept.db (main.go:14): outside allowedPaths");
+        sql("../outside/new.db", WORK)
+            .prints("unable to open")
+            .says("write denied");
+        sql("mine.db", "vacuum into '../outside/copy.db'")
+            .prints("unable to open")
+            .says("write denied");
+        sql("file:private.db?mode=ro", "select * from t")
+            .prints("unable to open")
+            .says("read denied");
         assert_eq!(world.snapshot("outside"), before);
     }
 }

@@ -10,7 +10,12 @@ use crate::world::{Finish, World};
 const RECENT: &str = "v0.41.0";
 
 fn require(world: &World, module: &Path, version: &str) {
-    world.command("go").args(["get", &format!("golang.org/x/sys@{version}")]).current_dir(module).done().exits(0);
+    world
+        .command("go")
+        .args(["get", &format!("golang.org/x/sys@{version}")])
+        .current_dir(module)
+        .done()
+        .exits(0);
 }
 
 #[test]
@@ -18,16 +23,19 @@ fn require(world: &World, module: &Path, version: &str) {
 fn every_route_of_seven_releases_is_hooked_or_exempt() {
     let world = World::new();
     let mut go = world.command("go");
-    go.args(["test", "-v", "-tags=proxy", "-run=XSys", "./inject"]).current_dir(repository().join("rewriter-go/go"));
+    go.args(["test", "-v", "-tags=proxy", "-run=XSys", "./inject"])
+        .current_dir(repository().join("rewriter-go/go"));
     go.done().exits(0).prints("--- PASS");
 }
 
 #[test]
 #[ignore = "needs strace and the module proxy"]
 fn every_system_call_of_old_and_new_releases_has_a_decision() {
-    for (version, tags) in
-        [("v0.0.0-20190215142949-d0b11bdaac8a", "xsys"), ("v0.13.0", "xsys,recent"), (RECENT, "xsys,recent")]
-    {
+    for (version, tags) in [
+        ("v0.0.0-20190215142949-d0b11bdaac8a", "xsys"),
+        ("v0.13.0", "xsys,recent"),
+        (RECENT, "xsys,recent"),
+    ] {
         let world = World::new();
         let module = world.copy_module("routes");
         require(&world, &module, version);
@@ -45,9 +53,18 @@ fn a_route_that_a_later_release_adds_builds_and_is_refused_when_called() {
     let world = World::new();
     let module = world.module("program", MAIN);
     require(&world, &module, RECENT);
-    world.command("go").args(["mod", "vendor"]).current_dir(&module).done().exits(0);
+    world
+        .command("go")
+        .args(["mod", "vendor"])
+        .current_dir(&module)
+        .done()
+        .exits(0);
     world.write("program/vendor/golang.org/x/sys/unix/later.go", LATER);
-    world.build(&module).run("").says("unix.Shred (main.go:7)").says("upgrade gofence");
+    world
+        .build(&module)
+        .run("")
+        .says("unix.Shred (main.go:7)")
+        .says("upgrade gofence");
     assert!(world.work.join("made").exists());
     assert_eq!(world.read("work/README.md"), "# Demo\n");
     world.policy("extends: open");

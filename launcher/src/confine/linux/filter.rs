@@ -3,7 +3,9 @@
 
 use gofence_policy::{Mode, Policy};
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX};
-use libc::{BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
+use libc::{
+    BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,
+};
 use libc::{SECCOMP_RET_ALLOW as ALLOW, SECCOMP_RET_USER_NOTIF as ASK};
 
 use super::calls;
@@ -29,7 +31,11 @@ impl Filter {
         for call in calls::supervised() {
             match call {
                 libc::SYS_sendto => on(&mut program, call, &if_null(4, ALLOW, ASK)),
-                libc::SYS_ioctl => on(&mut program, call, &if_among(1, &[FS_IOC_SETFLAGS], ASK, ALLOW)),
+                libc::SYS_ioctl => on(
+                    &mut program,
+                    call,
+                    &if_among(1, &[FS_IOC_SETFLAGS], ASK, ALLOW),
+                ),
                 _ => on(&mut program, call, &[answer(ASK)]),
             }
         }
@@ -39,15 +45,25 @@ impl Filter {
 
     /// What can be decided without a supervisor: whether there is a network at all.
     pub(super) fn unsupervised(policy: &Policy) -> Self {
-        let mut program = prologue(policy, libc::SECCOMP_RET_KILL_PROCESS, &[AF_UNIX, AF_NETLINK]);
+        let mut program = prologue(
+            policy,
+            libc::SECCOMP_RET_KILL_PROCESS,
+            &[AF_UNIX, AF_NETLINK],
+        );
         program.push(answer(ALLOW));
         Self { program, flags: 0 }
     }
 
     /// The program as the kernel reads it.
     pub(super) fn to_bytes(&self) -> Vec<u8> {
-        let bytes =
-            |step: &sock_filter| [&step.code.to_ne_bytes()[..], &[step.jt, step.jf], &step.k.to_ne_bytes()].concat();
+        let bytes = |step: &sock_filter| {
+            [
+                &step.code.to_ne_bytes()[..],
+                &[step.jt, step.jf],
+                &step.k.to_ne_bytes(),
+            ]
+            .concat()
+        };
         self.program.iter().flat_map(bytes).collect()
     }
 }
@@ -64,12 +80,22 @@ fn prologue(policy: &Policy, foreign: u32, families: &[i32]) -> Vec<sock_filter>
         jump(BPF_JGT, calls::NEWEST_KNOWN as u32, 0, 1),
         answer(fail(libc::ENOSYS)),
     ];
-    let administrative = if policy.open { &[] } else { calls::ADMINISTRATIVE };
+    let administrative = if policy.open {
+        &[]
+    } else {
+        calls::ADMINISTRATIVE
+    };
     for (calls, errno) in [(calls::HIDDEN, libc::ENOSYS), (administrative, libc::EPERM)] {
-        calls.iter().for_each(|&call| on(&mut program, call, &[answer(fail(errno))]));
+        calls
+            .iter()
+            .for_each(|&call| on(&mut program, call, &[answer(fail(errno))]));
     }
     if !policy.allows_every_host() && policy.mode == Mode::Enforce {
-        on(&mut program, libc::SYS_socket, &if_among(0, families, ALLOW, fail(libc::EACCES)));
+        on(
+            &mut program,
+            libc::SYS_socket,
+            &if_among(0, families, ALLOW, fail(libc::EACCES)),
+        );
     }
     program
 }
@@ -81,14 +107,27 @@ fn on(program: &mut Vec<sock_filter>, call: c_long, steps: &[sock_filter]) {
 }
 
 fn if_among(argument: u32, values: &[i32], then: u32, otherwise: u32) -> Vec<sock_filter> {
-    let tests =
-        values.iter().enumerate().map(|(index, &value)| jump(BPF_JEQ, value as u32, (values.len() - index) as u8, 0));
-    [load(low_half(argument))].into_iter().chain(tests).chain([answer(otherwise), answer(then)]).collect()
+    let tests = values
+        .iter()
+        .enumerate()
+        .map(|(index, &value)| jump(BPF_JEQ, value as u32, (values.len() - index) as u8, 0));
+    [load(low_half(argument))]
+        .into_iter()
+        .chain(tests)
+        .chain([answer(otherwise), answer(then)])
+        .collect()
 }
 
 fn if_null(argument: u32, then: u32, otherwise: u32) -> [sock_filter; 6] {
     let low = low_half(argument);
-    [load(low), jump(BPF_JEQ, 0, 0, 3), load(low + 4), jump(BPF_JEQ, 0, 0, 1), answer(then), answer(otherwise)]
+    [
+        load(low),
+        jump(BPF_JEQ, 0, 0, 3),
+        load(low + 4),
+        jump(BPF_JEQ, 0, 0, 1),
+        answer(then),
+        answer(otherwise),
+    ]
 }
 
 /// Both supported architectures are little-endian.
@@ -101,13 +140,28 @@ fn fail(errno: i32) -> u32 {
 }
 
 fn load(offset: u32) -> sock_filter {
-    sock_filter { code: (BPF_LD | BPF_W | BPF_ABS) as u16, jt: 0, jf: 0, k: offset }
+    sock_filter {
+        code: (BPF_LD | BPF_W | BPF_ABS) as u16,
+        jt: 0,
+        jf: 0,
+        k: offset,
+    }
 }
 
 fn jump(test: u32, value: u32, if_true: u8, if_false: u8) -> sock_filter {
-    sock_filter { code: (BPF_JMP | test | BPF_K) as u16, jt: if_true, jf: if_false, k: value }
+    sock_filter {
+        code: (BPF_JMP | test | BPF_K) as u16,
+        jt: if_true,
+        jf: if_false,
+        k: value,
+    }
 }
 
 fn answer(action: u32) -> sock_filter {
-    sock_filter { code: (BPF_RET | BPF_K) as u16, jt: 0, jf: 0, k: action }
+    sock_filter {
+        code: (BPF_RET | BPF_K) as u16,
+        jt: 0,
+        jf: 0,
+        k: action,
+    }
 }

@@ -5,14 +5,24 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use gofence_policy::{Access, Actor, Fence, PathRequest};
-use landlock::{ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope};
+use landlock::{
+    ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
+};
 
 /// The first with truncation. Later ones add rights that are not writes.
 const WRITES_ABI: ABI = ABI::V3;
 
 /// Devices that ordinary commands open for writing, and that hold nothing to lose.
-pub(super) const HARMLESS_DEVICES: [&str; 8] =
-    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+pub(super) const HARMLESS_DEVICES: [&str; 8] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/pts",
+];
 /// Where the C library keeps named semaphores, which the supervisor tells from other files.
 pub(super) const SHARED_MEMORY: &str = "/dev/shm";
 
@@ -35,29 +45,55 @@ pub(super) fn build(
     let writes = AccessFs::from_write(WRITES_ABI);
     // Best effort drops only truncation, on ABI 2: the caller has checked for the rest. Writes are
     // always handled, since any ruleset that says nothing of renames may forbid them between folders.
-    let mut ruleset = Ruleset::default().handle_access(writes).map_err(io::Error::other)?;
+    let mut ruleset = Ruleset::default()
+        .handle_access(writes)
+        .map_err(io::Error::other)?;
     if layers.signals {
         ruleset = ruleset.scope(Scope::Signal).map_err(io::Error::other)?;
     }
     let mut ruleset = ruleset.create().map_err(io::Error::other)?;
-    for path in if layers.writes { writable(fence, approved, streams_of) } else { vec!["/".into()] } {
+    for path in if layers.writes {
+        writable(fence, approved, streams_of)
+    } else {
+        vec!["/".into()]
+    } {
         // What cannot be opened cannot be written either.
-        let Ok(opened) = PathFd::new(&path) else { continue };
-        let rights = if path.is_dir() { writes } else { writes & AccessFs::from_file(WRITES_ABI) };
-        ruleset = ruleset.add_rule(PathBeneath::new(opened, rights)).map_err(io::Error::other)?;
+        let Ok(opened) = PathFd::new(&path) else {
+            continue;
+        };
+        let rights = if path.is_dir() {
+            writes
+        } else {
+            writes & AccessFs::from_file(WRITES_ABI)
+        };
+        ruleset = ruleset
+            .add_rule(PathBeneath::new(opened, rights))
+            .map_err(io::Error::other)?;
     }
-    Option::<OwnedFd>::from(ruleset).map(Some).ok_or_else(|| io::Error::other("Landlock made no ruleset"))
+    Option::<OwnedFd>::from(ruleset)
+        .map(Some)
+        .ok_or_else(|| io::Error::other("Landlock made no ruleset"))
 }
 
 fn writable(fence: &Fence, approved: &[PathBuf], streams_of: u32) -> Vec<PathBuf> {
-    let named = fence.writable_prefixes().iter().chain(fence.git_folders()).chain(approved);
+    let named = fence
+        .writable_prefixes()
+        .iter()
+        .chain(fence.git_folders())
+        .chain(approved);
     let mut paths: Vec<_> = named.filter_map(|prefix| anchor(fence, prefix)).collect();
     paths.extend(fence.scratch().map(Path::to_owned));
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
-    paths.extend(HARMLESS_DEVICES.into_iter().chain([SHARED_MEMORY]).map(PathBuf::from));
+    paths.extend(
+        HARMLESS_DEVICES
+            .into_iter()
+            .chain([SHARED_MEMORY])
+            .map(PathBuf::from),
+    );
     // `/dev/stderr` opens anew whatever file the stream was redirected to.
-    let streams = (1..=2).filter_map(|stream| std::fs::read_link(format!("/proc/{streams_of}/fd/{stream}")).ok());
+    let streams = (1..=2)
+        .filter_map(|stream| std::fs::read_link(format!("/proc/{streams_of}/fd/{stream}")).ok());
     paths.extend(streams.filter(|target| target.is_absolute() && target.is_file()));
     paths
 }
@@ -70,12 +106,21 @@ fn anchor(fence: &Fence, prefix: &Path) -> Option<PathBuf> {
         Ok(found) => !found.is_file(),
         Err(_) => false,
     };
-    if stays { Some(prefix) } else { prefix.ancestors().skip(1).find(|folder| folder.is_dir()) }.map(Path::to_owned)
+    if stays {
+        Some(prefix)
+    } else {
+        prefix.ancestors().skip(1).find(|folder| folder.is_dir())
+    }
+    .map(Path::to_owned)
 }
 
 /// An output folder in the workspace is often removed and made again. Outside it, that is not worth
 /// opening the floor to the folder's siblings.
 fn is_replaceable(fence: &Fence, folder: &Path) -> bool {
-    folder.parent().is_some_and(|parent| parent.starts_with(fence.workspace()))
-        && fence.path(&PathRequest::new(folder, Access::Write, Actor::Command)).is_ok()
+    folder
+        .parent()
+        .is_some_and(|parent| parent.starts_with(fence.workspace()))
+        && fence
+            .path(&PathRequest::new(folder, Access::Write, Actor::Command))
+            .is_ok()
 }

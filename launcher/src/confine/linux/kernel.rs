@@ -4,13 +4,16 @@ use std::{fs, io, ptr, thread};
 
 use gofence_policy::Policy;
 use libc::{
-    SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_TSYNC_ESRCH, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, c_ulong,
+    SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_TSYNC_ESRCH,
+    SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, c_ulong,
 };
 
 use super::filter::Filter;
 use super::supervisor::read_memory;
 use crate::Protection;
-use crate::confine::{COMMAND_RULES, NO_NETWORK, NO_SIGNALS, PATH_RULES, SOCKET_RULES, WRITE_FLOOR};
+use crate::confine::{
+    COMMAND_RULES, NO_NETWORK, NO_SIGNALS, PATH_RULES, SOCKET_RULES, WRITE_FLOOR,
+};
 use crate::unix::retry;
 
 /// Version 1 refuses every rename between folders, which ordinary work needs.
@@ -28,8 +31,16 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     pub(crate) fn probe() -> Self {
-        let seccomp = if accepts(0) { Ok(()) } else { Err("seccomp is not available".to_owned()) };
-        Self { landlock: landlock(), supervisor: seccomp.clone().and_then(|()| supervisor()), seccomp }
+        let seccomp = if accepts(0) {
+            Ok(())
+        } else {
+            Err("seccomp is not available".to_owned())
+        };
+        Self {
+            landlock: landlock(),
+            supervisor: seccomp.clone().and_then(|()| supervisor()),
+            seccomp,
+        }
     }
 
     /// Whether a bare binary's commands can be supervised only with that binary's help.
@@ -38,30 +49,53 @@ impl Kernel {
     }
 
     pub(super) fn scopes_signals(&self) -> bool {
-        self.landlock.as_ref().is_ok_and(|&version| version >= LANDLOCK_WITH_SCOPES)
+        self.landlock
+            .as_ref()
+            .is_ok_and(|&version| version >= LANDLOCK_WITH_SCOPES)
     }
 
     pub(crate) fn protections(&self) -> Vec<Protection> {
-        let landlock = self.landlock.clone().map(|version| format!("Landlock, ABI {version}"));
-        let supervisor = self.supervisor.clone().map(|_| "the seccomp supervisor".to_owned());
-        let signals = if self.scopes_signals() { landlock.clone() } else { supervisor.clone() };
+        let landlock = self
+            .landlock
+            .clone()
+            .map(|version| format!("Landlock, ABI {version}"));
+        let supervisor = self
+            .supervisor
+            .clone()
+            .map(|_| "the seccomp supervisor".to_owned());
+        let signals = if self.scopes_signals() {
+            landlock.clone()
+        } else {
+            supervisor.clone()
+        };
         let states = [
             (WRITE_FLOOR, landlock),
             (PATH_RULES, supervisor.clone()),
             (COMMAND_RULES, supervisor.clone()),
             (SOCKET_RULES, supervisor),
-            (NO_NETWORK, self.seccomp.clone().map(|()| "seccomp".to_owned())),
+            (
+                NO_NETWORK,
+                self.seccomp.clone().map(|()| "seccomp".to_owned()),
+            ),
             (NO_SIGNALS, signals),
         ];
-        states.map(|(name, state)| Protection { name, state }).into()
+        states
+            .map(|(name, state)| Protection { name, state })
+            .into()
     }
 }
 
 fn landlock() -> Result<i64, String> {
     const ASK_VERSION: u32 = 1;
     // SAFETY: with this flag the null pointer is not read.
-    match retry(|| unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, ptr::null::<u8>(), 0usize, ASK_VERSION) })
-    {
+    match retry(|| unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            ptr::null::<u8>(),
+            0usize,
+            ASK_VERSION,
+        )
+    }) {
         Ok(version) if version >= OLDEST_LANDLOCK => Ok(version),
         Ok(_) => Err("Landlock needs Linux 5.19".into()),
         Err(_) => Err("Landlock is not available".into()),
@@ -75,11 +109,17 @@ fn supervisor() -> Result<c_ulong, String> {
     }
     // Without this flag a signal can interrupt a call that is being judged.
     let steady = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-    let flags = if accepts(steady) { steady } else { SECCOMP_FILTER_FLAG_NEW_LISTENER };
+    let flags = if accepts(steady) {
+        steady
+    } else {
+        SECCOMP_FILTER_FLAG_NEW_LISTENER
+    };
     // SAFETY: no pointers.
     let is_filtered = unsafe { libc::prctl(libc::PR_GET_SECCOMP) } != 0;
     if is_filtered && try_listener(flags).is_err() {
-        return Err("another supervisor, such as an outer gofence, already serves this process".into());
+        return Err(
+            "another supervisor, such as an outer gofence, already serves this process".into(),
+        );
     }
     // At level 2 only an administrator may, and at 3 nobody.
     if yama_scope() >= if crate::unix::user_id() == 0 { 3 } else { 2 } {
@@ -91,16 +131,32 @@ fn supervisor() -> Result<c_ulong, String> {
 /// The kernel checks the flags before it finds that there is no program.
 fn accepts(flags: c_ulong) -> bool {
     // SAFETY: the kernel checks the null pointer.
-    let result =
-        retry(|| unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, ptr::null::<u8>()) });
+    let result = retry(|| unsafe {
+        libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            flags,
+            ptr::null::<u8>(),
+        )
+    });
     result.is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT))
 }
 
 /// A chain of filters has only one listener, and the only way to find one is to try to add another.
 fn try_listener(flags: c_ulong) -> io::Result<()> {
-    let filter = Filter { flags, ..Filter::unsupervised(&Policy::default()) };
-    let attempt = move || super::forbid_new_privileges().and_then(|()| super::install(&filter)).map(drop);
-    thread::Builder::new().spawn(attempt)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    let filter = Filter {
+        flags,
+        ..Filter::unsupervised(&Policy::default())
+    };
+    let attempt = move || {
+        super::forbid_new_privileges()
+            .and_then(|()| super::install(&filter))
+            .map(drop)
+    };
+    thread::Builder::new()
+        .spawn(attempt)?
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Whether a process that is no ancestor, as a bare binary's broker is not, can look into a command.

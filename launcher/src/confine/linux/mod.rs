@@ -32,7 +32,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn new(session: &Session, confined: Confined, approved: &[PathBuf]) -> io::Result<Self> {
+    pub(crate) fn new(
+        session: &Session,
+        confined: Confined,
+        approved: &[PathBuf],
+    ) -> io::Result<Self> {
         let (policy, kernel) = (session.policy(), session.kernel());
         if !enforcement::confines(policy) {
             return Ok(Self::default());
@@ -56,20 +60,30 @@ impl Plan {
             Confined::Command { program: Some(pid) } => pid,
             _ => std::process::id(),
         };
-        let ruleset =
-            if kernel.landlock.is_ok() { floor::build(session.fence(), layers, approved, streams_of)? } else { None };
+        let ruleset = if kernel.landlock.is_ok() {
+            floor::build(session.fence(), layers, approved, streams_of)?
+        } else {
+            None
+        };
         Ok(Self { ruleset, filter })
     }
 
-    pub(crate) fn spawn(self, command: &mut Command, supervision: Option<Supervision>) -> io::Result<Child> {
+    pub(crate) fn spawn(
+        self,
+        command: &mut Command,
+        supervision: Option<Supervision>,
+    ) -> io::Result<Child> {
         if self.ruleset.is_none() && self.filter.is_none() {
             return command.spawn();
         }
         // Started first, since a thread would inherit the confinement of the one that makes it.
         let (sender, listener) = mpsc::sync_channel(1);
         if let Some(supervision) = supervision {
-            thread::Builder::new()
-                .spawn(move || listener.recv().map(|listener| Supervisor::new(supervision, None).serve(listener)))?;
+            thread::Builder::new().spawn(move || {
+                listener
+                    .recv()
+                    .map(|listener| Supervisor::new(supervision, None).serve(listener))
+            })?;
         }
         let start = || {
             if let Some(listener) = self.apply()? {
@@ -90,7 +104,9 @@ impl Plan {
         forbid_new_privileges()?;
         if let Some(ruleset) = &self.ruleset {
             // SAFETY: no pointers.
-            retry(|| unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0) })?;
+            retry(|| unsafe {
+                libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
+            })?;
         }
         self.filter.as_ref().map_or(Ok(None), install)
     }
@@ -102,9 +118,15 @@ impl Plan {
     /// The filter, its flags, and whether the supervisor needs to borrow memory; with the ruleset.
     pub(crate) fn into_message(self, bare: bool) -> (Vec<Vec<u8>>, Vec<Handle>) {
         let borrows = bare && self.has_listener() && !kernel::strangers_may_read_memory();
-        let (program, flags) = self.filter.map_or((Vec::new(), 0), |filter| (filter.to_bytes(), filter.flags));
+        let (program, flags) = self
+            .filter
+            .map_or((Vec::new(), 0), |filter| (filter.to_bytes(), filter.flags));
         (
-            vec![program, flags.to_string().into(), if borrows { b"1".into() } else { Vec::new() }],
+            vec![
+                program,
+                flags.to_string().into(),
+                if borrows { b"1".into() } else { Vec::new() },
+            ],
             self.ruleset.into_iter().collect(),
         )
     }
@@ -113,9 +135,13 @@ impl Plan {
 /// `handles` holds the listener, and then the channel to the lender if one was asked for.
 pub(crate) fn supervise(handles: Vec<Handle>, supervision: Supervision) -> io::Result<()> {
     let mut handles = handles.into_iter();
-    let listener = handles.next().ok_or_else(|| io::Error::other("too many open files"))?;
+    let listener = handles
+        .next()
+        .ok_or_else(|| io::Error::other("too many open files"))?;
     let supervisor = Supervisor::new(supervision, handles.next().map(Channel::from));
-    thread::Builder::new().spawn(move || supervisor.serve(listener)).map(drop)
+    thread::Builder::new()
+        .spawn(move || supervisor.serve(listener))
+        .map(drop)
 }
 
 fn forbid_new_privileges() -> io::Result<()> {
@@ -125,11 +151,21 @@ fn forbid_new_privileges() -> io::Result<()> {
 
 /// Returns the listener, if the filter has one.
 fn install(filter: &Filter) -> io::Result<Option<OwnedFd>> {
-    let program = libc::sock_fprog { len: filter.program.len() as u16, filter: filter.program.as_ptr().cast_mut() };
+    let program = libc::sock_fprog {
+        len: filter.program.len() as u16,
+        filter: filter.program.as_ptr().cast_mut(),
+    };
     // SAFETY: the kernel copies the program, and with these flags returns a new descriptor.
     unsafe {
-        let listener =
-            retry(|| libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, filter.flags, &program))?;
-        Ok((filter.flags & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0).then(|| OwnedFd::from_raw_fd(listener as i32)))
+        let listener = retry(|| {
+            libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                filter.flags,
+                &program,
+            )
+        })?;
+        Ok((filter.flags & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0)
+            .then(|| OwnedFd::from_raw_fd(listener as i32)))
     }
 }

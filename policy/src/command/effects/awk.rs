@@ -14,12 +14,21 @@ enum Token<'a> {
 }
 
 pub(super) fn effects(call: &Call, effects: &mut Vec<Effect>) {
-    let in_place = call.values("--include").any(|library| library.text.starts_with("inplace"));
-    let is_file = |operand: &&Argument| operand.text.split_once('=').is_none_or(|(name, _)| name.contains(['/', '.']));
+    let in_place = call
+        .values("--include")
+        .any(|library| library.text.starts_with("inplace"));
+    let is_file = |operand: &&Argument| {
+        operand
+            .text
+            .split_once('=')
+            .is_none_or(|(name, _)| name.contains(['/', '.']))
+    };
     let files: Vec<Argument> = after_main(call).iter().filter(is_file).cloned().collect();
     effects.extend(paths(if in_place { Use::Write } else { Use::Read }, &files));
     for word in main_words(call) {
-        match tokens(&word.text).filter(|_| !word.text.chars().all(|c| c == UNKNOWN) || word.text.is_empty()) {
+        match tokens(&word.text)
+            .filter(|_| !word.text.chars().all(|c| c == UNKNOWN) || word.text.is_empty())
+        {
             Some(tokens) => statements(&tokens, word, effects),
             None => effects.push(Effect::Opaque("its awk program is unknown or not valid")),
         }
@@ -40,7 +49,8 @@ fn statements(tokens: &[Token], word: &Argument, effects: &mut Vec<Effect>) {
         match &tokens[at..] {
             [Word("print" | "printf"), ..] => printing = Some(depth),
             [Word("system"), Sign('('), rest @ ..] => effects.push(script(&value(rest))),
-            [Word("getline"), Sign('<'), Text(file), ..] | [Word("getline"), Word(_), Sign('<'), Text(file), ..] => {
+            [Word("getline"), Sign('<'), Text(file), ..]
+            | [Word("getline"), Word(_), Sign('<'), Text(file), ..] => {
                 effects.push(Effect::Path(Use::Read, word.with(file)));
             }
             [Sign('@'), Word(name @ ("load" | "include")), ..] => {
@@ -49,7 +59,9 @@ fn statements(tokens: &[Token], word: &Argument, effects: &mut Vec<Effect>) {
             [Sign('(' | '['), ..] => depth += 1,
             [Sign(')' | ']'), ..] => depth = depth.saturating_sub(1),
             [Sign(';' | '{' | '}' | '\n'), ..] => printing = None,
-            [Sign('>'), Sign('>'), rest @ ..] | [Sign('>'), rest @ ..] if printing == Some(depth) => {
+            [Sign('>'), Sign('>'), rest @ ..] | [Sign('>'), rest @ ..]
+                if printing == Some(depth) =>
+            {
                 printing = None;
                 effects.push(Effect::Path(Use::Write, value(rest)));
             }
@@ -92,7 +104,10 @@ fn tokens(mut rest: &str) -> Option<Vec<Token<'_>>> {
 /// After a value, `/` divides; anywhere else it starts a regular expression.
 fn ends_value(tokens: &[Token]) -> bool {
     match tokens {
-        [.., Token::Word(word)] => !matches!(*word, "print" | "printf" | "return" | "else" | "in" | "case"),
+        [.., Token::Word(word)] => !matches!(
+            *word,
+            "print" | "printf" | "return" | "else" | "in" | "case"
+        ),
         [.., Token::Text(_) | Token::Sign(')' | ']')] => true,
         [.., Token::Sign('+'), Token::Sign('+')] | [.., Token::Sign('-'), Token::Sign('-')] => true,
         _ => false,
@@ -105,7 +120,12 @@ fn string(text: &str) -> Option<(String, &str)> {
     loop {
         match chars.next()? {
             '"' => return Some((value, chars.as_str())),
-            '\\' => value.push(chars.next().filter(|c| matches!(c, '"' | '\\')).unwrap_or(UNKNOWN)),
+            '\\' => value.push(
+                chars
+                    .next()
+                    .filter(|c| matches!(c, '"' | '\\'))
+                    .unwrap_or(UNKNOWN),
+            ),
             c => value.push(c),
         }
     }

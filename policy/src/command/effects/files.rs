@@ -6,7 +6,11 @@ use crate::command::{Argument, Call, Check};
 
 pub(super) fn remove(call: &Call, effects: &mut Vec<Effect>) {
     if call.git.is_none() || !call.has("--cached --dry-run") {
-        let used = if call.has("-r") { Use::RemoveTree } else { Use::Unlink };
+        let used = if call.has("-r") {
+            Use::RemoveTree
+        } else {
+            Use::Unlink
+        };
         effects.extend(paths(used, call.own_operands()));
     }
 }
@@ -14,7 +18,14 @@ pub(super) fn remove(call: &Call, effects: &mut Vec<Effect>) {
 pub(super) fn own(call: &Call, effects: &mut Vec<Effect>) {
     // In `chmod -x file` the mode reads as a flag.
     let mode_is_flag = call.name == "chmod" && call.has("-r -w -x -X -s -t");
-    effects.extend(paths(Use::Own, if mode_is_flag { &call.operands } else { after_main(call) }));
+    effects.extend(paths(
+        Use::Own,
+        if mode_is_flag {
+            &call.operands
+        } else {
+            after_main(call)
+        },
+    ));
 }
 
 pub(super) fn transfer(call: &Call, kind: Transfer, effects: &mut Vec<Effect>) {
@@ -28,29 +39,50 @@ pub(super) fn transfer(call: &Call, kind: Transfer, effects: &mut Vec<Effect>) {
         () if call.has("--remove-source-files") => Transfer::Move,
         () => kind,
     };
-    let into = call.with_role(Role::Into).flat_map(|flag| &flag.values).last();
+    let into = call
+        .with_role(Role::Into)
+        .flat_map(|flag| &flag.values)
+        .last();
     let (destination, sources, layout) = match (into, operands.split_last()) {
         (Some(folder), _) => (folder.clone(), operands, Layout::Beneath),
         (None, None) => return,
-        (None, Some((only, []))) if call.name == "ln" => (only.with("."), operands, Layout::Beneath),
+        (None, Some((only, []))) if call.name == "ln" => {
+            (only.with("."), operands, Layout::Beneath)
+        }
         // One unknown word may be several.
-        (None, Some((only, []))) => (only.clone(), if only.is_placed() { &[][..] } else { operands }, Layout::Either),
-        (None, Some((last, sources))) if sources.len() > 1 => (last.clone(), sources, Layout::Beneath),
+        (None, Some((only, []))) => (
+            only.clone(),
+            if only.is_placed() { &[][..] } else { operands },
+            Layout::Either,
+        ),
+        (None, Some((last, sources))) if sources.len() > 1 => {
+            (last.clone(), sources, Layout::Beneath)
+        }
         (None, Some((last, sources))) => (last.clone(), sources, Layout::Either),
     };
     if call.name == "rsync" && is_remote(&destination) {
         return effects.push(Effect::Check(Check::Upload, destination.shown().to_owned()));
     }
     let layout = match () {
-        () if call.has("--no-target-directory") || call.name == "ln" && call.has("-n") => Layout::Onto,
+        () if call.has("--no-target-directory") || call.name == "ln" && call.has("-n") => {
+            Layout::Onto
+        }
         () if call.has("--parents") => Layout::Parents,
         () => layout,
     };
-    effects.push(Effect::Transfer { kind, sources: sources.to_vec(), destination, layout });
+    effects.push(Effect::Transfer {
+        kind,
+        sources: sources.to_vec(),
+        destination,
+        layout,
+    });
 }
 
 fn is_remote(word: &Argument) -> bool {
-    word.text.split('/').next().is_some_and(|first| first.contains(':'))
+    word.text
+        .split('/')
+        .next()
+        .is_some_and(|first| first.contains(':'))
 }
 
 pub(super) fn tar(call: &Call, effects: &mut Vec<Effect>) {
@@ -59,16 +91,25 @@ pub(super) fn tar(call: &Call, effects: &mut Vec<Effect>) {
     effects.extend(paths(if packs { Use::Write } else { Use::Read }, &archives));
     effects.extend(call.values("-C").cloned().map(Effect::Enter));
     if packs {
-        effects.extend(paths(if call.has("--remove-files") { Use::RemoveTree } else { Use::Read }, &call.operands));
+        effects.extend(paths(
+            if call.has("--remove-files") {
+                Use::RemoveTree
+            } else {
+                Use::Read
+            },
+            &call.operands,
+        ));
     } else if call.has("-x") && !call.has("-O") {
         effects.push(Effect::Path(Use::WriteIn, Argument::new(".")));
     }
 }
 
 pub(super) fn dd(call: &Call, effects: &mut Vec<Effect>) {
-    effects.extend(call.operands.iter().filter_map(|operand| match operand.text.split_once('=')? {
-        ("if", file) => Some(Effect::Path(Use::Read, operand.with(file))),
-        ("of", file) => Some(Effect::Path(Use::Write, operand.with(file))),
-        _ => None,
-    }));
+    effects.extend(call.operands.iter().filter_map(
+        |operand| match operand.text.split_once('=')? {
+            ("if", file) => Some(Effect::Path(Use::Read, operand.with(file))),
+            ("of", file) => Some(Effect::Path(Use::Write, operand.with(file))),
+            _ => None,
+        },
+    ));
 }

@@ -97,10 +97,18 @@ pub(crate) fn effects(call: &Call) -> Vec<Effect> {
 }
 
 fn of_flags(call: &Call, effects: &mut Vec<Effect>) {
-    effects.extend(call.with_role(Role::Enter).flat_map(|flag| &flag.values).cloned().map(Effect::Enter));
+    effects.extend(
+        call.with_role(Role::Enter)
+            .flat_map(|flag| &flag.values)
+            .cloned()
+            .map(Effect::Enter),
+    );
     for flag in &call.flags {
         let file = |at: usize, used| {
-            flag.values.get(at).filter(|value| value.text != "-").map(|value| Effect::Path(used, value.clone()))
+            flag.values
+                .get(at)
+                .filter(|value| value.text != "-")
+                .map(|value| Effect::Path(used, value.clone()))
         };
         effects.extend(match flag.role() {
             Role::Read | Role::MainFile => file(0, Use::Read),
@@ -109,14 +117,21 @@ fn of_flags(call: &Call, effects: &mut Vec<Effect>) {
             Role::Folder => file(0, Use::WriteIn),
             Role::Program => Some(Effect::Check(Check::HiddenCommand, flag.typed.clone())),
             Role::Script => flag.values.first().map(script),
-            Role::NoValue => flag.values.first().filter(|_| guesses_paths(call)).and_then(possible_path),
+            Role::NoValue => flag
+                .values
+                .first()
+                .filter(|_| guesses_paths(call))
+                .and_then(possible_path),
             _ => None,
         });
     }
 }
 
 fn guesses_paths(call: &Call) -> bool {
-    matches!(call.tool.operands, Operands::Unknown | Operands::Container | Operands::Launcher(_))
+    matches!(
+        call.tool.operands,
+        Operands::Unknown | Operands::Container | Operands::Launcher(_)
+    )
 }
 
 fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
@@ -124,13 +139,19 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
     let (first, later) = operands.split_at(operands.len().min(1));
     match call.tool.operands {
         Operands::Data | Operands::Git | Operands::ForeignShell => {}
-        Operands::Unknown | Operands::Goals => effects.extend(operands.iter().filter_map(possible_path)),
-        Operands::Read if call.git.is_some() => effects.extend(operands.iter().filter_map(git::named_file)),
+        Operands::Unknown | Operands::Goals => {
+            effects.extend(operands.iter().filter_map(possible_path))
+        }
+        Operands::Read if call.git.is_some() => {
+            effects.extend(operands.iter().filter_map(git::named_file))
+        }
         Operands::Read => effects.extend(paths(Use::Read, operands)),
         Operands::List => effects.extend(paths(Use::List, operands)),
         Operands::Write => effects.extend(paths(Use::Write, operands)),
         Operands::CreateFolder => effects.extend(paths(Use::Create, operands)),
-        Operands::Replace(keeping) if call.has(keeping) => effects.extend(paths(Use::Read, operands)),
+        Operands::Replace(keeping) if call.has(keeping) => {
+            effects.extend(paths(Use::Read, operands))
+        }
         Operands::Replace(_) => effects.extend(paths(Use::Write, operands)),
         Operands::PatternThenRead if call.has("--args --jsonargs") => {}
         Operands::PatternThenRead if call.git.is_some() => {
@@ -138,8 +159,12 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
         }
         Operands::PatternThenRead => effects.extend(paths(Use::Read, after_main(call))),
         Operands::PatternThenList => runners::fd(call, effects),
-        Operands::ReadThenWrite => effects.extend(paths(Use::Read, first).chain(paths(Use::Write, later))),
-        Operands::WriteThenRead => effects.extend(paths(Use::Write, first).chain(paths(Use::Read, later))),
+        Operands::ReadThenWrite => {
+            effects.extend(paths(Use::Read, first).chain(paths(Use::Write, later)))
+        }
+        Operands::WriteThenRead => {
+            effects.extend(paths(Use::Write, first).chain(paths(Use::Read, later)))
+        }
         Operands::Remove => files::remove(call, effects),
         Operands::Own => files::own(call, effects),
         Operands::Transfer(kind) => files::transfer(call, kind, effects),
@@ -163,43 +188,70 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
 
 /// A lone `-` is a standard stream.
 fn paths(used: Use, operands: &[Argument]) -> impl Iterator<Item = Effect> {
-    operands.iter().filter(|operand| operand.text != "-").map(move |operand| Effect::Path(used, operand.clone()))
+    operands
+        .iter()
+        .filter(|operand| operand.text != "-")
+        .map(move |operand| Effect::Path(used, operand.clone()))
 }
 
 /// A read of a word that may not be a path at all. Addresses and sentences are not.
 fn possible_path(word: &Argument) -> Option<Effect> {
-    let is_text = word.text.contains("://") || word.text.contains(char::is_whitespace) && !word.text.starts_with('/');
+    let is_text = word.text.contains("://")
+        || word.text.contains(char::is_whitespace) && !word.text.starts_with('/');
     (!is_text).then(|| Effect::Path(Use::Read, word.clone()))
 }
 
 fn has_main_flag(call: &Call) -> bool {
-    call.flags.iter().any(|flag| matches!(flag.role(), Role::Main | Role::MainFile))
+    call.flags
+        .iter()
+        .any(|flag| matches!(flag.role(), Role::Main | Role::MainFile))
 }
 
 /// The pattern or script: from flags, or else the first operand.
 fn main_words<'c>(call: &'c Call) -> impl Iterator<Item = &'c Argument> {
     let first = call.own_operands().first().filter(|_| !has_main_flag(call));
-    call.with_role(Role::Main).flat_map(|flag| &flag.values).chain(first)
+    call.with_role(Role::Main)
+        .flat_map(|flag| &flag.values)
+        .chain(first)
 }
 
 fn after_main<'c>(call: &'c Call) -> &'c [Argument] {
-    call.own_operands().get(usize::from(!has_main_flag(call))..).unwrap_or_default()
+    call.own_operands()
+        .get(usize::from(!has_main_flag(call))..)
+        .unwrap_or_default()
 }
 
 fn script(text: &Argument) -> Effect {
-    Effect::Script { text: text.clone(), dialect: Dialect::Sh, parameters: Vec::new() }
+    Effect::Script {
+        text: text.clone(),
+        dialect: Dialect::Sh,
+        parameters: Vec::new(),
+    }
 }
 
 fn run(argv: &[Argument]) -> Option<Effect> {
-    (!argv.is_empty()).then(|| Effect::Run(Run { argv: argv.to_vec(), ..Run::default() }))
+    (!argv.is_empty()).then(|| {
+        Effect::Run(Run {
+            argv: argv.to_vec(),
+            ..Run::default()
+        })
+    })
 }
 
 fn launch(argv: &[Argument]) -> Option<Effect> {
-    (!argv.is_empty()).then(|| Effect::Run(Run { argv: argv.to_vec(), launched: true, ..Run::default() }))
+    (!argv.is_empty()).then(|| {
+        Effect::Run(Run {
+            argv: argv.to_vec(),
+            launched: true,
+            ..Run::default()
+        })
+    })
 }
 
 /// The words as one script, as tools that hand them to `sh -c` join them.
 fn joined(words: &[Argument]) -> Option<Effect> {
     let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-    words.first().map(|first| script(&first.with(texts.join(" "))))
+    words
+        .first()
+        .map(|first| script(&first.with(texts.join(" "))))
 }

@@ -13,11 +13,21 @@ pub(super) fn effects(call: &Call, effects: &mut Vec<Effect>) {
     }
     effects.extend(paths(if in_place { Use::Write } else { Use::Read }, files));
     let Some(word) = scripts.first() else { return };
-    let text = scripts.iter().map(|script| script.text.as_str()).collect::<Vec<_>>().join("\n");
-    let mut script = Script { rest: &text, word, effects };
+    let text = scripts
+        .iter()
+        .map(|script| script.text.as_str())
+        .collect::<Vec<_>>()
+        .join("\n");
+    let mut script = Script {
+        rest: &text,
+        word,
+        effects,
+    };
     while !script.rest.is_empty() {
         if script.command().is_none() {
-            return script.effects.push(Effect::Opaque("its sed script is unknown or not valid"));
+            return script
+                .effects
+                .push(Effect::Opaque("its sed script is unknown or not valid"));
         }
     }
 }
@@ -30,11 +40,16 @@ struct Script<'a> {
 
 impl<'a> Script<'a> {
     fn next(&mut self) -> Option<char> {
-        self.rest.chars().next().inspect(|c| self.rest = &self.rest[c.len_utf8()..])
+        self.rest
+            .chars()
+            .next()
+            .inspect(|c| self.rest = &self.rest[c.len_utf8()..])
     }
 
     fn until(&mut self, ends: &[char]) -> &'a str {
-        let (taken, rest) = self.rest.split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
+        let (taken, rest) = self
+            .rest
+            .split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }
@@ -47,7 +62,9 @@ impl<'a> Script<'a> {
         match self.after_address()? {
             '#' => _ = self.until(&['\n']),
             ':' | 'b' | 't' | 'T' | 'q' | 'Q' | 'l' | 'v' => _ = self.until(&['\n', ';', '}']),
-            'a' | 'i' | 'c' => while self.until(&['\n']).ends_with('\\') && self.next().is_some() {},
+            'a' | 'i' | 'c' => {
+                while self.until(&['\n']).ends_with('\\') && self.next().is_some() {}
+            }
             'r' | 'R' => self.file(Use::Read),
             'w' | 'W' => self.file(Use::Write),
             'e' => self.runs(),
@@ -67,8 +84,21 @@ impl<'a> Script<'a> {
         loop {
             match self.next()? {
                 '/' => self.delimited('/', true)?,
-                '\\' => self.next().and_then(|delimiter| self.delimited(delimiter, true))?,
-                '0'..='9' | '$' | ',' | '~' | '+' | '!' | 'I' | 'M' | ' ' | '\t' | UNKNOWN | SOME_NAME => {}
+                '\\' => self
+                    .next()
+                    .and_then(|delimiter| self.delimited(delimiter, true))?,
+                '0'..='9'
+                | '$'
+                | ','
+                | '~'
+                | '+'
+                | '!'
+                | 'I'
+                | 'M'
+                | ' '
+                | '\t'
+                | UNKNOWN
+                | SOME_NAME => {}
                 letter => return Some(letter),
             }
         }
@@ -102,7 +132,8 @@ impl<'a> Script<'a> {
         self.delimited(delimiter, true)?;
         self.delimited(delimiter, false)?;
         if self.until(&['w', ';', '\n', '}', '#']).contains('e') {
-            self.effects.push(Effect::Check(Check::HiddenCommand, "s///e".into()));
+            self.effects
+                .push(Effect::Check(Check::HiddenCommand, "s///e".into()));
         }
         Some(())
     }
@@ -114,6 +145,9 @@ impl<'a> Script<'a> {
 
     fn runs(&mut self) {
         let command = self.until(&['\n']).trim();
-        self.effects.push(Effect::Check(Check::HiddenCommand, format!("e {command}").trim_end().into()));
+        self.effects.push(Effect::Check(
+            Check::HiddenCommand,
+            format!("e {command}").trim_end().into(),
+        ));
     }
 }

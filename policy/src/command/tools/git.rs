@@ -32,12 +32,21 @@ pub(crate) enum Mode {
     },
 }
 
-const fn subcommand(names: &'static str, mode: Mode, operands: Operands, flags: &'static str) -> Subcommand {
-    Subcommand { tool: tool(names, operands, flags), mode }
+const fn subcommand(
+    names: &'static str,
+    mode: Mode,
+    operands: Operands,
+    flags: &'static str,
+) -> Subcommand {
+    Subcommand {
+        tool: tool(names, operands, flags),
+        mode,
+    }
 }
 
 /// An alias or an extension, which may do anything.
-pub(crate) const UNKNOWN_SUBCOMMAND: Subcommand = subcommand("", Mode::Writes, Operands::Unknown, "");
+pub(crate) const UNKNOWN_SUBCOMMAND: Subcommand =
+    subcommand("", Mode::Writes, Operands::Unknown, "");
 
 pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
     subcommand(
@@ -195,5 +204,6 @@ pub(crate) const PROGRAM_SETTINGS: &str = "
     core.worktree clean.requireforce help.autocorrect protocol.ext.allow submodule.*.update";
 
 /// The values that switch such a setting off.
-pub(crate) const INERT_SETTINGS: &str = "core.editor=true sequence.editor=true sequence.editor=: core.editor=:
+pub(crate) const INERT_SETTINGS: &str =
+    "core.editor=true sequence.editor=true sequence.editor=: core.editor=:
     core.fsmonitor=false core.fsmonitor= credential.helper= pager.*=false";

@@ -162,7 +162,12 @@ pub(crate) struct FlagEntry {
 }
 
 const fn tool(names: &'static str, operands: Operands, flags: &'static str) -> Tool {
-    Tool { names, operands, flags, style: Style::Gnu }
+    Tool {
+        names,
+        operands,
+        flags,
+        style: Style::Gnu,
+    }
 }
 
 const UNKNOWN_TOOL: Tool = tool("", Operands::Unknown, "");
@@ -172,8 +177,15 @@ impl Tool {
     pub fn named(name: &str) -> Self {
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let is_named = |known: &str| known == name || known.strip_suffix('*') == Some(unversioned);
-        let mut tools = TABLES.iter().copied().flatten().filter(|tool| tool.names.contains(unversioned));
-        tools.find(|tool| tool.names.split_ascii_whitespace().any(is_named)).copied().unwrap_or(UNKNOWN_TOOL)
+        let mut tools = TABLES
+            .iter()
+            .copied()
+            .flatten()
+            .filter(|tool| tool.names.contains(unversioned));
+        tools
+            .find(|tool| tool.names.split_ascii_whitespace().any(is_named))
+            .copied()
+            .unwrap_or(UNKNOWN_TOOL)
     }
 
     const fn styled(self, style: Style) -> Self {
@@ -184,20 +196,37 @@ impl Tool {
     pub fn flag(&self, typed: &str) -> Option<FlagEntry> {
         let find = |matches: &dyn Fn(&str) -> bool| {
             let mut entries = self.flags.split_ascii_whitespace();
-            entries.find(|entry| entry.split('=').next().is_some_and(|names| names.split('|').any(matches)))
+            entries.find(|entry| {
+                entry
+                    .split('=')
+                    .next()
+                    .is_some_and(|names| names.split('|').any(matches))
+            })
         };
         let abbreviated = || find(&|name| typed.starts_with("--") && name.starts_with(typed));
-        find(&|name| name == typed).or_else(abbreviated).and_then(FlagEntry::parse)
+        find(&|name| name == typed)
+            .or_else(abbreviated)
+            .and_then(FlagEntry::parse)
     }
 }
 
 impl FlagEntry {
     fn parse(entry: &'static str) -> Option<Self> {
         let Some((names, role)) = entry.split_once('=') else {
-            return Some(Self { names: entry, role: Role::NoValue, optional: false });
+            return Some(Self {
+                names: entry,
+                role: Role::NoValue,
+                optional: false,
+            });
         };
-        let (_, found) = ROLES.iter().find(|(name, _)| *name == role.trim_end_matches('?'))?;
-        Some(Self { names, role: *found, optional: role.ends_with('?') })
+        let (_, found) = ROLES
+            .iter()
+            .find(|(name, _)| *name == role.trim_end_matches('?'))?;
+        Some(Self {
+            names,
+            role: *found,
+            optional: role.ends_with('?'),
+        })
     }
 }
 
@@ -219,12 +248,19 @@ mod tests {
         for table in [tools.collect::<Vec<_>>(), subcommands.collect()] {
             let mut names = HashSet::new();
             for tool in table {
-                tool.names.split_whitespace().for_each(|name| assert!(names.insert(name), "{name} is listed twice"));
+                tool.names
+                    .split_whitespace()
+                    .for_each(|name| assert!(names.insert(name), "{name} is listed twice"));
                 let mut flags = HashSet::new();
                 for entry in tool.flags.split_whitespace() {
-                    let parsed = FlagEntry::parse(entry).unwrap_or_else(|| panic!("{}: {entry}", tool.names));
+                    let parsed = FlagEntry::parse(entry)
+                        .unwrap_or_else(|| panic!("{}: {entry}", tool.names));
                     for flag in parsed.names.split('|') {
-                        assert!(flag.starts_with('-') && flags.insert(flag), "{}: {flag}", tool.names);
+                        assert!(
+                            flag.starts_with('-') && flags.insert(flag),
+                            "{}: {flag}",
+                            tool.names
+                        );
                     }
                 }
             }

@@ -9,7 +9,10 @@ const SYNONYMS: &[(&str, &str)] = &[
         "npm",
         "install|i|add uninstall|un|unlink|remove|rm|r run|run-script test|t update|up|upgrade exec|x ci|clean-install",
     ),
-    ("pnpm", "install|i remove|rm|uninstall|un run|run-script test|t update|up|upgrade"),
+    (
+        "pnpm",
+        "install|i remove|rm|uninstall|un run|run-script test|t update|up|upgrade",
+    ),
     ("bun", "install|i add|a remove|rm"),
     ("cargo", "build|b check|c doc|d run|r test|t remove|rm"),
     ("helm", "uninstall|un|delete|del"),
@@ -18,7 +21,12 @@ const SYNONYMS: &[(&str, &str)] = &[
 /// Whether `typed` is another name for one of `alternatives`, which are joined by `|`.
 pub(crate) fn is_same_subcommand(tool: &str, alternatives: &str, typed: &str) -> bool {
     let subcommands = SYNONYMS.iter().filter(|(tools, _)| lists(tools, tool));
-    let mut subcommands = subcommands.flat_map(|(_, subcommands)| subcommands.split_ascii_whitespace());
+    let mut subcommands =
+        subcommands.flat_map(|(_, subcommands)| subcommands.split_ascii_whitespace());
     let names = subcommands.find(|names| names.split('|').any(|name| name == typed));
-    names.is_some_and(|names| names.split('|').any(|name| alternatives.split('|').any(|wanted| wanted == name)))
+    names.is_some_and(|names| {
+        names
+            .split('|')
+            .any(|name| alternatives.split('|').any(|wanted| wanted == name))
+    })
 }

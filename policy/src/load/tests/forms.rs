@@ -14,7 +14,12 @@ limits: {timeout: 90s, maxOutput: 2MB}
 #[track_caller]
 fn assert_reads_like_clean(yaml: impl AsRef<[u8]>) {
     let loaded = try_yaml(&yaml).unwrap();
-    assert_eq!(show(&loaded.policy), show(&policy(CLEAN)), "{}", String::from_utf8_lossy(yaml.as_ref()));
+    assert_eq!(
+        show(&loaded.policy),
+        show(&policy(CLEAN)),
+        "{}",
+        String::from_utf8_lossy(yaml.as_ref())
+    );
     assert_eq!(loaded.warnings, [""; 0]);
 }
 
@@ -22,21 +27,46 @@ fn assert_reads_like_clean(yaml: impl AsRef<[u8]>) {
 fn the_clean_file_means_what_it_says() {
     let policy = policy(CLEAN);
     assert_eq!(
-        policy.denied_paths.iter().rev().take(2).map(|rule| &rule.text).collect::<Vec<_>>(),
+        policy
+            .denied_paths
+            .iter()
+            .rev()
+            .take(2)
+            .map(|rule| &rule.text)
+            .collect::<Vec<_>>(),
         ["*.pem", "./données"]
     );
     assert_eq!(policy.denied_commands.last().unwrap().text, "rm");
     assert!(policy.allow_signals);
-    assert_eq!((policy.limits.timeout.unwrap().as_secs(), policy.limits.max_output), (90, Some(2_000_000)));
+    assert_eq!(
+        (
+            policy.limits.timeout.unwrap().as_secs(),
+            policy.limits.max_output
+        ),
+        (90, Some(2_000_000))
+    );
 }
 
 #[test]
 fn encodings_and_line_ends() {
-    for text in [CLEAN.to_owned(), CLEAN.replace('\n', "\r\n"), CLEAN.replace('\n', "\r"), CLEAN.trim_end().into()] {
+    for text in [
+        CLEAN.to_owned(),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.trim_end().into(),
+    ] {
         for text in [format!("\u{feff}{text}"), text] {
             assert_reads_like_clean(&text);
-            assert_reads_like_clean(text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-            assert_reads_like_clean(text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+            assert_reads_like_clean(
+                text.encode_utf16()
+                    .flat_map(u16::to_le_bytes)
+                    .collect::<Vec<_>>(),
+            );
+            assert_reads_like_clean(
+                text.encode_utf16()
+                    .flat_map(u16::to_be_bytes)
+                    .collect::<Vec<_>>(),
+            );
         }
     }
     assert!(policy(b"# Caf\xe9, in a Windows code page\nallowSignals: true").allow_signals);
@@ -79,7 +109,12 @@ fn json() {
         "allowSignals": true, "limits": {"timeout": 90, "maxOutput": 2_000_000},
     });
     assert_reads_like_clean(value.to_string());
-    assert_reads_like_clean(value.to_string().replace('é', "\\u00e9").replace('/', "\\/"));
+    assert_reads_like_clean(
+        value
+            .to_string()
+            .replace('é', "\\u00e9")
+            .replace('/', "\\/"),
+    );
     assert_reads_like_clean(format!("{value:#}").replace("  ", "\t"));
 }
 
@@ -87,8 +122,13 @@ fn json() {
 fn anchors_and_merge_keys() {
     let indented = CLEAN.replace('\n', "\n  ");
     assert_reads_like_clean(format!("base: &base\n  {indented}\n<<: *base\n"));
-    assert_reads_like_clean(format!("x-keys: &keys [\"*.pem\"]\n{}", CLEAN.replace("\"*.pem\"", "*keys")));
-    assert_reads_like_clean(format!("<<: [{{allowSignals: false}}, {{mode: enforce}}]\n{CLEAN}"));
+    assert_reads_like_clean(format!(
+        "x-keys: &keys [\"*.pem\"]\n{}",
+        CLEAN.replace("\"*.pem\"", "*keys")
+    ));
+    assert_reads_like_clean(format!(
+        "<<: [{{allowSignals: false}}, {{mode: enforce}}]\n{CLEAN}"
+    ));
 }
 
 #[test]
@@ -99,7 +139,9 @@ fn a_harness_config() {
         "{rest}defaults:\n  timeout: 5m\n  codeMode:\n    enabled: true\n    sandboxing:\n      {section}"
     ));
     let shared = format!("sandbox: &shared\n      {section}\n");
-    assert_reads_like_clean(format!("{shared}defaults: {{codeMode: {{sandboxing: *shared}}}}"));
+    assert_reads_like_clean(format!(
+        "{shared}defaults: {{codeMode: {{sandboxing: *shared}}}}"
+    ));
     assert_reads_like_clean(format!(
         "{shared}defaults: {{codeMode: &code {{sandboxing: {{<<: *shared}}}}}}\nmodels: [{{codeMode: *code}}]"
     ));

@@ -9,7 +9,12 @@ use crate::load::entry::List;
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(2026),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Up to `most` of `pieces` in a row.
@@ -67,23 +72,35 @@ const YAML: &[&str] = &[
 ];
 
 const ENTRY: &[&str] = &[
-    "a", "b", "git", "/", "/", ".", "..", "*", "**", "?", "!", "~", "$TMPDIR", "$", "${", "{a,b}", "[", "]", "[a]",
-    ",", "; ", " ", ":", ":-x", "|", "&", "#", "'", "\"", "\\", "é", "1", "null", "no", "-", "@", "unix:/", "\u{2028}",
+    "a", "b", "git", "/", "/", ".", "..", "*", "**", "?", "!", "~", "$TMPDIR", "$", "${", "{a,b}",
+    "[", "]", "[a]", ",", "; ", " ", ":", ":-x", "|", "&", "#", "'", "\"", "\\", "é", "1", "null",
+    "no", "-", "@", "unix:/", "\u{2028}",
 ];
 
 fn check(yaml: &str) -> Result<(), TestCaseError> {
     match try_yaml(yaml) {
-        Err(message) => prop_assert!(message.contains("p.yaml:") && !message.contains(char::is_control), "{message}"),
+        Err(message) => prop_assert!(
+            message.contains("p.yaml:") && !message.contains(char::is_control),
+            "{message}"
+        ),
         Ok(loaded) => {
             let shown = show(&loaded.policy);
             let again = try_yaml(&shown).map_err(TestCaseError::fail)?.policy;
             prop_assert_eq!(show(&again), shown);
             let patterns = |policy: &crate::Policy| {
-                policy.denied_paths.iter().map(|rule| rule.pattern.clone()).collect::<Vec<_>>()
+                policy
+                    .denied_paths
+                    .iter()
+                    .map(|rule| rule.pattern.clone())
+                    .collect::<Vec<_>>()
             };
             prop_assert_eq!(patterns(&again), patterns(&loaded.policy));
             prop_assert!(describe(&again).starts_with("Files"));
-            prop_assert!(lint(&again, &start()).iter().all(|warning| !warning.contains('\n')));
+            prop_assert!(
+                lint(&again, &start())
+                    .iter()
+                    .all(|warning| !warning.contains('\n'))
+            );
         }
     }
     Ok(())

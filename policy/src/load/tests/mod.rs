@@ -19,7 +19,11 @@ pub(crate) fn load_files(files: &[(&str, &[u8])], request: Request) -> Result<Lo
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
     }
-    load(&Request { policy: Some(folder.path().join(files[0].0)), ..request }).map_err(|error| error.to_string())
+    load(&Request {
+        policy: Some(folder.path().join(files[0].0)),
+        ..request
+    })
+    .map_err(|error| error.to_string())
 }
 
 pub(crate) fn try_yaml(yaml: impl AsRef<[u8]>) -> Result<Loaded, String> {
@@ -34,7 +38,13 @@ pub(crate) fn policy(yaml: impl AsRef<[u8]>) -> Policy {
 /// Folders that do not exist, so that only the rules decide.
 pub(crate) fn start() -> Start {
     let (folder, home) = ("/nowhere/home/project".into(), Some("/nowhere/home".into()));
-    Start { folder, home, temp: "/nowhere/tmp".into(), scratch: "/nowhere/tmp/run".into(), ..Start::here().unwrap() }
+    Start {
+        folder,
+        home,
+        temp: "/nowhere/tmp".into(),
+        scratch: "/nowhere/tmp/run".into(),
+        ..Start::here().unwrap()
+    }
 }
 
 /// `path` starts at the workspace, whose parent is the home folder.
@@ -44,5 +54,7 @@ pub(crate) fn allows(policy: &Policy, access: Access, path: impl AsRef<Path>) ->
         Ok(rest) => Path::new("/nowhere/home").join(rest),
         Err(_) => start.folder.join(path),
     };
-    Fence::new(policy.clone(), start).path(&PathRequest::new(&path, access, Actor::Program)).is_ok()
+    Fence::new(policy.clone(), start)
+        .path(&PathRequest::new(&path, access, Actor::Program))
+        .is_ok()
 }

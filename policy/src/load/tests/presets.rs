@@ -29,17 +29,35 @@ fn each_preset_grants_what_it_says() {
         let grants = [
             ('r', allows(&policy, Read, "/usr/share/x")),
             ('w', allows(&policy, Write, "a.txt")),
-            ('c', allows(&policy, Write, "~/.cache/go-build/00/a") && allows(&policy, Write, "~/.npm/_logs/a")),
-            ('n', policy.connect(&Endpoint::parse("example.com:443").unwrap()).is_ok()),
-            ('l', listens("127.0.0.1:0") && listens("[::1]:8080") && listens("localhost:80")),
+            (
+                'c',
+                allows(&policy, Write, "~/.cache/go-build/00/a")
+                    && allows(&policy, Write, "~/.npm/_logs/a"),
+            ),
+            (
+                'n',
+                policy
+                    .connect(&Endpoint::parse("example.com:443").unwrap())
+                    .is_ok(),
+            ),
+            (
+                'l',
+                listens("127.0.0.1:0") && listens("[::1]:8080") && listens("localhost:80"),
+            ),
             ('f', policy.fetch_modules),
         ];
         assert_eq!(
-            grants.map(|(letter, granted)| if granted { letter } else { '-' }).iter().collect::<String>(),
+            grants
+                .map(|(letter, granted)| if granted { letter } else { '-' })
+                .iter()
+                .collect::<String>(),
             expected,
             "{name}"
         );
-        assert!(allows(&policy, Write, "/nowhere/tmp/cpe-code-mode-1/content.json"), "{name}");
+        assert!(
+            allows(&policy, Write, "/nowhere/tmp/cpe-code-mode-1/content.json"),
+            "{name}"
+        );
         assert_eq!(listens("0.0.0.0:80"), name == "open");
         assert_eq!(policy.judges_commands(), name != "open");
         assert_eq!(loaded.warnings, [""; 0]);
@@ -63,20 +81,42 @@ fn every_preset_but_open_carries_the_guards() {
         "/etc/shadow",
     ];
     for name in names() {
-        let policy = policy(format!("extends: {name}\nallowedPaths: [/]\nallowNetwork: true"));
+        let policy = policy(format!(
+            "extends: {name}\nallowedPaths: [/]\nallowNetwork: true"
+        ));
         let is_open = name == "open";
         for path in secrets {
             assert_eq!(allows(&policy, Read, path), is_open, "{name} {path}");
         }
-        for path in [".git/config", "~/.bashrc", "~/.zshenv", "~/.config/fish/config.fish"] {
-            assert_eq!((allows(&policy, Read, path), allows(&policy, Write, path)), (true, is_open), "{name} {path}");
+        for path in [
+            ".git/config",
+            "~/.bashrc",
+            "~/.zshenv",
+            "~/.config/fish/config.fish",
+        ] {
+            assert_eq!(
+                (allows(&policy, Read, path), allows(&policy, Write, path)),
+                (true, is_open),
+                "{name} {path}"
+            );
         }
         for address in ["169.254.1.1:80", "[fe80::1]:80"] {
-            assert_eq!(policy.connect(&Endpoint::parse(address).unwrap()).is_ok(), is_open, "{name} {address}");
+            assert_eq!(
+                policy.connect(&Endpoint::parse(address).unwrap()).is_ok(),
+                is_open,
+                "{name} {address}"
+            );
         }
         assert_eq!(policy.variable("GITHUB_TOKEN").is_ok(), is_open);
-        assert!(["unsafe", "reflect", "C", "plugin"].iter().all(|path| policy.import(path, "").is_none() == is_open));
-        assert_eq!(policy.denied_operators.is_empty() && policy.denied_commands.is_empty(), is_open);
+        assert!(
+            ["unsafe", "reflect", "C", "plugin"]
+                .iter()
+                .all(|path| policy.import(path, "").is_none() == is_open)
+        );
+        assert_eq!(
+            policy.denied_operators.is_empty() && policy.denied_commands.is_empty(),
+            is_open
+        );
     }
 }
 
@@ -116,9 +156,16 @@ fn the_guards_leave_lookalikes_alone() {
 
 #[test]
 fn a_presets_file_loads_as_a_users_file_would() {
-    let from_file = policy(format!("extends: open\n{}", include_str!("../../../presets/guards.yaml")));
+    let from_file = policy(format!(
+        "extends: open\n{}",
+        include_str!("../../../presets/guards.yaml")
+    ));
     let rules = |policy: &Policy| {
-        policy.denied_paths.iter().map(|rule| (rule.pattern.clone(), rule.hint.clone())).collect::<Vec<_>>()
+        policy
+            .denied_paths
+            .iter()
+            .map(|rule| (rule.pattern.clone(), rule.hint.clone()))
+            .collect::<Vec<_>>()
     };
     assert_eq!(rules(&from_file), rules(&preset("locked")));
 }
@@ -126,7 +173,17 @@ fn a_presets_file_loads_as_a_users_file_would() {
 #[test]
 fn a_preset_rule_names_its_file_and_line() {
     let policy = preset("develop");
-    let rule = policy.denied_paths.iter().find(|rule| rule.text == "~/.aws").unwrap();
-    let line = include_str!("../../../presets/guards.yaml").lines().position(|line| line.ends_with("~/.aws")).unwrap();
-    assert_eq!(rule.origin.to_string(), format!("preset guards:{}", line + 1));
+    let rule = policy
+        .denied_paths
+        .iter()
+        .find(|rule| rule.text == "~/.aws")
+        .unwrap();
+    let line = include_str!("../../../presets/guards.yaml")
+        .lines()
+        .position(|line| line.ends_with("~/.aws"))
+        .unwrap();
+    assert_eq!(
+        rule.origin.to_string(),
+        format!("preset guards:{}", line + 1)
+    );
 }

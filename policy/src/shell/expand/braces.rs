@@ -35,23 +35,37 @@ struct Group<'w> {
 
 impl Judge<'_> {
     pub(super) fn braces<'w>(&mut self, word: &'w Word) -> Words<'w> {
-        let has = |sign| word.parts.iter().any(|part| matches!(part, Part::Bare(text) if text.contains(sign)));
+        let has = |sign| {
+            word.parts
+                .iter()
+                .any(|part| matches!(part, Part::Bare(text) if text.contains(sign)))
+        };
         if !has('{') || !has('}') {
             return vec![word.parts.iter().map(Piece::of).collect()];
         }
         let (mut words, mut open) = (vec![Vec::new()], Vec::<Group>::new());
         for piece in word.parts.iter().flat_map(at_signs) {
-            let sign = if let Piece::Text(text) = &piece { text.as_ref() } else { "" };
+            let sign = if let Piece::Text(text) = &piece {
+                text.as_ref()
+            } else {
+                ""
+            };
             words = match (sign, open.last_mut()) {
                 ("{", _) => {
-                    open.push(Group { before: words, alternatives: Vec::new() });
+                    open.push(Group {
+                        before: words,
+                        alternatives: Vec::new(),
+                    });
                     vec![Vec::new()]
                 }
                 (",", Some(group)) => {
                     group.alternatives.push(words);
                     vec![Vec::new()]
                 }
-                ("}", Some(_)) => open.pop().map(|group| self.close(group, words, word)).unwrap_or_default(),
+                ("}", Some(_)) => open
+                    .pop()
+                    .map(|group| self.close(group, words, word))
+                    .unwrap_or_default(),
                 _ => self.product(words, &[vec![piece]]),
             };
         }
@@ -70,12 +84,20 @@ impl Judge<'_> {
             _ => None,
         };
         let alternatives: Words = match sequence {
-            Some(items) => items.into_iter().map(|item| vec![Piece::Text(item.into())]).collect(),
+            Some(items) => items
+                .into_iter()
+                .map(|item| vec![Piece::Text(item.into())])
+                .collect(),
             None if group.alternatives.is_empty() => {
                 let words = self.as_text(group, last);
                 return self.product(words, &text("}"));
             }
-            None => group.alternatives.into_iter().flatten().chain(last).collect(),
+            None => group
+                .alternatives
+                .into_iter()
+                .flatten()
+                .chain(last)
+                .collect(),
         };
         self.needs_bash("braces", &word.source);
         self.product(group.before, &alternatives)
@@ -92,7 +114,11 @@ impl Judge<'_> {
     }
 
     fn product<'w>(&mut self, mut starts: Words<'w>, ends: &[Vec<Piece<'w>>]) -> Words<'w> {
-        let copied = if ends.len() == 1 { 0 } else { size(&starts).saturating_mul(ends.len()) };
+        let copied = if ends.len() == 1 {
+            0
+        } else {
+            size(&starts).saturating_mul(ends.len())
+        };
         if !self.spend(copied.saturating_add(size(ends).saturating_mul(starts.len()))) {
             return Vec::new();
         }
@@ -105,13 +131,25 @@ impl Judge<'_> {
             append(&mut word, end);
             word
         };
-        starts.iter().flat_map(|start| ends.iter().map(|end| join(start, end))).collect()
+        starts
+            .iter()
+            .flat_map(|start| ends.iter().map(|end| join(start, end)))
+            .collect()
     }
 }
 
 fn size(words: &[Vec<Piece>]) -> usize {
-    let piece = |piece: &Piece| if let Piece::Text(text) = piece { 4 + text.len() } else { 4 };
-    words.iter().map(|word| 10 + word.iter().map(piece).sum::<usize>()).sum()
+    let piece = |piece: &Piece| {
+        if let Piece::Text(text) = piece {
+            4 + text.len()
+        } else {
+            4
+        }
+    };
+    words
+        .iter()
+        .map(|word| 10 + word.iter().map(piece).sum::<usize>())
+        .sum()
 }
 
 fn text(text: &str) -> [Vec<Piece<'_>>; 1] {
@@ -129,28 +167,55 @@ fn append<'w>(word: &mut Vec<Piece<'w>>, pieces: &[Piece<'w>]) {
 
 /// Cuts unquoted text so that each brace and comma is a piece.
 fn at_signs(part: &Part) -> Vec<Piece<'_>> {
-    let Part::Bare(text) = part else { return vec![Piece::Part(part)] };
+    let Part::Bare(text) = part else {
+        return vec![Piece::Part(part)];
+    };
     let signs = ['{', ',', '}'];
-    let halves = text.split_inclusive(signs).map(|run| run.split_at(run.len() - usize::from(run.ends_with(signs))));
-    halves.flat_map(<[&str; 2]>::from).filter(|half| !half.is_empty()).map(|half| Piece::Text(half.into())).collect()
+    let halves = text
+        .split_inclusive(signs)
+        .map(|run| run.split_at(run.len() - usize::from(run.ends_with(signs))));
+    halves
+        .flat_map(<[&str; 2]>::from)
+        .filter(|half| !half.is_empty())
+        .map(|half| Piece::Text(half.into()))
+        .collect()
 }
 
 fn sequence(text: &str) -> Option<Vec<String>> {
     let mut bounds = text.splitn(3, "..");
     let (first, last) = (bounds.next()?, bounds.next()?);
-    let step = bounds.next().map_or(Some(1), |step| step.parse::<i64>().ok())?.unsigned_abs().max(1);
-    let letter = |text: &str| text.parse::<char>().ok().filter(char::is_ascii_alphabetic).map(|c| c as i64);
+    let step = bounds
+        .next()
+        .map_or(Some(1), |step| step.parse::<i64>().ok())?
+        .unsigned_abs()
+        .max(1);
+    let letter = |text: &str| {
+        text.parse::<char>()
+            .ok()
+            .filter(char::is_ascii_alphabetic)
+            .map(|c| c as i64)
+    };
     let letters = letter(first).zip(letter(last));
     let (from, to) = letters.or(first.parse().ok().zip(last.parse().ok()))?;
     let steps = from.abs_diff(to) / step;
     if steps > LONGEST_SEQUENCE {
         return Some(vec![SOME_NAME.into()]);
     }
-    let is_padded = [first, last].iter().any(|bound| bound.len() > 1 && bound.starts_with('0'));
-    let width = if is_padded { first.len().max(last.len()).min(255) } else { 0 };
+    let is_padded = [first, last]
+        .iter()
+        .any(|bound| bound.len() > 1 && bound.starts_with('0'));
+    let width = if is_padded {
+        first.len().max(last.len()).min(255)
+    } else {
+        0
+    };
     let item = |count: u64| {
         let number = i128::from(from) + i128::from(count * step) * if from <= to { 1 } else { -1 };
-        if letters.is_some() { char::from(number as u8).to_string() } else { format!("{number:0width$}") }
+        if letters.is_some() {
+            char::from(number as u8).to_string()
+        } else {
+            format!("{number:0width$}")
+        }
     };
     Some((0..=steps).map(item).collect())
 }

@@ -15,9 +15,18 @@ const MOST_MATCHES: usize = 2_000;
 impl Judge<'_> {
     /// Sorted; empty when nothing matches or the glob is not known.
     pub(super) fn glob(&mut self, glob: &str, state: &State) -> Vec<String> {
-        let folder = state.folder.as_deref().or(glob.starts_with('/').then_some(Path::new("/")));
-        let Some(folder) = folder.filter(|_| is_exact(glob) && glob.len() < 4096) else { return Vec::new() };
-        let mut search = Search { folder, state, entries: 0 };
+        let folder = state
+            .folder
+            .as_deref()
+            .or(glob.starts_with('/').then_some(Path::new("/")));
+        let Some(folder) = folder.filter(|_| is_exact(glob) && glob.len() < 4096) else {
+            return Vec::new();
+        };
+        let mut search = Search {
+            folder,
+            state,
+            entries: 0,
+        };
         let found = search.all(glob);
         self.spend(search.entries * (2 + glob.len() / 16));
         found.unwrap_or_else(|| vec![unescaped(glob, Some(SOME_NAME))])
@@ -34,13 +43,18 @@ impl Search<'_> {
     fn all(&mut self, glob: &str) -> Option<Vec<String>> {
         let mut paths = vec![String::new()];
         for component in glob.split_inclusive('/') {
-            let (name, slash) = component.split_at(component.len() - usize::from(component.ends_with('/')));
+            let (name, slash) =
+                component.split_at(component.len() - usize::from(component.ends_with('/')));
             let mut next = Vec::new();
             for path in paths {
                 if name == "**" && self.state.options.glob_star {
                     next.extend(self.beneath(path, slash)?);
                 } else if has_wildcard(name) {
-                    next.extend(self.names(&path, name)?.into_iter().map(|name| format!("{path}{name}{slash}")));
+                    next.extend(
+                        self.names(&path, name)?
+                            .into_iter()
+                            .map(|name| format!("{path}{name}{slash}")),
+                    );
                 } else {
                     self.entries += 1;
                     next.push(format!("{path}{}", unescaped(component, None)));
@@ -59,13 +73,18 @@ impl Search<'_> {
         let sees_hidden = self.state.options.dot_glob || glob.starts_with('.');
         let mut names = Vec::new();
         self.entries += 10;
-        for entry in fs::read_dir(self.folder.join(path)).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(self.folder.join(path))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             self.entries += 1;
             if self.entries > MOST_ENTRIES / (1 + glob.len() / 64) {
                 return None;
             }
             let name = entry.file_name().to_string_lossy().into_owned();
-            if (sees_hidden || !name.starts_with('.')) && wildcard::matches(&glob, name.as_bytes()) {
+            if (sees_hidden || !name.starts_with('.')) && wildcard::matches(&glob, name.as_bytes())
+            {
                 names.push(name);
             }
         }
@@ -78,7 +97,12 @@ impl Search<'_> {
         while let Some(path) = pending.pop() {
             for name in self.names(&path, "*")? {
                 let child = format!("{path}{name}");
-                if self.folder.join(&child).symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+                if self
+                    .folder
+                    .join(&child)
+                    .symlink_metadata()
+                    .is_ok_and(|metadata| metadata.is_dir())
+                {
                     pending.push(child + "/");
                 } else if slash.is_empty() {
                     found.push(child);
@@ -101,7 +125,9 @@ fn unescaped(glob: &str, stand_in: Option<char>) -> String {
         text.extend(match c {
             '\\' => chars.next(),
             '*' | '?' => stand_in.or(Some(c)),
-            '[' if stand_in.is_some() && chars.as_str().contains(']') => chars.find(|c| *c == ']').and(stand_in),
+            '[' if stand_in.is_some() && chars.as_str().contains(']') => {
+                chars.find(|c| *c == ']').and(stand_in)
+            }
             c => Some(c),
         });
     }
@@ -119,5 +145,9 @@ pub(super) fn with_ranges(glob: &str) -> String {
         ("[:space:]", " \t-\r"),
         ("[:punct:]", "\"-/!:-@[-`{-~"),
     ];
-    CLASSES.iter().fold(glob.to_owned(), |glob, (name, ranges)| glob.replace(name, ranges))
+    CLASSES
+        .iter()
+        .fold(glob.to_owned(), |glob, (name, ranges)| {
+            glob.replace(name, ranges)
+        })
 }

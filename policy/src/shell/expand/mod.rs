@@ -51,7 +51,10 @@ impl Field {
 
 impl Judge<'_> {
     pub(super) fn words(&mut self, words: &[Word], state: &mut State) -> Vec<Argument> {
-        words.iter().flat_map(|word| self.word(word, state)).collect()
+        words
+            .iter()
+            .flat_map(|word| self.word(word, state))
+            .collect()
     }
 
     pub(super) fn word(&mut self, word: &Word, state: &mut State) -> Vec<Argument> {
@@ -59,8 +62,16 @@ impl Judge<'_> {
         for pieces in self.braces(word) {
             let chunks = self.pieces(&pieces, false, state);
             for field in fields(chunks, &self.separators(state)) {
-                let found = if field.has_wildcard { self.glob(&field.glob, state) } else { Vec::new() };
-                let argument = |text, found| Argument { text, source: Rc::clone(&word.source), found };
+                let found = if field.has_wildcard {
+                    self.glob(&field.glob, state)
+                } else {
+                    Vec::new()
+                };
+                let argument = |text, found| Argument {
+                    text,
+                    source: Rc::clone(&word.source),
+                    found,
+                };
                 if !self.spend(10 * (1 + found.len())) {
                     return arguments;
                 }
@@ -79,7 +90,11 @@ impl Judge<'_> {
     }
 
     fn chunks(&mut self, parts: &[Part], state: &mut State) -> Vec<Chunk> {
-        self.pieces(&parts.iter().map(Piece::of).collect::<Vec<_>>(), true, state)
+        self.pieces(
+            &parts.iter().map(Piece::of).collect::<Vec<_>>(),
+            true,
+            state,
+        )
     }
 
     fn pieces(&mut self, pieces: &[Piece], is_value: bool, state: &mut State) -> Vec<Chunk> {
@@ -88,12 +103,23 @@ impl Judge<'_> {
             let done = chunks.len();
             match piece {
                 Piece::Text(text) if text.contains('~') => {
-                    self.tildes(text, (at == 0, at + 1 == pieces.len()), is_value, state, &mut chunks);
+                    self.tildes(
+                        text,
+                        (at == 0, at + 1 == pieces.len()),
+                        is_value,
+                        state,
+                        &mut chunks,
+                    );
                 }
                 Piece::Text(text) => chunks.push(Chunk::Bare(text.to_string())),
                 Piece::Part(part) => self.part(part, state, &mut chunks),
             }
-            if !self.spend(chunks[done..].iter().map(|chunk| 1 + chunk.text().len()).sum()) {
+            if !self.spend(
+                chunks[done..]
+                    .iter()
+                    .map(|chunk| 1 + chunk.text().len())
+                    .sum(),
+            ) {
                 return Vec::new();
             }
         }
@@ -104,9 +130,13 @@ impl Judge<'_> {
         match part {
             Part::Bare(text) => chunks.push(Chunk::Bare(text.clone())),
             Part::Quoted(text) => chunks.push(Chunk::Quoted(text.clone())),
-            Part::Parameter { parameter, quoted } => chunks.extend(self.parameter(parameter, *quoted, state)),
+            Part::Parameter { parameter, quoted } => {
+                chunks.extend(self.parameter(parameter, *quoted, state))
+            }
             Part::Substitution { list, quoted } => {
-                let output = self.substitution(list, state).unwrap_or_else(|| UNKNOWN.into());
+                let output = self
+                    .substitution(list, state)
+                    .unwrap_or_else(|| UNKNOWN.into());
                 chunks.push(Chunk::value(output, *quoted));
             }
             Part::Process(list) => {
@@ -123,16 +153,29 @@ impl Judge<'_> {
     }
 
     /// `~` counts at the start of a word, and in an assignment also after `=` and `:`.
-    fn tildes(&self, text: &str, (first, last): (bool, bool), is_value: bool, state: &State, chunks: &mut Vec<Chunk>) {
+    fn tildes(
+        &self,
+        text: &str,
+        (first, last): (bool, bool),
+        is_value: bool,
+        state: &State,
+        chunks: &mut Vec<Chunk>,
+    ) {
         let name = name_length(text);
         let assigns = first && !is_value && name > 0 && text[name..].starts_with('=');
         let (name, value) = text.split_at(if assigns { name + 1 } else { 0 });
         chunks.push(Chunk::Bare(name.to_owned()));
-        for (at, entry) in value.split_inclusive(|c| c == ':' && (is_value || assigns)).enumerate() {
+        for (at, entry) in value
+            .split_inclusive(|c| c == ':' && (is_value || assigns))
+            .enumerate()
+        {
             let end = entry.find(['/', ':']).or(last.then_some(entry.len()));
             match end.filter(|_| (first || at > 0) && entry.starts_with('~')) {
                 Some(end) => {
-                    chunks.extend([Chunk::Quoted(self.home(&entry[1..end], state)), Chunk::Bare(entry[end..].into())]);
+                    chunks.extend([
+                        Chunk::Quoted(self.home(&entry[1..end], state)),
+                        Chunk::Bare(entry[end..].into()),
+                    ]);
                 }
                 None => chunks.push(Chunk::Bare(entry.to_owned())),
             }
@@ -167,9 +210,16 @@ impl Judge<'_> {
         while let Some(start) = rest.find(|c: char| c.is_ascii_alphabetic() || c == '_') {
             let (name, after) = rest[start..].split_at(name_length(&rest[start..]));
             let sign = after.trim_start();
-            let sign = ["<<", ">>"].iter().find_map(|shift| sign.strip_prefix(shift)).unwrap_or(sign);
-            let assigns = sign.trim_start_matches(['+', '-', '*', '/', '%', '&', '|', '^']).starts_with('=');
-            let steps = ["++", "--"].iter().any(|step| sign.starts_with(step) || rest[..start].ends_with(step));
+            let sign = ["<<", ">>"]
+                .iter()
+                .find_map(|shift| sign.strip_prefix(shift))
+                .unwrap_or(sign);
+            let assigns = sign
+                .trim_start_matches(['+', '-', '*', '/', '%', '&', '|', '^'])
+                .starts_with('=');
+            let steps = ["++", "--"]
+                .iter()
+                .any(|step| sign.starts_with(step) || rest[..start].ends_with(step));
             if steps || assigns && !sign.starts_with("==") {
                 self.set(name, vec![SOME_NAME.into()], state);
             }
@@ -180,7 +230,11 @@ impl Judge<'_> {
 
 impl Chunk {
     fn value(text: String, quoted: bool) -> Self {
-        if quoted { Self::Quoted(text) } else { Self::Expanded(text) }
+        if quoted {
+            Self::Quoted(text)
+        } else {
+            Self::Expanded(text)
+        }
     }
 
     fn text(&self) -> &str {
@@ -194,7 +248,10 @@ impl Chunk {
 fn joined(chunks: Vec<Chunk>) -> Field {
     let mut field = Field::default();
     for chunk in chunks {
-        chunk.text().chars().for_each(|c| field.push(c, matches!(chunk, Chunk::Quoted(_))));
+        chunk
+            .text()
+            .chars()
+            .for_each(|c| field.push(c, matches!(chunk, Chunk::Quoted(_))));
     }
     field
 }
@@ -209,7 +266,9 @@ fn fields(chunks: Vec<Chunk>, separators: &str) -> Vec<Field> {
                 let field = current.get_or_insert_default();
                 text.chars().for_each(|c| field.push(c, true));
             }
-            Chunk::Bare(text) => text.chars().for_each(|c| current.get_or_insert_default().push(c, false)),
+            Chunk::Bare(text) => text
+                .chars()
+                .for_each(|c| current.get_or_insert_default().push(c, false)),
             Chunk::Expanded(_) if separators.contains(UNKNOWN) || separators.len() > 64 => {
                 current.get_or_insert_default().push(UNKNOWN, true);
             }

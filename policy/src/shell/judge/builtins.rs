@@ -19,14 +19,21 @@ const PUSHED: &str = "DIRSTACK";
 
 impl Judge<'_> {
     pub(super) fn builtin_or_program(&mut self, argv: &[Argument], state: State) -> States {
-        let Some((name, arguments)) = argv.split_first().filter(|(name, _)| lists(BUILTINS, &name.text)) else {
+        let Some((name, arguments)) = argv
+            .split_first()
+            .filter(|(name, _)| lists(BUILTINS, &name.text))
+        else {
             self.program(argv, &state);
             return vec![state.ending(None)];
         };
         let call = Call::new(&name.text, arguments, state.folder.as_deref());
-        let runs_builtin = call.operands.first().is_some_and(|first| lists(BUILTINS, &first.text));
+        let runs_builtin = call
+            .operands
+            .first()
+            .is_some_and(|first| lists(BUILTINS, &first.text));
         if lists("command builtin", call.name) && call.flags.is_empty() && runs_builtin {
-            let after = self.nested(|judge| judge.builtin_or_program(&call.operands, state.clone()));
+            let after =
+                self.nested(|judge| judge.builtin_or_program(&call.operands, state.clone()));
             return after.unwrap_or_else(|| vec![state]);
         }
         match call.name {
@@ -47,18 +54,42 @@ impl Judge<'_> {
             "break" | "continue" if first.is_some() => state = self.jump(Jump::OuterLoop, state),
             "break" => state = self.jump(Jump::Break, state),
             "continue" => state = self.jump(Jump::Continue, state),
-            "export" | "local" | "declare" | "typeset" | "readonly" => self.declare(call, &mut state),
-            "unset" if call.has("-f") => call.operands.iter().for_each(|name| forget_function(name, &mut state)),
-            "unset" => call.operands.iter().for_each(|name| self.unset(name, &mut state)),
+            "export" | "local" | "declare" | "typeset" | "readonly" => {
+                self.declare(call, &mut state)
+            }
+            "unset" if call.has("-f") => call
+                .operands
+                .iter()
+                .for_each(|name| forget_function(name, &mut state)),
+            "unset" => call
+                .operands
+                .iter()
+                .for_each(|name| self.unset(name, &mut state)),
             "read" | "mapfile" | "readarray" => {
-                call.values("-a").chain(&call.operands).for_each(|name| self.forget(name, &mut state));
+                call.values("-a")
+                    .chain(&call.operands)
+                    .for_each(|name| self.forget(name, &mut state));
             }
-            "getopts" => call.operands.iter().skip(1).take(1).for_each(|name| self.forget(name, &mut state)),
+            "getopts" => call
+                .operands
+                .iter()
+                .skip(1)
+                .take(1)
+                .for_each(|name| self.forget(name, &mut state)),
             "printf" if first.is_some_and(|flag| flag.text.starts_with("-v")) => {
-                let attached = first.map(|flag| flag.with(&flag.text[2..])).filter(|name| !name.text.is_empty());
-                attached.iter().chain(call.operands.get(1)).take(1).for_each(|name| self.forget(name, &mut state));
+                let attached = first
+                    .map(|flag| flag.with(&flag.text[2..]))
+                    .filter(|name| !name.text.is_empty());
+                attached
+                    .iter()
+                    .chain(call.operands.get(1))
+                    .take(1)
+                    .for_each(|name| self.forget(name, &mut state));
             }
-            "let" => call.operands.iter().for_each(|expression| self.calculate(&expression.text, &mut state)),
+            "let" => call
+                .operands
+                .iter()
+                .for_each(|expression| self.calculate(&expression.text, &mut state)),
             "set" => self.set_options(call.arguments, &mut state),
             "shopt" if call.has("-s") => {
                 let names = |option| call.operands.iter().any(|name| name.text == option);
@@ -78,7 +109,9 @@ impl Judge<'_> {
 
     fn jump(&mut self, jump: Jump, state: State) -> State {
         // Outside a function, `return` is an error that the script goes on from.
-        if jump == Jump::Return && !self.is_in_function() || jump != Jump::Return && self.scope.loops == 0 {
+        if jump == Jump::Return && !self.is_in_function()
+            || jump != Jump::Return && self.scope.loops == 0
+        {
             return state;
         }
         self.scope.jumps.push((jump, state.clone()));
@@ -91,8 +124,10 @@ impl Judge<'_> {
         let here = self.scalar("PWD", &state).unwrap_or_else(|| UNKNOWN.into());
         let mut pushed = self.values(PUSHED, &state).to_vec();
         self.spend(pushed.len());
-        let named =
-            |text: Option<String>| Argument { text: text.unwrap_or(UNKNOWN.into()), ..Argument::new(call.name) };
+        let named = |text: Option<String>| Argument {
+            text: text.unwrap_or(UNKNOWN.into()),
+            ..Argument::new(call.name)
+        };
         let target = match (call.name, call.operands.first()) {
             ("cd", None) => named(self.scalar("HOME", &state)),
             ("cd", Some(dash)) if dash.text == "-" => named(self.scalar("OLDPWD", &state)),
@@ -104,30 +139,50 @@ impl Judge<'_> {
             ("popd", None) if call.flags.is_empty() => named(pushed.pop()),
             _ => named(None),
         };
-        self.path(Use::List, &Argument { found: false, ..target.clone() }, &state);
+        self.path(
+            Use::List,
+            &Argument {
+                found: false,
+                ..target.clone()
+            },
+            &state,
+        );
         let target = self.searched(target, &state);
         let folder = self.absolute(&target, &state).map(|folder| {
             // Without -P, `..` goes back along the way that the shell came, not through links.
             let real = call.has("-P").then(|| folder.canonicalize().ok()).flatten();
             real.unwrap_or_else(|| clean(&folder))
         });
-        let is_sure = folder.as_deref().is_some_and(|folder| self.is_folder(folder)) && call.operands.len() < 2;
+        let is_sure = folder
+            .as_deref()
+            .is_some_and(|folder| self.is_folder(folder))
+            && call.operands.len() < 2;
         moved.folder = folder.map(Rc::from);
         self.put("PWD", None, &mut moved);
         self.set("OLDPWD", vec![here], &mut moved);
         if call.name != "cd" {
             self.set(PUSHED, pushed, &mut moved);
         }
-        [moved.ending(Some(true))].into_iter().chain((!is_sure).then(|| state.ending(Some(false)))).collect()
+        [moved.ending(Some(true))]
+            .into_iter()
+            .chain((!is_sure).then(|| state.ending(Some(false))))
+            .collect()
     }
 
     /// `cd` looks for a plain name in the folders of `CDPATH` first.
     fn searched(&mut self, target: Argument, state: &State) -> Argument {
         let is_plain = !matches!(target.text.split('/').next(), Some("" | "." | ".."));
-        let Some(folders) = self.scalar("CDPATH", state).filter(|_| is_plain) else { return target };
-        for folder in folders.split(':').map(|folder| if folder.is_empty() { "." } else { folder }) {
+        let Some(folders) = self.scalar("CDPATH", state).filter(|_| is_plain) else {
+            return target;
+        };
+        for folder in folders
+            .split(':')
+            .map(|folder| if folder.is_empty() { "." } else { folder })
+        {
             let candidate = target.with(folder).join(&target.text);
-            let is_there = self.absolute(&candidate, state).is_none_or(|path| self.is_folder(&path));
+            let is_there = self
+                .absolute(&candidate, state)
+                .is_none_or(|path| self.is_folder(&path));
             if is_there || !self.spend(50 + candidate.text.len()) {
                 return candidate;
             }
@@ -141,9 +196,15 @@ impl Judge<'_> {
         if call.has("-f -F -p") {
             return;
         }
-        let (converts, exports) = (call.has("-i -l -u -A"), call.name == "export" || call.has("-x"));
+        let (converts, exports) = (
+            call.has("-i -l -u -A"),
+            call.name == "export" || call.has("-x"),
+        );
         for operand in &call.operands {
-            let (name, value) = operand.text.split_once('=').map_or((&*operand.text, None), |(a, b)| (a, Some(b)));
+            let (name, value) = operand
+                .text
+                .split_once('=')
+                .map_or((&*operand.text, None), |(a, b)| (a, Some(b)));
             if !is_name(name) {
                 state.options.sourced = true;
                 continue;
@@ -154,7 +215,9 @@ impl Judge<'_> {
             match value {
                 _ if converts => self.set(name, vec![UNKNOWN.into()], state),
                 Some(value) => self.set(name, vec![value.to_owned()], state),
-                None if is_local && !operand.source.contains('=') => self.set(name, Vec::new(), state),
+                None if is_local && !operand.source.contains('=') => {
+                    self.set(name, Vec::new(), state)
+                }
                 None => {}
             }
             if exports {
@@ -164,7 +227,14 @@ impl Judge<'_> {
     }
 
     pub(super) fn export(&mut self, name: &str, state: &mut State) {
-        self.put(name, Some(Variable { values: self.values(name, state), exported: true }), state);
+        self.put(
+            name,
+            Some(Variable {
+                values: self.values(name, state),
+                exported: true,
+            }),
+            state,
+        );
     }
 
     fn unset(&mut self, name: &Argument, state: &mut State) {
@@ -188,14 +258,23 @@ impl Judge<'_> {
 
     fn set_options(&mut self, mut arguments: &[Argument], state: &mut State) {
         let mut has_parameters = false;
-        while let Some(option) = arguments.first().filter(|word| word.text.starts_with(['-', '+'])) {
+        while let Some(option) = arguments
+            .first()
+            .filter(|word| word.text.starts_with(['-', '+']))
+        {
             arguments = &arguments[1..];
             if option.text == "--" {
                 has_parameters = true;
                 break;
             }
-            let long = option.text.contains('o').then(|| arguments.split_off_first()).flatten();
-            let names = |letter, name| option.text.contains(letter) || long.is_some_and(|long| long.text == name);
+            let long = option
+                .text
+                .contains('o')
+                .then(|| arguments.split_off_first())
+                .flatten();
+            let names = |letter, name| {
+                option.text.contains(letter) || long.is_some_and(|long| long.text == name)
+            };
             if names('e', "errexit") {
                 state.options.exit_on_error = option.text.starts_with('-');
             }
@@ -204,7 +283,11 @@ impl Judge<'_> {
             }
         }
         if has_parameters || !arguments.is_empty() {
-            self.set(PARAMETERS, arguments.iter().map(|word| word.text.clone()).collect(), state);
+            self.set(
+                PARAMETERS,
+                arguments.iter().map(|word| word.text.clone()).collect(),
+                state,
+            );
         }
     }
 
@@ -223,13 +306,20 @@ impl Judge<'_> {
 
     /// A trap is judged with what is known at the script's end, when most of them run.
     fn trap(&mut self, call: &Call, state: &State) {
-        let [action, signals @ ..] = call.operands.as_slice() else { return };
+        let [action, signals @ ..] = call.operands.as_slice() else {
+            return;
+        };
         if signals.is_empty() || action.text == "-" {
         } else if !action.is_exact() {
             self.refuse(action.shown(), refusals::UNKNOWN_SCRIPT);
-        } else if signals.iter().any(|signal| lists("RETURN DEBUG", &signal.text)) {
+        } else if signals
+            .iter()
+            .any(|signal| lists("RETURN DEBUG", &signal.text))
+        {
             self.nested(|judge| {
-                judge.subshell(vec![state.clone()], |judge, states| judge.source(&action.text, states))
+                judge.subshell(vec![state.clone()], |judge, states| {
+                    judge.source(&action.text, states)
+                })
             });
         } else {
             self.scope.traps.push(action.text.clone());
@@ -239,7 +329,10 @@ impl Judge<'_> {
 
 fn renames(call: &Call) -> bool {
     match call.name {
-        "alias" => call.operands.iter().any(|word| word.text.contains(['=', UNKNOWN])),
+        "alias" => call
+            .operands
+            .iter()
+            .any(|word| word.text.contains(['=', UNKNOWN])),
         "hash" => call.has("-p"),
         "enable" => !call.operands.is_empty(),
         "declare" | "local" | "typeset" => call.has("-n"),

@@ -91,7 +91,10 @@ struct Stream {
 
 impl Stream {
     fn and(self, other: Self) -> Self {
-        Self { download: self.download || other.download, destroys_data: self.destroys_data || other.destroys_data }
+        Self {
+            download: self.download || other.download,
+            destroys_data: self.destroys_data || other.destroys_data,
+        }
     }
 }
 
@@ -120,8 +123,17 @@ impl<'f> Judge<'f> {
     pub fn admits(&mut self, text: &str) -> bool {
         self.budget += text.len() * BUDGET_PER_BYTE;
         let length = text.chars().count() as u64;
-        let limit = self.fence.policy().limits.max_command_length.filter(|limit| length > *limit);
-        limit.inspect(|limit| self.refuse(refusals::excerpt(text), refusals::too_long(length, *limit))).is_none()
+        let limit = self
+            .fence
+            .policy()
+            .limits
+            .max_command_length
+            .filter(|limit| length > *limit);
+        limit
+            .inspect(|limit| {
+                self.refuse(refusals::excerpt(text), refusals::too_long(length, *limit))
+            })
+            .is_none()
     }
 
     pub fn verdict(mut self) -> Verdict {
@@ -130,7 +142,9 @@ impl<'f> Judge<'f> {
             self.refused.clear();
             self.refuse("the script", refusals::TOO_COMPLEX);
         }
-        self.verdict.denials.sort_by_key(|denial| denial.kind == Kind::Unlisted);
+        self.verdict
+            .denials
+            .sort_by_key(|denial| denial.kind == Kind::Unlisted);
         self.verdict
     }
 
@@ -141,7 +155,11 @@ impl<'f> Judge<'f> {
 
     /// Judges the script of a new shell.
     pub fn script(&mut self, text: &str, dialect: Dialect, state: State) {
-        let scope = Scope { is_posix: self.is_posix(dialect), launched: self.scope.launched, ..Scope::default() };
+        let scope = Scope {
+            is_posix: self.is_posix(dialect),
+            launched: self.scope.launched,
+            ..Scope::default()
+        };
         let outer = std::mem::replace(&mut self.scope, scope);
         let mut states = self.source(text, vec![state]);
         // What has not run yet may still run: by a trap, or in a way that the judge cannot see.
@@ -170,36 +188,61 @@ impl<'f> Judge<'f> {
                 self.refuse("the script", refusals::TOO_DEEP);
                 return states;
             }
-            Err(ParseError::Syntax { line, problem, hint }) => {
-                let faulty = text.split('\n').nth(line - 1).filter(|line| !line.is_empty()).unwrap_or(text);
-                self.refuse(refusals::excerpt(faulty), refusals::syntax(line, &problem, hint));
+            Err(ParseError::Syntax {
+                line,
+                problem,
+                hint,
+            }) => {
+                let faulty = text
+                    .split('\n')
+                    .nth(line - 1)
+                    .filter(|line| !line.is_empty())
+                    .unwrap_or(text);
+                self.refuse(
+                    refusals::excerpt(faulty),
+                    refusals::syntax(line, &problem, hint),
+                );
                 return states;
             }
         };
-        script.operators.iter().for_each(|operator| self.operator(*operator));
-        script.bash_only.inspect(|construct| self.needs_bash(construct, text));
+        script
+            .operators
+            .iter()
+            .for_each(|operator| self.operator(*operator));
+        script
+            .bash_only
+            .inspect(|construct| self.needs_bash(construct, text));
         self.list(&script.list, states)
     }
 
     fn operator(&mut self, used: Operator) {
         let rules = &self.fence.policy().denied_operators;
-        if let Some(rule) = last_match(rules, |rule| [used, Operator::Any].contains(&rule.pattern)) {
+        if let Some(rule) = last_match(rules, |rule| [used, Operator::Any].contains(&rule.pattern))
+        {
             let (sign, hint) = used.describe();
             let hint = rule.hint.clone().unwrap_or_else(|| hint.into()).into();
             self.refuse(
                 format!("the operator {sign}"),
-                Wording { hint, ..Wording::denied_by("deniedOperators", rule) },
+                Wording {
+                    hint,
+                    ..Wording::denied_by("deniedOperators", rule)
+                },
             );
         }
     }
 
     fn is_posix(&self, dialect: Dialect) -> bool {
-        let is_bash = |file: PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with("bash"));
+        let is_bash = |file: PathBuf| {
+            file.file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with("bash"))
+        };
         match dialect {
             Dialect::Bash | Dialect::NearBash => false,
             Dialect::Posix => true,
             // On macOS and under Git for Windows, `sh` is bash by another name.
-            Dialect::Sh => cfg!(target_os = "linux") && !std::fs::canonicalize("/bin/sh").is_ok_and(is_bash),
+            Dialect::Sh => {
+                cfg!(target_os = "linux") && !std::fs::canonicalize("/bin/sh").is_ok_and(is_bash)
+            }
         }
     }
 
@@ -210,7 +253,10 @@ impl<'f> Judge<'f> {
     }
 
     pub fn inherited(&self, name: &str, state: &State) -> Option<&str> {
-        self.environment.get(name).filter(|_| !state.options.without_environment).map(String::as_str)
+        self.environment
+            .get(name)
+            .filter(|_| !state.options.without_environment)
+            .map(String::as_str)
     }
 
     /// False once the budget is used up; the verdict is then a refusal.
@@ -236,7 +282,10 @@ impl<'f> Judge<'f> {
 
     fn deny(&mut self, denial: Denial) {
         self.spend(denial.target.len());
-        if self.refused.insert((denial.operation, denial.target.clone(), denial.rule.clone())) {
+        if self
+            .refused
+            .insert((denial.operation, denial.target.clone(), denial.rule.clone()))
+        {
             self.verdict.denials.push(denial);
         }
     }
@@ -244,17 +293,27 @@ impl<'f> Judge<'f> {
     /// Refuses `target` if the policy has this check, and tells whether it did.
     fn check(&mut self, check: Check, target: impl Into<String>) -> bool {
         let rule = self.fence.check_rule(check).filter(|rule| !rule.exception);
-        rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule))).is_some()
+        rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule)))
+            .is_some()
     }
 
     fn record(&mut self, argv: &[Argument], folder: Option<&Path>, rule: Option<&CommandRule>) {
         let argv: Vec<String> = argv.iter().map(|word| word.shown().to_owned()).collect();
         if let Some(&at) = self.found.get(&argv) {
-            self.verdict.commands[at].folder.take_if(|earlier| Some(earlier.as_path()) != folder);
+            self.verdict.commands[at]
+                .folder
+                .take_if(|earlier| Some(earlier.as_path()) != folder);
         } else {
             self.found.insert(argv.clone(), self.verdict.commands.len());
-            let (rule, origin) = rule.map(|rule| (rule.label("allowedCommands"), rule.origin.clone())).unzip();
-            self.verdict.commands.push(FoundCommand { argv, folder: folder.map(Path::to_owned), rule, origin });
+            let (rule, origin) = rule
+                .map(|rule| (rule.label("allowedCommands"), rule.origin.clone()))
+                .unzip();
+            self.verdict.commands.push(FoundCommand {
+                argv,
+                folder: folder.map(Path::to_owned),
+                rule,
+                origin,
+            });
         }
     }
 

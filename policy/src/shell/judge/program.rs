@@ -11,45 +11,93 @@ use crate::command::git::setting_runs_program;
 use crate::command::program::{Program, is_path};
 use crate::command::tools::variables::{HAZARDS, Harm, INERT};
 use crate::command::tools::{Dialect, Operands, lists};
-use crate::command::{Allowance, Argument, Call, Check, CommandRule, Match, Rules, SOME_NAME, is_exact};
+use crate::command::{
+    Allowance, Argument, Call, Check, CommandRule, Match, Rules, SOME_NAME, is_exact,
+};
 use crate::shell::state::{PARAMETERS, State};
 use crate::wording::Wording;
 
 impl<'f> Judge<'f> {
     pub(in crate::shell) fn program(&mut self, argv: &[Argument], state: &State) {
-        let Some((word, arguments)) = argv.split_first() else { return };
-        if !word.is_placed() || word.text.rsplit('/').next().is_some_and(|name| !is_exact(name)) {
+        let Some((word, arguments)) = argv.split_first() else {
+            return;
+        };
+        if !word.is_placed()
+            || word
+                .text
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| !is_exact(name))
+        {
             self.printed = None;
             return self.refuse(refusals::command_line(argv), refusals::UNKNOWN_COMMAND);
         }
-        let search_path = self.scalar("PATH", state).filter(|path| self.fence.start().search_path != **path);
+        let search_path = self
+            .scalar("PATH", state)
+            .filter(|path| self.fence.start().search_path != **path);
         self.spend(search_path.as_ref().map_or(0, |path| path.len() * 4));
         let word = word.text.replace(SOME_NAME, STAND_IN);
-        let program = Program::new(self.fence, &word, state.folder.as_deref(), search_path.as_deref());
-        self.known_program(&program, argv, &Call::new(&program.name, arguments, state.folder.as_deref()), state);
+        let program = Program::new(
+            self.fence,
+            &word,
+            state.folder.as_deref(),
+            search_path.as_deref(),
+        );
+        self.known_program(
+            &program,
+            argv,
+            &Call::new(&program.name, arguments, state.folder.as_deref()),
+            state,
+        );
     }
 
-    pub(super) fn known_program(&mut self, program: &Program, argv: &[Argument], call: &Call, state: &State) {
-        let size: usize = argv.iter().map(|word| 10 + word.text.len() + word.shown().len()).sum();
+    pub(super) fn known_program(
+        &mut self,
+        program: &Program,
+        argv: &[Argument],
+        call: &Call,
+        state: &State,
+    ) {
+        let size: usize = argv
+            .iter()
+            .map(|word| 10 + word.text.len() + word.shown().len())
+            .sum();
         if !self.spend(100 + 30 * call.flags.len() + size) {
             return;
         }
         let is_denied = self.is_denied(program, argv, call, |_| true);
-        let allowance = Rules { fence: self.fence, program, call }.allowance();
-        let rule = if let Allowance::By(rule) = allowance { Some(rule) } else { None };
+        let allowance = Rules {
+            fence: self.fence,
+            program,
+            call,
+        }
+        .allowance();
+        let rule = if let Allowance::By(rule) = allowance {
+            Some(rule)
+        } else {
+            None
+        };
         self.record(argv, state.folder.as_deref(), rule);
         self.variables(call, rule, state);
         self.runs += 1;
         let runs = self.runs;
         let effects = effects(call);
-        let wraps =
-            effects.iter().any(|it| matches!(it, Effect::Run(_) | Effect::Script { .. } | Effect::ScriptFromInput));
+        let wraps = effects.iter().any(|it| {
+            matches!(
+                it,
+                Effect::Run(_) | Effect::Script { .. } | Effect::ScriptFromInput
+            )
+        });
         self.effects(effects, call, state);
         let is_settled = wraps && (self.runs > runs || !self.refused.is_empty());
-        let is_covered = self.scope.launched || is_settled && program.is_installed && is_wrapper(call);
+        let is_covered =
+            self.scope.launched || is_settled && program.is_installed && is_wrapper(call);
         let needs_rule = !(is_denied || is_covered && matches!(allowance, Allowance::Unlisted));
         if rule.is_none() && needs_rule {
-            self.refuse(refusals::command_line(argv), advice::for_unlisted(self.fence, program, call, &allowance));
+            self.refuse(
+                refusals::command_line(argv),
+                advice::for_unlisted(self.fence, program, call, &allowance),
+            );
         }
         self.note_output(program, call, state);
     }
@@ -61,14 +109,29 @@ impl<'f> Judge<'f> {
         call: &Call,
         wanted: fn(&CommandRule) -> bool,
     ) -> bool {
-        let mut found = Rules { fence: self.fence, program, call }.denial(wanted);
+        let mut found = Rules {
+            fence: self.fence,
+            program,
+            call,
+        }
+        .denial(wanted);
         // git's subcommands are also programs of their own.
         if let Some(subcommand) = call.name.strip_prefix("git-").filter(|_| found.is_none()) {
             let arguments = [&[Argument::new(subcommand)], call.arguments].concat();
-            let (program, call) = (&Program::builtin("git"), &Call::new("git", &arguments, None));
-            found = Rules { fence: self.fence, program, call }.denial(wanted);
+            let (program, call) = (
+                &Program::builtin("git"),
+                &Call::new("git", &arguments, None),
+            );
+            found = Rules {
+                fence: self.fence,
+                program,
+                call,
+            }
+            .denial(wanted);
         }
-        let Some((rule, found)) = found else { return false };
+        let Some((rule, found)) = found else {
+            return false;
+        };
         let wording = match found {
             Match::Yes => Wording::denied_by("deniedCommands", rule),
             _ => refusals::UNKNOWN_COMMAND,
@@ -79,18 +142,28 @@ impl<'f> Judge<'f> {
 
     /// The user's deny rule on a script holds whoever reads it. A preset's rules name installed programs.
     fn run_file(&mut self, argv: &[Argument], state: &State) {
-        let Some((file, arguments)) = argv.split_first().filter(|(file, _)| file.is_exact()) else { return };
-        let word = if is_path(&file.text) { file.text.clone() } else { format!("./{}", file.text) };
+        let Some((file, arguments)) = argv.split_first().filter(|(file, _)| file.is_exact()) else {
+            return;
+        };
+        let word = if is_path(&file.text) {
+            file.text.clone()
+        } else {
+            format!("./{}", file.text)
+        };
         let program = Program::for_deny_rules(&word, state.folder.as_deref());
         let call = Call::new(&program.name, arguments, state.folder.as_deref());
         if self.spend(200 + word.len()) {
-            self.is_denied(&program, argv, &call, |rule| !rule.is_any() && !rule.origin.is_preset());
+            self.is_denied(&program, argv, &call, |rule| {
+                !rule.is_any() && !rule.origin.is_preset()
+            });
         }
     }
 
     /// For a program that an allowed command starts. What it starts in turn is seen when it does.
     pub(in crate::shell) fn descendant(&mut self, argv: &[Argument], state: &State) {
-        let Some((word, arguments)) = argv.split_first() else { return };
+        let Some((word, arguments)) = argv.split_first() else {
+            return;
+        };
         let program = Program::for_deny_rules(&word.text, state.folder.as_deref());
         let call = Call::new(&program.name, arguments, state.folder.as_deref());
         self.is_denied(&program, argv, &call, |rule| !rule.is_about_spelling());
@@ -111,7 +184,9 @@ impl<'f> Judge<'f> {
     }
 
     pub(super) fn effects(&mut self, effects: Vec<Effect>, call: &Call, state: &State) {
-        let whole = LazyCell::new(|| refusals::command_line(&[&[Argument::new(call.name)], call.arguments].concat()));
+        let whole = LazyCell::new(|| {
+            refusals::command_line(&[&[Argument::new(call.name)], call.arguments].concat())
+        });
         let line = || whole.clone();
         let mut state = state.clone();
         for effect in effects.into_iter().chain(self.git_folders(call, &state)) {
@@ -122,23 +197,45 @@ impl<'f> Judge<'f> {
                 Effect::Enter(folder) => self.enter(&folder, &mut state),
                 Effect::Path(used, path) => self.path(used, &path, &state),
                 Effect::WriteHome(name) => {
-                    self.path(Use::Write, &Argument::new(&self.home("", &state)).join(name), &state);
+                    self.path(
+                        Use::Write,
+                        &Argument::new(&self.home("", &state)).join(name),
+                        &state,
+                    );
                 }
-                Effect::Transfer { kind, sources, destination, layout } => {
+                Effect::Transfer {
+                    kind,
+                    sources,
+                    destination,
+                    layout,
+                } => {
                     self.transfer(kind, &sources, &destination, layout, &state);
                 }
                 Effect::Run(run) => _ = self.nested(|judge| judge.run(run, state.clone())),
                 Effect::RunFile(argv) => self.run_file(&argv, &state),
-                Effect::Script { text, dialect, parameters } => self.inner_script(&text, dialect, parameters, &state),
-                Effect::ScriptFromInput if self.input.download => self.runs_download(line(), refusals::SCRIPT_ON_INPUT),
+                Effect::Script {
+                    text,
+                    dialect,
+                    parameters,
+                } => self.inner_script(&text, dialect, parameters, &state),
+                Effect::ScriptFromInput if self.input.download => {
+                    self.runs_download(line(), refusals::SCRIPT_ON_INPUT)
+                }
                 Effect::ScriptFromInput => self.refuse(line(), refusals::SCRIPT_ON_INPUT),
-                Effect::CodeFromInput if self.input.download => _ = self.check(Check::DownloadToShell, line()),
-                Effect::SqlFromInput if self.input.destroys_data => _ = self.check(Check::DropDatabase, line()),
+                Effect::CodeFromInput if self.input.download => {
+                    _ = self.check(Check::DownloadToShell, line())
+                }
+                Effect::SqlFromInput if self.input.destroys_data => {
+                    _ = self.check(Check::DropDatabase, line())
+                }
                 Effect::CodeFromInput | Effect::SqlFromInput => {}
                 Effect::Downloads => self.output.download = true,
                 Effect::Opaque(reason) => self.refuse(line(), refusals::opaque(reason)),
                 Effect::Check(Check::HiddenCommand, word) => {
-                    self.check(Check::HiddenCommand, format!("{word} in {}", refusals::excerpt(&whole)));
+                    self.check(
+                        Check::HiddenCommand,
+                        format!("{word} in {}", refusals::excerpt(&whole)),
+                    );
                 }
                 Effect::Check(check, _) => _ = self.check(check, line()),
             }
@@ -155,19 +252,35 @@ impl<'f> Judge<'f> {
     }
 
     fn enter(&mut self, folder: &Argument, state: &mut State) {
-        self.path(Use::List, &Argument { found: false, ..folder.clone() }, state);
+        self.path(
+            Use::List,
+            &Argument {
+                found: false,
+                ..folder.clone()
+            },
+            state,
+        );
         state.folder = self.absolute(folder, state).map(Into::into);
     }
 
     fn run(&mut self, run: Run, mut state: State) {
-        run.folder.iter().for_each(|folder| self.enter(folder, &mut state));
+        run.folder
+            .iter()
+            .for_each(|folder| self.enter(folder, &mut state));
         if run.clears_environment {
             state.variables = Default::default();
             state.options.without_environment = true;
         }
         for variable in &run.variables {
-            let (name, value) = variable.text.split_once('=').map_or((&*variable.text, None), |(a, b)| (a, Some(b)));
-            self.set(name, value.map(str::to_owned).into_iter().collect(), &mut state);
+            let (name, value) = variable
+                .text
+                .split_once('=')
+                .map_or((&*variable.text, None), |(a, b)| (a, Some(b)));
+            self.set(
+                name,
+                value.map(str::to_owned).into_iter().collect(),
+                &mut state,
+            );
             self.export(name, &mut state);
         }
         let launched = run.launched || self.scope.launched;
@@ -176,17 +289,28 @@ impl<'f> Judge<'f> {
         self.scope.launched = was_launched;
     }
 
-    fn inner_script(&mut self, text: &Argument, dialect: Dialect, parameters: Vec<Argument>, state: &State) {
+    fn inner_script(
+        &mut self,
+        text: &Argument,
+        dialect: Dialect,
+        parameters: Vec<Argument>,
+        state: &State,
+    ) {
         if !text.is_exact() {
             return match refusals::excerpt(text.shown()) {
-                target if self.input.download => self.runs_download(target, refusals::UNKNOWN_SCRIPT),
+                target if self.input.download => {
+                    self.runs_download(target, refusals::UNKNOWN_SCRIPT)
+                }
                 target => self.refuse(target, refusals::UNKNOWN_SCRIPT),
             };
         }
         self.spend(state.size());
         let mut child = state.child();
         let mut parameters = parameters.into_iter().map(|word| word.text);
-        parameters.next().into_iter().for_each(|name| self.set("0", vec![name], &mut child));
+        parameters
+            .next()
+            .into_iter()
+            .for_each(|name| self.set("0", vec![name], &mut child));
         self.set(PARAMETERS, parameters.collect(), &mut child);
         self.nested(|judge| judge.script(&text.text, dialect, child));
     }
@@ -197,11 +321,18 @@ impl<'f> Judge<'f> {
         for hazard in HAZARDS.iter().filter(|hazard| applies(hazard.tools)) {
             for pattern in hazard.names.split_ascii_whitespace() {
                 let start = pattern.trim_end_matches('*');
-                let is_meant = |name: &str| name == pattern || pattern != start && name.starts_with(start);
-                for (name, variable) in
-                    state.variables.range::<str, _>((Included(start), Unbounded)).take_while(|(it, _)| is_meant(it))
+                let is_meant =
+                    |name: &str| name == pattern || pattern != start && name.starts_with(start);
+                for (name, variable) in state
+                    .variables
+                    .range::<str, _>((Included(start), Unbounded))
+                    .take_while(|(it, _)| is_meant(it))
                 {
-                    let Some(value) = variable.values.first().filter(|_| variable.exported && self.spend(1)) else {
+                    let Some(value) = variable
+                        .values
+                        .first()
+                        .filter(|_| variable.exported && self.spend(1))
+                    else {
                         continue;
                     };
                     let is_harmful = match hazard.harm {
@@ -220,11 +351,23 @@ impl<'f> Judge<'f> {
 
     /// The folders that variables point a writing git to.
     fn git_folders(&self, call: &Call, state: &State) -> Vec<Effect> {
-        let changed =
-            |name| Some(Argument { text: state.variables.get(name)?.values.first()?.clone(), ..Argument::new(name) });
-        let folders = [changed("GIT_DIR").as_ref().map(work_tree_of), changed("GIT_WORK_TREE")].into_iter().flatten();
+        let changed = |name| {
+            Some(Argument {
+                text: state.variables.get(name)?.values.first()?.clone(),
+                ..Argument::new(name)
+            })
+        };
+        let folders = [
+            changed("GIT_DIR").as_ref().map(work_tree_of),
+            changed("GIT_WORK_TREE"),
+        ]
+        .into_iter()
+        .flatten();
         let writes = call.git.as_ref().is_some_and(|git| git.writes);
-        folders.filter(|_| writes).map(|folder| Effect::Path(Use::WriteIn, folder)).collect()
+        folders
+            .filter(|_| writes)
+            .map(|folder| Effect::Path(Use::WriteIn, folder))
+            .collect()
     }
 }
 
@@ -232,6 +375,9 @@ impl<'f> Judge<'f> {
 fn is_wrapper(call: &Call) -> bool {
     match call.tool.operands {
         Operands::Shell(dialect) => dialect != Dialect::NearBash,
-        operands => matches!(operands, Operands::Wrapper(_) | Operands::Env | Operands::Xargs | Operands::Watch),
+        operands => matches!(
+            operands,
+            Operands::Wrapper(_) | Operands::Env | Operands::Xargs | Operands::Watch
+        ),
     }
 }

@@ -42,7 +42,10 @@ pub(super) const SCRIPT_ON_INPUT: Wording = unknown(
     "a script that a shell reads from its input or a pipe cannot be judged",
     "Run the commands directly, or pass them as text: bash -c '…'.",
 );
-pub(super) const EVAL: Wording = unknown("what `eval` runs cannot be judged", "Write the command out, without `eval`.");
+pub(super) const EVAL: Wording = unknown(
+    "what `eval` runs cannot be judged",
+    "Write the command out, without `eval`.",
+);
 pub(super) const RENAMES: Wording = unknown(
     "it gives a command or a variable another name, which cannot be followed",
     "Use the real name, or define a function.",
@@ -56,8 +59,12 @@ pub(super) const NETWORK_REDIRECT: Wording = Wording::fixed(
 
 pub(super) fn too_long(length: u64, limit: u64) -> Wording {
     let reason = format!("it has {length} characters, and limits.maxCommandLength is {limit}");
-    let hint = "Split it into several commands, and write long text with `gofence edit` or from Go.";
-    Wording { reason: reason.into(), ..Wording::fixed(Kind::Invariant, "limits.maxCommandLength", "", hint) }
+    let hint =
+        "Split it into several commands, and write long text with `gofence edit` or from Go.";
+    Wording {
+        reason: reason.into(),
+        ..Wording::fixed(Kind::Invariant, "limits.maxCommandLength", "", hint)
+    }
 }
 
 pub(super) fn syntax(line: usize, problem: &str, hint: &str) -> Wording {
@@ -73,16 +80,28 @@ pub(super) fn bash_only(construct: &str) -> Wording {
     let reason = format!("it uses {construct}, which only bash has, and this shell is not bash");
     Wording {
         reason: reason.into(),
-        ..Wording::fixed(Kind::Invariant, "syntax", "", "To keep this syntax, use `bash -c`.")
+        ..Wording::fixed(
+            Kind::Invariant,
+            "syntax",
+            "",
+            "To keep this syntax, use `bash -c`.",
+        )
     }
 }
 
 pub(super) fn opaque(reason: &'static str) -> Wording {
-    unknown(reason, "Write it out in full, in a simpler form, and check its syntax.")
+    unknown(
+        reason,
+        "Write it out in full, in a simpler form, and check its syntax.",
+    )
 }
 
 pub(super) fn unlisted(reason: String, hint: String) -> Wording {
-    Wording { reason: reason.into(), hint: hint.into(), ..Wording::fixed(Kind::Unlisted, "allowedCommands", "", "") }
+    Wording {
+        reason: reason.into(),
+        hint: hint.into(),
+        ..Wording::fixed(Kind::Unlisted, "allowedCommands", "", "")
+    }
 }
 
 /// The start of a long text.

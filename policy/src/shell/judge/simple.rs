@@ -10,19 +10,33 @@ use crate::shell::state::{State, States};
 use crate::shell::syntax::{Part, Redirect, Simple};
 
 impl Judge<'_> {
-    pub(super) fn simple(&mut self, simple: &Simple, redirects: &[Redirect], mut state: State) -> States {
+    pub(super) fn simple(
+        &mut self,
+        simple: &Simple,
+        redirects: &[Redirect],
+        mut state: State,
+    ) -> States {
         let argv = self.words(&simple.words, &mut state);
         self.redirects(redirects, &mut state);
         let Some(name) = argv.first() else {
-            simple.assignments.iter().for_each(|assignment| self.assign(assignment, &mut state));
+            simple
+                .assignments
+                .iter()
+                .for_each(|assignment| self.assign(assignment, &mut state));
             self.printed = None;
             return vec![state.ending(None)];
         };
-        let function = state.functions.get(&name.text).map(|defined| Rc::clone(&defined.0));
-        let declared = simple.words.iter().filter_map(|word| match word.parts.as_slice() {
-            [Part::Assignment(assignment)] => Some(assignment),
-            _ => None,
-        });
+        let function = state
+            .functions
+            .get(&name.text)
+            .map(|defined| Rc::clone(&defined.0));
+        let declared = simple
+            .words
+            .iter()
+            .filter_map(|word| match word.parts.as_slice() {
+                [Part::Assignment(assignment)] => Some(assignment),
+                _ => None,
+            });
         let is_local = self.declares_locals(&name.text, &argv);
         for assignment in declared {
             if is_local {
@@ -41,14 +55,20 @@ impl Judge<'_> {
         }
         let mut states = match function {
             Some(function) => {
-                let states = self.call(&function, argv[1..].iter().map(|word| word.text.clone()).collect(), state);
+                let states = self.call(
+                    &function,
+                    argv[1..].iter().map(|word| word.text.clone()).collect(),
+                    state,
+                );
                 self.printed = None;
                 states
             }
             None => self.builtin_or_program(&argv, state),
         };
         for (name, variable) in hidden.into_iter().rev() {
-            states.iter_mut().for_each(|state| self.put(name, variable.clone(), state));
+            states
+                .iter_mut()
+                .for_each(|state| self.put(name, variable.clone(), state));
         }
         states
     }
@@ -58,17 +78,26 @@ impl Judge<'_> {
         for redirect in redirects {
             match redirect {
                 Redirect::Read(word) => {
-                    self.word(word, state).iter().for_each(|file| self.redirect(Use::Read, file, state));
+                    self.word(word, state)
+                        .iter()
+                        .for_each(|file| self.redirect(Use::Read, file, state));
                 }
                 Redirect::Write(word) => {
-                    self.word(word, state).iter().for_each(|file| self.redirect(Use::Write, file, state));
+                    self.word(word, state)
+                        .iter()
+                        .for_each(|file| self.redirect(Use::Write, file, state));
                 }
                 Redirect::Duplicate(word) => {
-                    let files = self.word(word, state).into_iter().filter(|word| !is_descriptor(&word.text));
+                    let files = self
+                        .word(word, state)
+                        .into_iter()
+                        .filter(|word| !is_descriptor(&word.text));
                     files.for_each(|file| self.redirect(Use::Write, &file, state));
                 }
                 Redirect::Text(word) => self.input_text(&word.parts, state),
-                Redirect::Document(body) => self.input_text(body.get().map_or(&[], Vec::as_slice), state),
+                Redirect::Document(body) => {
+                    self.input_text(body.get().map_or(&[], Vec::as_slice), state)
+                }
             }
         }
         self.input = self.input.and(self.output);

@@ -18,7 +18,10 @@ impl Parser<'_> {
             () if self.eat_word("for") => Self::for_loop,
             () if self.eat_word("case") => Self::case,
             () if self.sees_word("coproc") || self.sees_word("select") => {
-                return self.fail("`coproc` and `select` are not supported", "Use a pipeline or a `for` loop");
+                return self.fail(
+                    "`coproc` and `select` are not supported",
+                    "Use a pipeline or a `for` loop",
+                );
             }
             () => return Ok(None),
         };
@@ -47,7 +50,10 @@ impl Parser<'_> {
         let Some(body) = self.compound()? else {
             return self.unexpected("a function body in braces");
         };
-        Ok(Command { form: Form::Function(Rc::new(Function { name, body })), redirects: Vec::new() })
+        Ok(Command {
+            form: Form::Function(Rc::new(Function { name, body })),
+            redirects: Vec::new(),
+        })
     }
 
     fn arithmetic_command(&mut self) -> Parsed<Form> {
@@ -81,11 +87,17 @@ impl Parser<'_> {
         }
         let otherwise = self.eat_word("else").then(|| self.body()).transpose()?;
         self.expect_word("fi")?;
-        Ok(Form::If { branches, otherwise })
+        Ok(Form::If {
+            branches,
+            otherwise,
+        })
     }
 
     fn while_loop(&mut self) -> Parsed<Form> {
-        Ok(Form::While { condition: self.body_until("do")?, body: self.body_until("done")? })
+        Ok(Form::While {
+            condition: self.body_until("do")?,
+            body: self.body_until("done")?,
+        })
     }
 
     fn for_loop(&mut self) -> Parsed<Form> {
@@ -102,7 +114,11 @@ impl Parser<'_> {
         };
         self.lines()?;
         let items = self.eat_word("in").then(|| self.words()).transpose()?;
-        Ok(Form::For { name: name.to_owned(), items, body: self.loop_body()? })
+        Ok(Form::For {
+            name: name.to_owned(),
+            items,
+            body: self.loop_body()?,
+        })
     }
 
     fn words(&mut self) -> Parsed<Vec<Word>> {
@@ -154,7 +170,11 @@ impl Parser<'_> {
         } else if !self.sees_word("esac") {
             self.expect(";;")?;
         }
-        Ok(Arm { patterns, body, continues })
+        Ok(Arm {
+            patterns,
+            body,
+            continues,
+        })
     }
 
     /// Only the words of `[[ … ]]` matter, since only they can run anything.
@@ -171,7 +191,10 @@ impl Parser<'_> {
                 words.push(self.pattern_word()?);
             } else if self.at_word() {
                 words.push(self.word()?);
-            } else if !["&&", "||", "(", ")", "<", ">"].iter().any(|sign| self.eat(sign)) {
+            } else if !["&&", "||", "(", ")", "<", ">"]
+                .iter()
+                .any(|sign| self.eat(sign))
+            {
                 return self.unexpected("`]]`");
             }
         }

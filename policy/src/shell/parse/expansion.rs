@@ -29,8 +29,10 @@ impl Parser<'_> {
     /// What follows a `$`.
     pub(super) fn dollar(&mut self, parts: &mut Vec<Part>, quoted: bool) -> Parsed<()> {
         if self.sees("[") || self.sees("\\\n") {
-            return self
-                .fail("`$` before `[` or a line break", "Write `$((…))` for arithmetic, or `\\$` for a dollar sign");
+            return self.fail(
+                "`$` before `[` or a line break",
+                "Write `$((…))` for arithmetic, or `\\$` for a dollar sign",
+            );
         }
         if self.eat("((") {
             parts.push(Part::Arithmetic(self.nested(Self::arithmetic)?));
@@ -42,7 +44,12 @@ impl Parser<'_> {
             let parameter = Box::new(self.nested(|parser| parser.braced(quoted))?);
             parts.push(Part::Parameter { parameter, quoted });
         } else if let Some(name) = self.parameter_name(1) {
-            let parameter = Box::new(Parameter { name, index: None, modifier: Modifier::None, operand: Vec::new() });
+            let parameter = Box::new(Parameter {
+                name,
+                index: None,
+                modifier: Modifier::None,
+                operand: Vec::new(),
+            });
             parts.push(Part::Parameter { parameter, quoted });
         } else {
             push_quoted(parts, '$');
@@ -82,7 +89,10 @@ impl Parser<'_> {
         loop {
             match self.next() {
                 None => {
-                    return self.fail("a backquote is never closed", "Put text that has backquotes in single quotes");
+                    return self.fail(
+                        "a backquote is never closed",
+                        "Put text that has backquotes in single quotes",
+                    );
                 }
                 Some('`') => break,
                 Some('\\') if self.eat("\n") => {}
@@ -161,7 +171,10 @@ impl Parser<'_> {
                 parts.push(Part::Quoted(format!("'{}", self.take(length + 1))));
                 Ok(())
             }
-            None => self.fail("a single quote inside an expansion", "Put that text in a variable first"),
+            None => self.fail(
+                "a single quote inside an expansion",
+                "Put that text in a variable first",
+            ),
         }
     }
 
@@ -170,7 +183,10 @@ impl Parser<'_> {
         let length = !self.sees("#}") && self.eat("#");
         let indirect = !self.sees("!}") && self.eat("!");
         let Some(name) = self.parameter_name(usize::MAX) else {
-            return self.fail("`${` is not followed by a variable's name", "Put text that has `${` in single quotes");
+            return self.fail(
+                "`${` is not followed by a variable's name",
+                "Put text that has `${` in single quotes",
+            );
         };
         let index = self.index()?;
         let mut modifier = self.modifier(indirect)?;
@@ -179,7 +195,12 @@ impl Parser<'_> {
         if length {
             modifier = Modifier::Length;
         }
-        Ok(Parameter { name, index, modifier, operand })
+        Ok(Parameter {
+            name,
+            index,
+            modifier,
+            operand,
+        })
     }
 
     fn modifier(&mut self, indirect: bool) -> Parsed<Modifier> {

@@ -9,8 +9,10 @@ use crate::shell::syntax::{
 /// The reserved words that end a list.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 /// The other reserved words. None can name a program.
-const OPENERS: [&str; 14] =
-    ["if", "while", "until", "for", "select", "case", "function", "coproc", "in", "{", "[[", "]]", "!", "time"];
+const OPENERS: [&str; 14] = [
+    "if", "while", "until", "for", "select", "case", "function", "coproc", "in", "{", "[[", "]]",
+    "!", "time",
+];
 /// The builtins whose operands are assignments.
 const DECLARERS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
 
@@ -36,7 +38,8 @@ impl Parser<'_> {
                 self.uses(Operator::Sequence);
             }
             let statement = self.statement()?;
-            let separated = statement.background || self.sees("\n") || self.at_list_end() || self.eat(";");
+            let separated =
+                statement.background || self.sees("\n") || self.at_list_end() || self.eat(";");
             if !separated {
                 return self.unexpected("the end of the command");
             }
@@ -77,7 +80,11 @@ impl Parser<'_> {
         if background {
             self.uses(Operator::Background);
         }
-        Ok(Statement { first, rest, background })
+        Ok(Statement {
+            first,
+            rest,
+            background,
+        })
     }
 
     fn pipeline(&mut self) -> Parsed<Pipeline> {
@@ -155,7 +162,10 @@ impl Parser<'_> {
             }
             _ => {}
         }
-        Ok(Command { form: Form::Simple(simple), redirects })
+        Ok(Command {
+            form: Form::Simple(simple),
+            redirects,
+        })
     }
 
     fn simple_word(&mut self, simple: &mut Simple) -> Parsed<()> {
@@ -196,9 +206,17 @@ impl Parser<'_> {
             self.needs_bash("`+=`");
         }
         self.expect("=")?;
-        let value =
-            if self.eat("(") { Assigned::Array(self.array()?) } else { Assigned::Scalar(self.word_or_nothing()?) };
-        Ok(Some(Assignment { name, index, append, value }))
+        let value = if self.eat("(") {
+            Assigned::Array(self.array()?)
+        } else {
+            Assigned::Scalar(self.word_or_nothing()?)
+        };
+        Ok(Some(Assignment {
+            name,
+            index,
+            append,
+            value,
+        }))
     }
 
     fn array(&mut self) -> Parsed<Vec<Word>> {

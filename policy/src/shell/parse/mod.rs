@@ -18,7 +18,11 @@ pub(crate) const MAX_DEPTH: usize = 64;
 #[derive(Debug, PartialEq)]
 pub(crate) enum ParseError {
     TooDeep,
-    Syntax { line: usize, problem: String, hint: &'static str },
+    Syntax {
+        line: usize,
+        problem: String,
+        hint: &'static str,
+    },
 }
 
 type Parsed<T> = Result<T, ParseError>;
@@ -34,7 +38,11 @@ pub(crate) fn parse(text: &str, depth: usize) -> Parsed<Script> {
         return parser.fail("a NUL character", "Remove it");
     }
     let list = parser.whole()?;
-    Ok(Script { list, operators: parser.operators, bash_only: parser.bash_only })
+    Ok(Script {
+        list,
+        operators: parser.operators,
+        bash_only: parser.bash_only,
+    })
 }
 
 struct Parser<'t> {
@@ -154,7 +162,11 @@ impl<'t> Parser<'t> {
     }
 
     /// Parses text that had to be cut out first: backquotes and here-documents.
-    fn excerpt<T>(&mut self, text: &str, parse: impl FnOnce(&mut Parser) -> Parsed<T>) -> Parsed<T> {
+    fn excerpt<T>(
+        &mut self,
+        text: &str,
+        parse: impl FnOnce(&mut Parser) -> Parsed<T>,
+    ) -> Parsed<T> {
         let mut inner = Parser::new(text, self.depth);
         let parsed = parse(&mut inner);
         inner.operators.into_iter().for_each(|used| self.uses(used));
@@ -166,7 +178,11 @@ impl<'t> Parser<'t> {
     }
 
     fn fail<T>(&self, problem: impl Into<String>, hint: &'static str) -> Parsed<T> {
-        Err(ParseError::Syntax { line: self.text[..self.at].matches('\n').count() + 1, problem: problem.into(), hint })
+        Err(ParseError::Syntax {
+            line: self.text[..self.at].matches('\n').count() + 1,
+            problem: problem.into(),
+            hint,
+        })
     }
 
     fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
@@ -181,5 +197,8 @@ impl<'t> Parser<'t> {
 }
 
 fn ends_word(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
+    matches!(
+        c,
+        ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>'
+    )
 }

@@ -52,7 +52,8 @@ impl Parser<'_> {
         if !self.sees("<<<") && self.eat("<<") {
             return self.document().map(Some);
         }
-        let Some(&(sign, operator, redirect)) = SIGNS.iter().find(|(sign, ..)| self.eat(sign)) else {
+        let Some(&(sign, operator, redirect)) = SIGNS.iter().find(|(sign, ..)| self.eat(sign))
+        else {
             return self.unexpected("a redirect");
         };
         self.blanks();
@@ -84,7 +85,12 @@ impl Parser<'_> {
             }
         }
         let body = Rc::new(OnceCell::new());
-        self.pending.push(Pending { delimiter, expands: word.bare().is_some(), strips_tabs, body: Rc::clone(&body) });
+        self.pending.push(Pending {
+            delimiter,
+            expands: word.bare().is_some(),
+            strips_tabs,
+            body: Rc::clone(&body),
+        });
         Ok(Redirect::Document(body))
     }
 
@@ -93,7 +99,8 @@ impl Parser<'_> {
         for pending in std::mem::take(&mut self.pending) {
             let text = self.document_text(&pending)?;
             let parts = if pending.expands {
-                self.excerpt(&text, |inner| inner.document_parts()).map_err(suggest_quoting)?
+                self.excerpt(&text, |inner| inner.document_parts())
+                    .map_err(suggest_quoting)?
             } else {
                 vec![Part::Quoted(text)]
             };

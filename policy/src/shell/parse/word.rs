@@ -3,7 +3,8 @@
 use super::{Parsed, Parser, ends_word};
 use crate::shell::syntax::{Part, Word};
 
-const CLOSE_QUOTE: &str = "Close the quote; for an apostrophe, use double quotes around the text or a here-document";
+const CLOSE_QUOTE: &str =
+    "Close the quote; for an apostrophe, use double quotes around the text or a here-document";
 
 impl Parser<'_> {
     pub(super) fn word(&mut self) -> Parsed<Word> {

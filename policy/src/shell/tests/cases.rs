@@ -7,13 +7,27 @@ fn assert_all_hold(preset: &str, cases: &[Case]) {
     let fault = |case: &Case| {
         let verdict = project.script(&case.script);
         let messages = messages(&verdict);
-        let holds = case.refusal.as_ref().map_or(messages.is_empty(), |reason| messages.contains(reason));
-        let advises = verdict.denials.iter().all(|denial| !denial.reason.is_empty() && !denial.hint.is_empty());
-        (!holds || !advises).then(|| format!("{}\n  wanted {:?}, got {messages:?}\n", case.script, case.refusal))
+        let holds = case
+            .refusal
+            .as_ref()
+            .map_or(messages.is_empty(), |reason| messages.contains(reason));
+        let advises = verdict
+            .denials
+            .iter()
+            .all(|denial| !denial.reason.is_empty() && !denial.hint.is_empty());
+        (!holds || !advises).then(|| {
+            format!(
+                "{}\n  wanted {:?}, got {messages:?}\n",
+                case.script, case.refusal
+            )
+        })
     };
     let faults: String = cases.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "{faults}");
-    assert!(cases.iter().any(|case| case.refusal.is_some()) && cases.iter().any(|case| case.refusal.is_none()));
+    assert!(
+        cases.iter().any(|case| case.refusal.is_some())
+            && cases.iter().any(|case| case.refusal.is_none())
+    );
 }
 
 #[test]
@@ -42,8 +56,16 @@ fn a_program_that_starts_bash_gets_the_same_verdict_as_the_script() {
     for case in corpus().iter().chain(&cases_of("workspace")) {
         let started = project.command(&["/bin/bash", "-c", &case.script], &[]);
         let runs_nothing = started.commands.len() == 1;
-        assert!(runs_nothing || started.denials == project.script(&case.script).denials, "{}", case.script);
-        assert!(case.refusal.is_none() || !started.denials.is_empty(), "{}", case.script);
+        assert!(
+            runs_nothing || started.denials == project.script(&case.script).denials,
+            "{}",
+            case.script
+        );
+        assert!(
+            case.refusal.is_none() || !started.denials.is_empty(),
+            "{}",
+            case.script
+        );
     }
 }
 

@@ -61,26 +61,57 @@ const FORBIDDEN: &[(&str, &str)] = &[
 
 pub(super) fn runner(cases: u32) -> TestRunner {
     // A longer search: PROPTEST_CASES=1000000 PROPTEST_RNG_SEED=2 cargo test -p gofence-policy generated
-    let given = Config { failure_persistence: None, ..Config::default() };
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { given.cases } else { cases };
-    let rng_seed = if given.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { given.rng_seed };
-    TestRunner::new(Config { cases, rng_seed, ..given })
+    let given = Config {
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() {
+        given.cases
+    } else {
+        cases
+    };
+    let rng_seed = if given.rng_seed == RngSeed::Random {
+        RngSeed::Fixed(1)
+    } else {
+        given.rng_seed
+    };
+    TestRunner::new(Config {
+        cases,
+        rng_seed,
+        ..given
+    })
 }
 
 fn placed(command: &str, places: &[&str]) -> String {
-    places.iter().enumerate().fold(command.to_owned(), |script, (level, place)| {
-        let inner = if place.contains("'@'") { script.replace('\'', r"'\''") } else { script };
-        place.replace("END#", &format!("END{level}")).replace("used", &format!("used{level}")).replace('@', &inner)
-    })
+    places
+        .iter()
+        .enumerate()
+        .fold(command.to_owned(), |script, (level, place)| {
+            let inner = if place.contains("'@'") {
+                script.replace('\'', r"'\''")
+            } else {
+                script
+            };
+            place
+                .replace("END#", &format!("END{level}"))
+                .replace("used", &format!("used{level}"))
+                .replace('@', &inner)
+        })
 }
 
 #[test]
 fn a_forbidden_command_is_refused_wherever_it_stands() {
     let project = Project::preset("workspace");
-    let scripts = (select(FORBIDDEN), prop::collection::vec(select(PLACES), 1..7));
+    let scripts = (
+        select(FORBIDDEN),
+        prop::collection::vec(select(PLACES), 1..7),
+    );
     let result = runner(1500).run(&scripts, |((command, reason), places)| {
         let script = placed(command, &places);
-        prop_assert!(messages(&project.script(&script)).contains(reason), "{script}");
+        prop_assert!(
+            messages(&project.script(&script)).contains(reason),
+            "{script}"
+        );
         let harmless = placed(&format!("echo '{command}'"), &places);
         prop_assert_eq!(messages(&project.script(&harmless)), "", "{}", harmless);
         Ok(())
@@ -147,7 +178,11 @@ const SPLINTERS: &[&str] = &[
 
 /// The cases, with a few splinters of syntax put in or characters taken out.
 pub(super) fn mutants() -> impl Strategy<Value = String> {
-    let scripts: Vec<String> = all_cases().into_iter().map(|case| case.script).filter(|it| it.len() < 300).collect();
+    let scripts: Vec<String> = all_cases()
+        .into_iter()
+        .map(|case| case.script)
+        .filter(|it| it.len() < 300)
+        .collect();
     let edits = prop::collection::vec((any::<Index>(), 0..4_usize, select(SPLINTERS)), 1..5);
     (select(scripts), edits).prop_map(|(script, edits)| {
         let mut chars: Vec<char> = script.chars().collect();
@@ -163,7 +198,10 @@ pub(super) fn mutants() -> impl Strategy<Value = String> {
 fn no_mutation_of_a_case_breaks_the_judge() {
     let projects = ["workspace", "develop"].map(Project::preset);
     let result = runner(5000).run(&mutants(), |script| {
-        for denial in projects.iter().flat_map(|project| project.script(&script).denials) {
+        for denial in projects
+            .iter()
+            .flat_map(|project| project.script(&script).denials)
+        {
             prop_assert!(!denial.hint.is_empty() && !denial.to_string().contains('\n'));
         }
         Ok(())

@@ -109,7 +109,9 @@ impl Caller {
             _ => format!("/proc/{}/fd/{descriptor}", self.thread).into(),
         };
         match fs::read_link(&entry) {
-            Err(error) if error.raw_os_error() == Some(libc::ENAMETOOLONG) => Err(Unjudged::Unresolved(entry)),
+            Err(error) if error.raw_os_error() == Some(libc::ENAMETOOLONG) => {
+                Err(Unjudged::Unresolved(entry))
+            }
             target => Ok(target?),
         }
     }
@@ -126,7 +128,10 @@ impl Caller {
 
     pub(super) fn argv(&self) -> Vec<String> {
         let line = fs::read(self.entry("cmdline")).unwrap_or_default();
-        String::from_utf8_lossy(&line).split_terminator('\0').map(String::from).collect()
+        String::from_utf8_lossy(&line)
+            .split_terminator('\0')
+            .map(String::from)
+            .collect()
     }
 
     pub(super) fn process(&self) -> u32 {
@@ -135,8 +140,14 @@ impl Caller {
 }
 
 pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
-    let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
-    let remote = libc::iovec { iov_base: address as *mut _, iov_len: buffer.len() };
+    let local = libc::iovec {
+        iov_base: buffer.as_mut_ptr().cast(),
+        iov_len: buffer.len(),
+    };
+    let remote = libc::iovec {
+        iov_base: address as *mut _,
+        iov_len: buffer.len(),
+    };
     // SAFETY: `local` is our buffer; the kernel checks `remote`.
     match retry(|| unsafe { libc::process_vm_readv(pid as i32, &local, 1, &remote, 1, 0) })? {
         count if count as usize == buffer.len() => Ok(()),

@@ -20,14 +20,24 @@ impl Supervisor {
             return Ok(readable);
         }
         let (argv, cwd) = (caller.strings(argv)?, caller.opened(libc::AT_FDCWD)?);
-        Ok(match self.of.session.fence().descendant(&program.written, &argv, &cwd) {
-            Err(denial) if !git::is_delegating(caller, &program.written) => {
-                let argv = shown_argv(&program.written, &argv);
-                // One name for all the places on the PATH where the caller will now try it.
-                let denial = Denial { target: command_line(&argv), ..*denial };
-                self.settle_for(argv, caller, denial)
-            }
-            _ => Verdict::Proceed,
-        })
+        Ok(
+            match self
+                .of
+                .session
+                .fence()
+                .descendant(&program.written, &argv, &cwd)
+            {
+                Err(denial) if !git::is_delegating(caller, &program.written) => {
+                    let argv = shown_argv(&program.written, &argv);
+                    // One name for all the places on the PATH where the caller will now try it.
+                    let denial = Denial {
+                        target: command_line(&argv),
+                        ..*denial
+                    };
+                    self.settle_for(argv, caller, denial)
+                }
+                _ => Verdict::Proceed,
+            },
+        )
     }
 }

@@ -74,23 +74,52 @@ const COMPARING: &[&str] = &[
 ];
 
 /// Subcommands that write into the work tree only what the repository holds.
-const CHECKING_OUT: &[&str] =
-    &["checkout", "cherry-pick", "clone", "merge", "rebase", "reset", "revert", "stash", "switch", "worktree"];
+const CHECKING_OUT: &[&str] = &[
+    "checkout",
+    "cherry-pick",
+    "clone",
+    "merge",
+    "rebase",
+    "reset",
+    "revert",
+    "stash",
+    "switch",
+    "worktree",
+];
 
 /// Options before the subcommand whose value is the next word.
-const WITH_VALUE: &[&str] =
-    &["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source", "--super-prefix"];
+const WITH_VALUE: &[&str] = &[
+    "-C",
+    "-c",
+    "--git-dir",
+    "--work-tree",
+    "--namespace",
+    "--config-env",
+    "--attr-source",
+    "--super-prefix",
+];
 
 /// Files in the git folder that git hands to an editor or a hook to be changed.
-const EDITED: &[&str] = &["COMMIT_EDITMSG", "MERGE_MSG", "TAG_EDITMSG", "git-rebase-todo"];
+const EDITED: &[&str] = &[
+    "COMMIT_EDITMSG",
+    "MERGE_MSG",
+    "TAG_EDITMSG",
+    "git-rebase-todo",
+];
 
 pub(super) fn is_git(caller: &Caller) -> bool {
-    caller.program().is_some_and(|program| is_git_program(&program))
+    caller
+        .program()
+        .is_some_and(|program| is_git_program(&program))
 }
 
 fn is_git_program(program: &Path) -> bool {
-    let is_helper =
-        |name: &str| name.starts_with("git-") && program.parent().is_some_and(|folder| folder.ends_with("git-core"));
+    let is_helper = |name: &str| {
+        name.starts_with("git-")
+            && program
+                .parent()
+                .is_some_and(|folder| folder.ends_with("git-core"))
+    };
     program
         .file_name()
         .and_then(|name| name.to_str())
@@ -100,7 +129,9 @@ fn is_git_program(program: &Path) -> bool {
 /// Whether the caller is an editor or a hook, changing a file that git gave it.
 pub(super) fn is_editing_for_git(caller: &Caller, path: &Path) -> bool {
     let parent = |child: &Caller| {
-        procfs::number(child.thread, "status", "PPid:").filter(|&pid| pid > 1).map(|pid| Caller::new(pid as u32, None))
+        procfs::number(child.thread, "status", "PPid:")
+            .filter(|&pid| pid > 1)
+            .map(|pid| Caller::new(pid as u32, None))
     };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     // `sed -i` works through a file of its own in the same folder, and may leave a backup.
@@ -133,11 +164,17 @@ pub(super) fn is_only_checking(fence: &Fence, caller: &Caller, file: &Path) -> b
 /// Whether git makes or replaces a file that only a guard on its name denies, and nothing is lost.
 /// Refusing that would fail every clone of a repository that tracks a `.env.test`.
 pub(super) fn is_checking_out(fence: &Fence, caller: &Caller, file: &Path) -> bool {
-    let request = PathRequest { follow: false, ..PathRequest::new(file, Access::Write, Actor::Checkout) };
+    let request = PathRequest {
+        follow: false,
+        ..PathRequest::new(file, Access::Write, Actor::Checkout)
+    };
     fence.path(&request).is_ok()
         && runs_one_of(caller, &caller.argv(), CHECKING_OUT)
         && (file.symlink_metadata().is_err()
-            || matches!(standing(fence, caller, file), Standing::Unchanged | Standing::Unmerged))
+            || matches!(
+                standing(fence, caller, file),
+                Standing::Unchanged | Standing::Unmerged
+            ))
 }
 
 #[derive(PartialEq)]
@@ -150,11 +187,19 @@ enum Standing {
 }
 
 fn standing(fence: &Fence, caller: &Caller, file: &Path) -> Standing {
-    let (Some(folder), Some(name)) = (file.parent(), file.file_name().and_then(|name| name.to_str())) else {
+    let (Some(folder), Some(name)) = (
+        file.parent(),
+        file.file_name().and_then(|name| name.to_str()),
+    ) else {
         return Standing::Other;
     };
     // `-v` gives a file that is only assumed to be unchanged a letter of its own.
-    match query(fence, caller, folder, &["ls-files", "-z", "-v", "--cached", "--modified", "--", name]) {
+    match query(
+        fence,
+        caller,
+        folder,
+        &["ls-files", "-z", "-v", "--cached", "--modified", "--", name],
+    ) {
         Some(listed) if listed == format!("H {name}\0").as_bytes() => Standing::Unchanged,
         Some(listed) if listed.starts_with(b"M ") => Standing::Unmerged,
         _ => Standing::Other,
@@ -162,13 +207,32 @@ fn standing(fence: &Fence, caller: &Caller, file: &Path) -> Standing {
 }
 
 /// What the caller's own git prints in `folder`, if it succeeds.
-pub(super) fn query(fence: &Fence, caller: &Caller, folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
+pub(super) fn query(
+    fence: &Fence,
+    caller: &Caller,
+    folder: &Path,
+    arguments: &[&str],
+) -> Option<Vec<u8>> {
     // The caller may be a program that the script named `git`, and this runs unconfined.
-    let git =
-        caller.program().filter(|git| fence.path(&PathRequest::new(git, Access::Write, Actor::Command)).is_err())?;
+    let git = caller.program().filter(|git| {
+        fence
+            .path(&PathRequest::new(git, Access::Write, Actor::Command))
+            .is_err()
+    })?;
     let mut command = Command::new(git);
-    command.args(["-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"]).args(arguments);
-    let output = command.current_dir(folder).stdin(Stdio::null()).output().ok()?;
+    command
+        .args([
+            "-c",
+            "core.fsmonitor=false",
+            "--no-optional-locks",
+            "--literal-pathspecs",
+        ])
+        .args(arguments);
+    let output = command
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
     output.status.success().then_some(output.stdout)
 }
 
@@ -180,7 +244,9 @@ pub(super) fn does_without(caller: &Caller, denial: &Denial) -> bool {
             denial.target.ends_with("/index.lock")
                 && runs_one_of(caller, &caller.argv(), &["status", "diff", "describe"])
         }
-        _ => runs_one_of(caller, &caller.argv(), &["status"]) && Path::new(&denial.target).is_file(),
+        _ => {
+            runs_one_of(caller, &caller.argv(), &["status"]) && Path::new(&denial.target).is_file()
+        }
     }
 }
 

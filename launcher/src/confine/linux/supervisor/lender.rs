@@ -19,12 +19,19 @@ pub(super) struct Lender {
 
 impl Lender {
     pub(super) fn new(channel: Channel) -> Self {
-        Self { channel, kept: HashMap::new() }
+        Self {
+            channel,
+            kept: HashMap::new(),
+        }
     }
 
     /// `executes` says that the thread is about to get new memory, which the file would not follow.
     pub(super) fn memory_of(&mut self, thread: u32, executes: bool) -> Option<Arc<File>> {
-        let memory = self.kept.remove(&thread).filter(|memory| is_in_use(memory)).or_else(|| self.borrow(thread))?;
+        let memory = self
+            .kept
+            .remove(&thread)
+            .filter(|memory| is_in_use(memory))
+            .or_else(|| self.borrow(thread))?;
         if self.kept.len() == MOST_KEPT {
             self.kept.clear();
         }
@@ -35,8 +42,15 @@ impl Lender {
     }
 
     fn borrow(&self, thread: u32) -> Option<Arc<File>> {
-        self.channel.send(&[thread.to_string().as_bytes()], &[]).ok()?;
-        self.channel.receive().ok()??.1.pop().map(|memory| Arc::new(memory.into()))
+        self.channel
+            .send(&[thread.to_string().as_bytes()], &[])
+            .ok()?;
+        self.channel
+            .receive()
+            .ok()??
+            .1
+            .pop()
+            .map(|memory| Arc::new(memory.into()))
     }
 }
 

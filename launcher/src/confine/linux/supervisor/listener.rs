@@ -4,7 +4,10 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use libc::{SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND, SECCOMP_IOCTL_NOTIF_SET_FLAGS, seccomp_notif};
+use libc::{
+    SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND, SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+    seccomp_notif,
+};
 
 use super::Verdict;
 use crate::unix::{poll, retry};
@@ -12,7 +15,9 @@ use crate::unix::{poll, retry};
 /// Before Linux 6.11 only `poll` notices that the last process has gone, at a cost to every call.
 static RECEIVING_ENDS: LazyLock<bool> = LazyLock::new(|| {
     let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
-    let mut numbers = release.split(|c: char| !c.is_ascii_digit()).map(|number| number.parse::<u32>().ok());
+    let mut numbers = release
+        .split(|c: char| !c.is_ascii_digit())
+        .map(|number| number.parse::<u32>().ok());
     (numbers.next().flatten(), numbers.next().flatten()) >= (Some(6), Some(11))
 });
 
@@ -23,7 +28,13 @@ impl Listener {
         // Hands the CPU straight over in both directions, which is several times faster (Linux 6.6).
         const SYNC_WAKE_UP: libc::c_ulong = 1;
         // SAFETY: the request takes a number.
-        unsafe { libc::ioctl(descriptor.as_raw_fd(), SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+        unsafe {
+            libc::ioctl(
+                descriptor.as_raw_fd(),
+                SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+                SYNC_WAKE_UP,
+            )
+        };
         Self(descriptor)
     }
 
@@ -34,7 +45,11 @@ impl Listener {
             // SAFETY: the request fills in this structure, which the kernel wants zeroed.
             unsafe {
                 let mut question: seccomp_notif = std::mem::zeroed();
-                if retry(|| libc::ioctl(self.0.as_raw_fd(), SECCOMP_IOCTL_NOTIF_RECV, &mut question)).is_ok() {
+                if retry(|| {
+                    libc::ioctl(self.0.as_raw_fd(), SECCOMP_IOCTL_NOTIF_RECV, &mut question)
+                })
+                .is_ok()
+                {
                     return Some(question);
                 }
             }
@@ -50,8 +65,15 @@ impl Listener {
             Verdict::Fail(errno) => (-errno, 0),
             Verdict::Done => (0, 0),
         };
-        let mut answer = libc::seccomp_notif_resp { id: question.id, val: 0, error, flags };
+        let mut answer = libc::seccomp_notif_resp {
+            id: question.id,
+            val: 0,
+            error,
+            flags,
+        };
         // SAFETY: the request reads this structure. It fails only if the caller has been killed.
-        _ = retry(|| unsafe { libc::ioctl(self.0.as_raw_fd(), SECCOMP_IOCTL_NOTIF_SEND, &mut answer) });
+        _ = retry(|| unsafe {
+            libc::ioctl(self.0.as_raw_fd(), SECCOMP_IOCTL_NOTIF_SEND, &mut answer)
+        });
     }
 }

@@ -20,18 +20,34 @@ pub(super) struct Written {
 
 impl Written {
     pub(super) fn of(caller: &Caller, name: Name) -> Seen<Self> {
-        let path = if name.path == 0 { PathBuf::new() } else { caller.string(name.path)?.into() };
+        let path = if name.path == 0 {
+            PathBuf::new()
+        } else {
+            caller.string(name.path)?.into()
+        };
         Self::at(caller, name.descriptor, path, name.follow)
     }
 
     fn at(caller: &Caller, descriptor: i32, path: PathBuf, follow: bool) -> Seen<Self> {
         match path.as_os_str().as_bytes() {
-            [b'/', ..] => Ok(Self { path, follow, is_real: false }),
+            [b'/', ..] => Ok(Self {
+                path,
+                follow,
+                is_real: false,
+            }),
             [] if descriptor == libc::AT_FDCWD => Err(Unjudged::Doomed),
-            [] => Ok(Self { path: caller.opened(descriptor)?, follow: false, is_real: false }),
+            [] => Ok(Self {
+                path: caller.opened(descriptor)?,
+                follow: false,
+                is_real: false,
+            }),
             name => {
                 let is_real = !follow && !name.contains(&b'/') && !matches!(name, b"." | b"..");
-                Ok(Self { path: caller.opened(descriptor)?.join(&path), follow, is_real })
+                Ok(Self {
+                    path: caller.opened(descriptor)?.join(&path),
+                    follow,
+                    is_real,
+                })
             }
         }
     }
@@ -56,14 +72,21 @@ impl Located {
     pub(super) fn find(caller: &Caller, Written { path, follow, .. }: Written) -> Seen<Self> {
         let real = if path.is_relative() {
             // The descriptor is a pipe or a socket.
-            Resolved { path: path.clone(), presence: Presence::Stream }
+            Resolved {
+                path: path.clone(),
+                presence: Presence::Stream,
+            }
         } else if let Some(real) = without_links(&path, follow) {
             real
         } else {
             resolve(&path, follow, Some(process_if_needed(caller, &path)))
                 .map_err(|_| Unjudged::Unresolved(path.clone()))?
         };
-        Ok(Self { written: path, real, follow })
+        Ok(Self {
+            written: path,
+            real,
+            follow,
+        })
     }
 
     pub(super) fn exists(&self) -> bool {
@@ -71,15 +94,29 @@ impl Located {
     }
 
     pub(super) fn request(&self, caller: &Caller, access: Access, actor: Actor) -> PathRequest<'_> {
-        let caller = self.real.path.starts_with("/proc").then(|| process_if_needed(caller, &self.real.path));
-        PathRequest { path: &self.written, access, actor, follow: self.follow, caller }
+        let caller = self
+            .real
+            .path
+            .starts_with("/proc")
+            .then(|| process_if_needed(caller, &self.real.path));
+        PathRequest {
+            path: &self.written,
+            access,
+            actor,
+            follow: self.follow,
+            caller,
+        }
     }
 }
 
 /// `/proc/self` is the caller's process. Its thread serves as well, and is free, where the number
 /// does not end up in the path.
 fn process_if_needed(caller: &Caller, path: &Path) -> u32 {
-    if path.starts_with("/proc") { caller.process() } else { caller.thread }
+    if path.starts_with("/proc") {
+        caller.process()
+    } else {
+        caller.thread
+    }
 }
 
 /// The common case in one call: if no link is on the way, the path is real as it is written.
@@ -89,8 +126,16 @@ fn without_links(path: &Path, follow: bool) -> Option<Resolved> {
     let how: [u64; 3] = [flags as u64, 0, libc::RESOLVE_NO_SYMLINKS];
     // SAFETY: `how` has the layout of `open_how`, and the descriptor is ours to close.
     let opened = unsafe {
-        retry(|| libc::syscall(libc::SYS_openat2, libc::AT_FDCWD, text.as_ptr(), &how, size_of_val(&how)))
-            .map(|found| libc::close(found as i32))
+        retry(|| {
+            libc::syscall(
+                libc::SYS_openat2,
+                libc::AT_FDCWD,
+                text.as_ptr(),
+                &how,
+                size_of_val(&how),
+            )
+        })
+        .map(|found| libc::close(found as i32))
     };
     let presence = match opened {
         Ok(_) => Presence::Present,
@@ -105,5 +150,8 @@ fn without_links(path: &Path, follow: bool) -> Option<Resolved> {
             name => real.push(name),
         }
     }
-    Some(Resolved { path: real, presence })
+    Some(Resolved {
+        path: real,
+        presence,
+    })
 }

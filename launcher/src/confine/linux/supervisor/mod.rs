@@ -68,9 +68,11 @@ impl Supervisor {
     }
 
     fn answer(&mut self, question: &libc::seccomp_notif) -> Verdict {
-        let call =
-            calls::decode(question.data.nr, &question.data.args).filter(|_| question.data.arch == NATIVE_ARCHITECTURE);
-        let Some(call) = call else { return self.stop_foreign(question.pid) };
+        let call = calls::decode(question.data.nr, &question.data.args)
+            .filter(|_| question.data.arch == NATIVE_ARCHITECTURE);
+        let Some(call) = call else {
+            return self.stop_foreign(question.pid);
+        };
         if !self.has_started && matches!(call, Call::Execute { .. }) {
             self.has_started = true;
             // Its broker reports a failure, once it has tried again.
@@ -79,7 +81,9 @@ impl Supervisor {
         }
         // Until then the lender may be frozen by its own `vfork`.
         let lender = self.lender.as_mut().filter(|_| self.has_started);
-        let memory = lender.and_then(|lender| lender.memory_of(question.pid, matches!(call, Call::Execute { .. })));
+        let memory = lender.and_then(|lender| {
+            lender.memory_of(question.pid, matches!(call, Call::Execute { .. }))
+        });
         let caller = Caller::new(question.pid, memory);
         match self.judge(&caller, call) {
             Ok(verdict) => verdict,
@@ -103,7 +107,9 @@ impl Supervisor {
             Call::Bind { address, length } => self.bind(caller, address, length),
             Call::Send { headers, count } => self.send(caller, headers, count),
             Call::Signal { pid, number } => Ok(self.signal(caller, pid, number)),
-            Call::SignalByHandle { descriptor, number } => Ok(self.signal_by_handle(caller, descriptor, number)),
+            Call::SignalByHandle { descriptor, number } => {
+                Ok(self.signal_by_handle(caller, descriptor, number))
+            }
         }
     }
 
@@ -118,18 +124,33 @@ impl Supervisor {
             (name, source) => format!("{name}, from {source}"),
         };
         let occasion = Occasion::new(argv, caller.opened(libc::AT_FDCWD).unwrap_or_default());
-        if self.of.session.permits(Denial { source, ..denial }, &occasion) { Verdict::Proceed } else { DENIED }
+        if self
+            .of
+            .session
+            .permits(Denial { source, ..denial }, &occasion)
+        {
+            Verdict::Proceed
+        } else {
+            DENIED
+        }
     }
 
     /// For what a tool tries on its own account and does well without: no question and no message.
     fn decline_quietly(&self, denial: &Denial) -> Verdict {
-        if self.of.session.is_audited(denial) { Verdict::Proceed } else { DENIED }
+        if self.of.session.is_audited(denial) {
+            Verdict::Proceed
+        } else {
+            DENIED
+        }
     }
 
     fn cannot_see(&self, caller: &Caller) -> Verdict {
         let required = self.of.session.policy().confinement == Confinement::Require;
-        let outcome =
-            if required { "its calls fail, since confinement is required" } else { "only the floor holds for it" };
+        let outcome = if required {
+            "its calls fail, since confinement is required"
+        } else {
+            "only the floor holds for it"
+        };
         self.of.session.notice(&format!(
             "`{}` cannot be supervised because its memory cannot be read, so {outcome}",
             caller.name()
@@ -139,9 +160,9 @@ impl Supervisor {
 
     fn stop_foreign(&self, thread: u32) -> Verdict {
         let name = Caller::new(thread, None).name();
-        self.of
-            .session
-            .notice(&format!("stopped `{name}`: 32-bit system calls cannot be supervised. Use a 64-bit program."));
+        self.of.session.notice(&format!(
+            "stopped `{name}`: 32-bit system calls cannot be supervised. Use a 64-bit program."
+        ));
         // SAFETY: no pointers. The thread is waiting for this answer, so the number is still its own.
         if thread > 1 {
             unsafe { libc::kill(thread as i32, libc::SIGKILL) };

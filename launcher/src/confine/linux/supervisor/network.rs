@@ -15,7 +15,13 @@ use super::{Supervisor, Verdict};
 use crate::session::invariant;
 
 /// The C library tries these services on its own account, and goes on without them.
-const PROBED: &[&str] = &["/run/nscd/", "/run/systemd/", "/var/run/nscd/", "/var/lib/sss/", "/dev/log"];
+const PROBED: &[&str] = &[
+    "/run/nscd/",
+    "/run/systemd/",
+    "/var/run/nscd/",
+    "/var/lib/sss/",
+    "/dev/log",
+];
 /// The kernel sends no more in one call.
 const MOST_MESSAGES: u64 = 1024;
 
@@ -41,7 +47,9 @@ impl Supervisor {
             Address::Internet(address) => self.reach(caller, address),
             Address::Abstract(name) => self.reach_socket(caller, name),
             Address::Path(path) => match Located::at(caller, path, true)? {
-                socket if socket.exists() => self.reach_socket(caller, socket.real.path.to_string_lossy().into_owned()),
+                socket if socket.exists() => {
+                    self.reach_socket(caller, socket.real.path.to_string_lossy().into_owned())
+                }
                 _ => Verdict::Proceed,
             },
             Address::Other => Verdict::Proceed,
@@ -54,7 +62,8 @@ impl Supervisor {
             let header = headers.wrapping_add(index * size_of::<libc::mmsghdr>() as u64);
             let address = caller.word(header)?;
             if address != 0 {
-                let verdict = self.connect(caller, address, caller.word(header.wrapping_add(8))?)?;
+                let verdict =
+                    self.connect(caller, address, caller.word(header.wrapping_add(8))?)?;
                 if verdict != Verdict::Proceed {
                     return Ok(verdict);
                 }
@@ -79,7 +88,9 @@ impl Supervisor {
                 let socket = Located::at(caller, path, false)?;
                 let verdict = self.create_at(caller, &socket, Access::Write);
                 if verdict == Verdict::Proceed && !socket.exists() {
-                    self.bound.sockets.insert(socket.real.path.to_string_lossy().into_owned());
+                    self.bound
+                        .sockets
+                        .insert(socket.real.path.to_string_lossy().into_owned());
                 }
                 return Ok(verdict);
             }
@@ -109,7 +120,8 @@ impl Supervisor {
         if self.bound.sockets.contains(&name) {
             return Verdict::Proceed;
         }
-        let is_probe = PROBED.iter().any(|service| name.starts_with(service)) && !name.ends_with("/private");
+        let is_probe =
+            PROBED.iter().any(|service| name.starts_with(service)) && !name.ends_with("/private");
         match self.of.session.policy().connect(&Endpoint::Unix(name)) {
             Ok(_) => Verdict::Proceed,
             Err(denial) if is_probe => self.decline_quietly(&denial),
@@ -124,9 +136,19 @@ impl Supervisor {
             return false;
         }
         let sockets = sockets_on(address.port());
-        let open_files = |pid: u32| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-        let mut held =
-            self.of.tree.members().into_iter().flat_map(open_files).filter_map(|file| fs::read_link(file.path()).ok());
+        let open_files = |pid: u32| {
+            fs::read_dir(format!("/proc/{pid}/fd"))
+                .into_iter()
+                .flatten()
+                .flatten()
+        };
+        let mut held = self
+            .of
+            .tree
+            .members()
+            .into_iter()
+            .flat_map(open_files)
+            .filter_map(|file| fs::read_link(file.path()).ok());
         !sockets.is_empty() && held.any(|target| sockets.contains(&target))
     }
 }
@@ -140,7 +162,13 @@ fn no_network(address: SocketAddr) -> Denial {
     let hint = "Reach an allowed host from Go code, or ask the user to set allowNetwork: true.";
     Denial {
         kind: Kind::Unlisted,
-        ..invariant(Operation::Connect, &endpoint(address).to_string(), "allowNetwork", reason, hint)
+        ..invariant(
+            Operation::Connect,
+            &endpoint(address).to_string(),
+            "allowNetwork",
+            reason,
+            hint,
+        )
     }
 }
 
@@ -150,8 +178,12 @@ fn sockets_on(port: u16) -> Vec<PathBuf> {
     let suffix = format!(":{port:04X}");
     let mut sockets = Vec::new();
     for table in ["tcp", "tcp6", "udp", "udp6"] {
-        for line in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines() {
-            if let [_, local, _, state, _, _, _, _, _, inode, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
+        for line in fs::read_to_string(format!("/proc/net/{table}"))
+            .unwrap_or_default()
+            .lines()
+        {
+            if let [_, local, _, state, _, _, _, _, _, inode, ..] =
+                line.split_whitespace().collect::<Vec<_>>()[..]
                 && local.ends_with(&suffix)
                 && (state == LISTENING || table.starts_with("udp"))
             {
@@ -170,16 +202,22 @@ fn read_address(caller: &Caller, address: u64, length: u64) -> Seen<Address> {
 
 fn parse_address(bytes: &[u8]) -> Option<Address> {
     let (family, rest) = bytes.split_first_chunk()?;
-    let internet = |ip: IpAddr| Some(Address::Internet(SocketAddr::new(ip, u16::from_be_bytes(*rest.first_chunk()?))));
+    let internet = |ip: IpAddr| {
+        Some(Address::Internet(SocketAddr::new(
+            ip,
+            u16::from_be_bytes(*rest.first_chunk()?),
+        )))
+    };
     match (i32::from(u16::from_ne_bytes(*family)), rest) {
         (libc::AF_INET, _) => internet(IpAddr::from(*rest.get(2..)?.first_chunk::<4>()?)),
         (libc::AF_INET6, _) => internet(IpAddr::from(*rest.get(6..)?.first_chunk::<16>()?)),
-        (libc::AF_UNIX, [0, name @ ..]) => {
-            Some(Address::Abstract(format!("@{}", String::from_utf8_lossy(name).trim_end_matches('\0'))))
-        }
-        (libc::AF_UNIX, [_, ..]) => {
-            Some(Address::Path(OsStr::from_bytes(rest.split(|&byte| byte == 0).next()?).into()))
-        }
+        (libc::AF_UNIX, [0, name @ ..]) => Some(Address::Abstract(format!(
+            "@{}",
+            String::from_utf8_lossy(name).trim_end_matches('\0')
+        ))),
+        (libc::AF_UNIX, [_, ..]) => Some(Address::Path(
+            OsStr::from_bytes(rest.split(|&byte| byte == 0).next()?).into(),
+        )),
         _ => None,
     }
 }
@@ -190,12 +228,29 @@ mod tests {
 
     #[test]
     fn socket_addresses_are_read_in_every_family() {
-        let parsed = |family: i32, rest: &[u8]| parse_address(&[&(family as u16).to_ne_bytes(), rest].concat());
+        let parsed = |family: i32, rest: &[u8]| {
+            parse_address(&[&(family as u16).to_ne_bytes(), rest].concat())
+        };
         let internet = |text: &str| Some(Address::Internet(text.parse().unwrap()));
-        assert_eq!(parsed(libc::AF_INET, &[1, 187, 192, 0, 2, 1]), internet("192.0.2.1:443"));
-        assert_eq!(parsed(libc::AF_INET6, &[[0, 80].as_slice(), &[0; 19], &[1]].concat()), internet("[::1]:80"));
-        assert_eq!(parsed(libc::AF_UNIX, b"a.sock\0junk"), Some(Address::Path("a.sock".into())));
-        assert_eq!(parsed(libc::AF_UNIX, b"\0bus"), Some(Address::Abstract("@bus".into())));
+        assert_eq!(
+            parsed(libc::AF_INET, &[1, 187, 192, 0, 2, 1]),
+            internet("192.0.2.1:443")
+        );
+        assert_eq!(
+            parsed(
+                libc::AF_INET6,
+                &[[0, 80].as_slice(), &[0; 19], &[1]].concat()
+            ),
+            internet("[::1]:80")
+        );
+        assert_eq!(
+            parsed(libc::AF_UNIX, b"a.sock\0junk"),
+            Some(Address::Path("a.sock".into()))
+        );
+        assert_eq!(
+            parsed(libc::AF_UNIX, b"\0bus"),
+            Some(Address::Abstract("@bus".into()))
+        );
         assert_eq!(parsed(libc::AF_UNIX, b""), None);
         assert_eq!(parsed(libc::AF_INET, &[0, 80, 127]), None);
     }

@@ -19,12 +19,26 @@ impl Supervisor {
         }
     }
 
-    pub(super) fn signal_by_handle(&self, caller: &Caller, descriptor: i32, number: i32) -> Verdict {
+    pub(super) fn signal_by_handle(
+        &self,
+        caller: &Caller,
+        descriptor: i32,
+        number: i32,
+    ) -> Verdict {
         let of_pidfd = procfs::number(caller.thread, &format!("fdinfo/{descriptor}"), "Pid:");
         // An open `/proc/PID` serves as a handle too.
-        let pid =
-            of_pidfd.or_else(|| caller.opened(descriptor).ok()?.strip_prefix("/proc").ok()?.to_str()?.parse().ok());
-        pid.filter(|&pid| pid > 0).map_or(Verdict::Proceed, |pid| self.signal(caller, pid, number))
+        let pid = of_pidfd.or_else(|| {
+            caller
+                .opened(descriptor)
+                .ok()?
+                .strip_prefix("/proc")
+                .ok()?
+                .to_str()?
+                .parse()
+                .ok()
+        });
+        pid.filter(|&pid| pid > 0)
+            .map_or(Verdict::Proceed, |pid| self.signal(caller, pid, number))
     }
 
     /// A script's group is usually its caller's too, so `kill 0` must reach only our part of it.
@@ -44,7 +58,9 @@ impl Supervisor {
                     Verdict::Proceed
                 };
             }
-            members.iter().for_each(|&pid| _ = libc::kill(pid as i32, number));
+            members
+                .iter()
+                .for_each(|&pid| _ = libc::kill(pid as i32, number));
         }
         Verdict::Done
     }
@@ -54,7 +70,13 @@ impl Supervisor {
     }
 
     fn refuse_signal(&self, caller: &Caller, target: &str) -> Verdict {
-        match self.of.session.policy().signal_foreign(target).map_err(|denial| self.settle(caller, *denial)) {
+        match self
+            .of
+            .session
+            .policy()
+            .signal_foreign(target)
+            .map_err(|denial| self.settle(caller, *denial))
+        {
             Ok(_) | Err(Verdict::Proceed) => Verdict::Proceed,
             Err(_) => Verdict::Fail(libc::EPERM),
         }

@@ -24,14 +24,19 @@ impl Supervisor {
             return verdict;
         }
         let argv = caller.argv();
-        let Some(change) = git::split_subcommand(&argv).and_then(|(name, words)| Change::of(name, words)) else {
+        let Some(change) =
+            git::split_subcommand(&argv).and_then(|(name, words)| Change::of(name, words))
+        else {
             return Verdict::Proceed;
         };
         // A sparse checkout leaves alone much of what differs.
         let is_whole = git::is_git(caller) && !lock.with_file_name("info/sparse-checkout").exists();
         let obstacle = is_whole.then(|| self.obstacle(caller, &change)).flatten();
         let verdict = obstacle.map_or(Verdict::Proceed, |denial| {
-            let hint = format!("git would have to change this file, so it changed nothing. {}", denial.hint);
+            let hint = format!(
+                "git would have to change this file, so it changed nothing. {}",
+                denial.hint
+            );
             self.settle(caller, Denial { hint, ..denial })
         });
         self.work_trees.insert(caller.thread, (argv, verdict));
@@ -40,23 +45,37 @@ impl Supervisor {
 
     /// A git that was refused writes nothing more: it would record a merge or a rebase as under way.
     pub(super) fn was_refused(&self, caller: &Caller) -> bool {
-        let is_marked = self.work_trees.get(&caller.thread).is_some_and(|(_, verdict)| *verdict != Verdict::Proceed);
+        let is_marked = self
+            .work_trees
+            .get(&caller.thread)
+            .is_some_and(|(_, verdict)| *verdict != Verdict::Proceed);
         is_marked && self.earlier_verdict(caller).is_some()
     }
 
     /// A process number can be used again, so the command line must be the same too.
     fn earlier_verdict(&self, caller: &Caller) -> Option<Verdict> {
-        self.work_trees.get(&caller.thread).filter(|(argv, _)| *argv == caller.argv()).map(|(_, verdict)| *verdict)
+        self.work_trees
+            .get(&caller.thread)
+            .filter(|(argv, _)| *argv == caller.argv())
+            .map(|(_, verdict)| *verdict)
     }
 
     /// Where git cannot say what would change, each write is still judged when it comes.
     fn obstacle(&self, caller: &Caller, change: &Change) -> Option<Denial> {
         let (fence, top) = (self.of.session.fence(), caller.opened(libc::AT_FDCWD).ok()?);
         let listed = change.files(|arguments| git::query(fence, caller, &top, arguments))?;
-        listed.iter().map(|name| top.join(OsStr::from_bytes(name))).find_map(|file| {
-            let request = PathRequest { follow: false, ..PathRequest::new(&file, Access::Write, Actor::Git) };
-            let denial = *fence.path(&request).err()?;
-            (!self.of.session.may_pardon(&denial) && !git::is_checking_out(fence, caller, &file)).then_some(denial)
-        })
+        listed
+            .iter()
+            .map(|name| top.join(OsStr::from_bytes(name)))
+            .find_map(|file| {
+                let request = PathRequest {
+                    follow: false,
+                    ..PathRequest::new(&file, Access::Write, Actor::Git)
+                };
+                let denial = *fence.path(&request).err()?;
+                (!self.of.session.may_pardon(&denial)
+                    && !git::is_checking_out(fence, caller, &file))
+                .then_some(denial)
+            })
     }
 }
