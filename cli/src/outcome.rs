@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
-use gofence_policy::{Denial, Kind, Operation};
+use gofence_policy_core::{Denial, Kind, Operation};
 use serde::{Deserialize, Serialize};
 
 pub const EXIT_FAILED: u8 = 1;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use gofence_policy::{Changes, LoadError, Loaded, Narrowing, Policy, Request};
+use gofence_policy_core::Policy;
+use gofence_policy_file::{Changes, LoadError, Loaded, Narrowing, Request};
 
 use crate::outcome::{ErrorCode, Failure, note};
 
@@ -109,9 +110,9 @@ impl PolicyFlags {
     }
 }
 
-/// [`gofence_policy::load`], with its errors under their `--json` codes.
+/// [`gofence_policy_file::load`], with its errors under their `--json` codes.
 pub fn load(request: &Request) -> anyhow::Result<Loaded> {
-    gofence_policy::load(request).map_err(|error| {
+    gofence_policy_file::load(request).map_err(|error| {
         let code = match error {
             LoadError::Policy(_) => ErrorCode::BadPolicy,
             LoadError::Flag(_) => ErrorCode::BadInput,

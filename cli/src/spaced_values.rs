@@ -162,7 +162,7 @@ fn is_program(word: &str) -> bool {
 }
 
 fn is_preset(name: &str) -> bool {
-    gofence_policy::authoring::preset_names().contains(&name)
+    gofence_policy_file::authoring::preset_names().contains(&name)
 }
 
 fn joined(args: &[OsString], flags: &[usize]) -> Vec<OsString> {

@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gofence_policy::text::quoted;
-use gofence_policy::{Denial, FoundCommand, Invocation, Operation, Variables, Verdict};
+use gofence_judge::{Findings, FoundCommand, Invocation, Variables};
+use gofence_policy_core::text::quoted;
+use gofence_policy_core::{Denial, Operation};
 
 use crate::confine::Confined;
 use crate::session::{LoggedCommand, Occasion};
@@ -40,7 +41,7 @@ impl Subject<'_> {
     }
 }
 
-pub(crate) fn judge_script(session: &Session, script: &str, env: &Variables) -> Verdict {
+pub(crate) fn judge_script(session: &Session, script: &str, env: &Variables) -> Findings {
     session
         .fence()
         .script(script, session.fence().workspace(), env)
@@ -79,8 +80,8 @@ pub(crate) fn clear_command(
     clear(session, subject, session.fence().command(invocation))
 }
 
-fn clear(session: &Session, subject: Subject, verdict: Verdict) -> Result<Cleared, Vec<Denial>> {
-    let Verdict {
+fn clear(session: &Session, subject: Subject, verdict: Findings) -> Result<Cleared, Vec<Denial>> {
+    let Findings {
         mut denials,
         commands,
     } = verdict;

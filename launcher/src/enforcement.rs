@@ -1,7 +1,7 @@
 //! What this machine can enforce on commands: the table that `doctor` prints, and what happens
 //! when a policy asks for more.
 
-use gofence_policy::{Confinement, Denial, Operation, Policy};
+use gofence_policy_core::{Confinement, Denial, Operation, Policy};
 
 use crate::Session;
 use crate::confine::{Confined, Kernel};

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
-use gofence_policy::Fence;
+use gofence_judge::Fence;
 
 pub(crate) type Environment = Vec<(OsString, OsString)>;
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use gofence_policy::{Denial, Policy};
+use gofence_policy_core::{Denial, Policy};
 
 use crate::broker::Broker;
 use crate::confine::{Confined, Plan, Supervision};

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use gofence_policy::Denial;
-use gofence_policy::text::visible;
+use gofence_policy_core::Denial;
+use gofence_policy_core::text::visible;
 
 const MOST_PRINTED: usize = 20;
 const MOST_KEPT: usize = 100;

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
-use gofence_policy::{Fence, folders};
+use gofence_judge::Fence;
+use gofence_policy_core::folders;
 
 use crate::Error;
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gofence_policy::{Denial, Fence, Kind, Operation, Policy, Treatment};
+use gofence_judge::Fence;
+use gofence_policy_core::{Denial, Kind, Operation, Policy, Treatment};
 
 use crate::approval::{Answer, Approvals};
 use crate::audit::{Entry, Event, Log};

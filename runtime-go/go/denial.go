@@ -25,7 +25,7 @@ func (d *denial) Error() string { return d.message("denied") }
 // Unwrap makes errors.Is(err, fs.ErrPermission) hold.
 func (d *denial) Unwrap() error { return syscall.EACCES }
 
-// message is the twin of Denial::message in policy/src/denial.rs.
+// message is the twin of Denial::message in policy-core/src/denial.rs.
 func (d *denial) message(verdict string) string {
 	source := ""
 	if d.source != "" {

@@ -3,7 +3,7 @@ package runtime
 import "sync"
 
 // Names as the file systems of macOS and Windows compare them. This is the twin of
-// policy/src/paths/folding.rs, and builds everywhere so that its tests run everywhere.
+// policy-core/src/paths/folding.rs, and builds everywhere so that its tests run everywhere.
 // A letter stays one character, so that "?" in a glob keeps its meaning.
 
 var (

@@ -1,6 +1,6 @@
 package runtime
 
-// The verdict on connecting and listening. It is the twin of policy/src/hosts.rs.
+// The verdict on connecting and listening. It is the twin of policy-core/src/hosts.rs.
 
 // ipAddress has IPv4 mapped into IPv6, so that neither spelling passes a rule on the other.
 type ipAddress [16]byte

@@ -1,6 +1,6 @@
 package runtime
 
-// The compiled policy, set by the linker. policy/src/compiled.rs writes it and gives the format.
+// The compiled policy, set by the linker. policy-core/src/compiled.rs writes it and gives the format.
 var (
 	linkedSettings  string
 	linkedWordings  string

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// otherSystemsRows reads the table that policy/src/paths/other_systems.rs runs too.
+// otherSystemsRows reads the table that policy-core/src/paths/other_systems.rs runs too.
 func otherSystemsRows(t *testing.T, kind string) (rows [][]string) {
 	table, err := os.ReadFile("../../testdata/paths/other-systems.tsv")
 	for line := range strings.Lines(string(table)) {

@@ -19,7 +19,7 @@ func resolvePath(path string, followLast bool) resolvedPath {
 	return resolveWith(path, followLast, readLink)
 }
 
-// resolveWith follows an absolute path as the kernel would. It is the twin of policy/src/paths/resolve.rs.
+// resolveWith follows an absolute path as the kernel would. It is the twin of policy-core/src/paths/resolve.rs.
 func resolveWith(path string, followLast bool, linkAt func(string) (string, syscall.Errno)) (place resolvedPath) {
 	// The system follows a link that is written with a trailing "/" or "/.".
 	followLast = followLast || hasSuffix(path, "/") || hasSuffix(path, "/.")

@@ -1,7 +1,7 @@
 package runtime
 
 // Every path rule stands in one tree of names, so that a decision costs the path's depth and not
-// the number of rules. This is the twin of policy/src/paths/index.rs.
+// the number of rules. This is the twin of policy-core/src/paths/index.rs.
 
 type pathList int
 

@@ -2,7 +2,7 @@ package runtime
 
 import "syscall"
 
-// The verdict on a path. It makes no system call, and is the twin of policy/src/paths/decide.rs.
+// The verdict on a path. It makes no system call, and is the twin of policy-core/src/paths/decide.rs.
 
 type accessKind int
 

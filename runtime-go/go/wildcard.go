@@ -1,7 +1,7 @@
 package runtime
 
 // matchesGlob matches one name against *, ?, [a-z], [!a-z] and \x. It is the twin of
-// policy/src/wildcard.rs, which has checked the glob's syntax.
+// policy-core/src/wildcard.rs, which has checked the glob's syntax.
 func matchesGlob(glob, name string) bool {
 	g, n, starG, starN := 0, 0, -1, 0
 	for {

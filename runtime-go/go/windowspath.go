@@ -2,7 +2,7 @@ package runtime
 
 // Windows paths as text. The checks spell them as names under one root, the first of which is the
 // volume: /C:/Users/me, /UNC:/server/share, /DEVICE:/pipe/name. This is the twin of
-// policy/src/paths/windows.rs, and builds everywhere so that its tests run everywhere.
+// policy-core/src/paths/windows.rs, and builds everywhere so that its tests run everywhere.
 
 const (
 	shareVolume  = "/UNC:"

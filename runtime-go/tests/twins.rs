@@ -8,7 +8,8 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use gofence_policy::{Access, Actor, Decision, Endpoint, Fence, PathRequest, Request, Start};
+use gofence_policy_core::{Access, Actor, BoundPolicy, Decision, Endpoint, PathRequest, Start};
+use gofence_policy_file::Request;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -21,7 +22,7 @@ fn go() -> Command {
 
 struct Twins {
     root: PathBuf,
-    fence: Option<Fence>,
+    fence: Option<BoundPolicy>,
     go: Child,
     answers: BufReader<ChildStdout>,
     _folder: tempfile::TempDir,
@@ -75,7 +76,7 @@ impl Twins {
     fn bind(&mut self, yaml: &str, folder: &str) {
         let file = self.root.join("policy.yaml");
         fs::write(&file, yaml).unwrap();
-        let policy = gofence_policy::load(&Request {
+        let policy = gofence_policy_file::load(&Request {
             policy: Some(file),
             ..Request::default()
         })
@@ -98,7 +99,7 @@ impl Twins {
             "bound"
         );
         let [folder, home, temp, scratch] = places;
-        self.fence = Some(Fence::new(
+        self.fence = Some(BoundPolicy::new(
             policy,
             Start {
                 folder,

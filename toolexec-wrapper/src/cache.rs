@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, io};
 
-use gofence_policy::folders;
+use gofence_policy_core::folders;
 
 use crate::Error;
 use crate::error::Doing;

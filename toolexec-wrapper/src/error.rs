@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use gofence_policy::Denial;
+use gofence_policy_core::Denial;
 
 use crate::toolchain::OLDEST_MINOR;
 

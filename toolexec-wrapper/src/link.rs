@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use gofence_policy::{
-    Access, Actor, Denial, Fence, ImportAction, Kind, Operation, PathRequest, Policy,
+use gofence_policy_core::{
+    Access, Actor, BoundPolicy, Denial, ImportAction, Kind, Operation, PathRequest, Policy,
     RuntimePolicy, Start, folders,
 };
 use xxhash_rust::xxh3::Xxh3;
@@ -161,7 +161,7 @@ pub(crate) fn gate_findings(
                 .flatten();
             let fences: Vec<_> = workspaces
                 .map(|workspace| {
-                    Fence::new(
+                    BoundPolicy::new(
                         Policy {
                             workspace: Some(workspace),
                             ..policy.clone()
@@ -181,7 +181,7 @@ pub(crate) fn gate_findings(
     Ok(findings)
 }
 
-fn denied_embed(embedded: &Embedded, fence: &Fence) -> Option<Denial> {
+fn denied_embed(embedded: &Embedded, fence: &BoundPolicy) -> Option<Denial> {
     let denial = embedded.files.iter().find_map(|file| {
         fence
             .path(&PathRequest::new(file, Access::Read, Actor::Argument))

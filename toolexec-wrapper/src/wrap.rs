@@ -1,6 +1,6 @@
 //! What to do with each tool call.
 
-use gofence_policy::{Denial, Policy};
+use gofence_policy_core::{Denial, Policy};
 
 use crate::program::Handoff;
 use crate::{Error, ToolCall, Toolchain, bundled, compile, link, version};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use gofence_launcher::audit::{self, ReadError, Summary};
-use gofence_policy::text::visible;
+use gofence_policy_core::text::visible;
 
 use crate::outcome::{bad_input, note, print};
 use crate::policy_flags::PolicyFlags;

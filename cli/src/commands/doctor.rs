@@ -6,8 +6,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use gofence_launcher::enforcement;
-use gofence_policy::text::visible;
-use gofence_policy::{Confinement, Loaded, Mode, Policy, folders};
+use gofence_policy_core::text::visible;
+use gofence_policy_core::{Confinement, Mode, Policy, folders};
+use gofence_policy_file::Loaded;
 use gofence_toolexec::{BundledTool, Toolchain, cache_folder};
 
 use crate::outcome::{EXIT_ERROR, print};

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_edit::{Edit, EditError, MAX_FILE_BYTES, Plan};
+use gofence_judge::Fence;
 use gofence_launcher::Session;
-use gofence_policy::{Access, Actor, Denial, Fence, Kind, PathRequest, Start, text};
+use gofence_policy_core::{Access, Actor, Denial, Kind, PathRequest, Start, text};
 
 use crate::outcome::{self, ErrorCode, Outcome, bad_input};
 use crate::policy_flags::PolicyFlags;

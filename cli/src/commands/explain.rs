@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use gofence_policy::text::visible;
-use gofence_policy::{
-    Access, Actor, Decision, Denial, Endpoint, Fence, Invocation, Kind, Operation, PathRequest,
-    Start, Treatment,
+use gofence_judge::{Fence, Invocation};
+use gofence_policy_core::text::visible;
+use gofence_policy_core::{
+    Access, Actor, Decision, Denial, Endpoint, Kind, Operation, PathRequest, Start, Treatment,
 };
 
 use crate::outcome::{EXIT_REFUSED, bad_input, print};

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
+use gofence_judge::Fence;
 use gofence_launcher::{Session, run_program};
-use gofence_policy::{Fence, Start};
+use gofence_policy_core::Start;
 use gofence_toolexec::{Build, Source};
 
 use super::launch;

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Args as _;
+use gofence_judge::Fence;
 use gofence_launcher::{Session, check_script, run_script};
-use gofence_policy::text::{quoted, visible};
-use gofence_policy::{Fence, Start};
+use gofence_policy_core::Start;
+use gofence_policy_core::text::{quoted, visible};
 
 use super::launch;
 use crate::args::follow_separator;

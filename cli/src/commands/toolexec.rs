@@ -5,8 +5,10 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use gofence_judge::Fence;
 use gofence_launcher::{Session, evict_scratch};
-use gofence_policy::{Denial, Fence, Policy, Request, Start};
+use gofence_policy_core::{Denial, Policy, Start};
+use gofence_policy_file::Request;
 use gofence_toolexec::{Error, PolicyHost, ToolCall, is_tool_call, wrap, wrap_bootstrap};
 
 use crate::building::coded;
@@ -69,7 +71,7 @@ impl PolicyHost for Args {
             absolute_only: true,
             ..Request::default()
         };
-        gofence_policy::load(&request)
+        gofence_policy_file::load(&request)
             .map(|loaded| (loaded.policy, loaded.warnings))
             .map_err(|error| error.to_string())
     }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use gofence_policy::Policy;
+use gofence_policy_core::Policy;
 use gofence_toolexec::{Build, Source};
 
 use crate::building::{failed, with_progress};

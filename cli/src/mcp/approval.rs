@@ -10,8 +10,8 @@ use std::net::{Ipv4Addr, Shutdown, SocketAddr};
 use std::time::Duration;
 
 use anyhow::Context;
-use gofence_policy::Operation;
-use gofence_policy::text::{visible, visible_block};
+use gofence_policy_core::Operation;
+use gofence_policy_core::text::{visible, visible_block};
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde::Deserialize;
 use serde_json::json;

@@ -13,7 +13,8 @@ mod stdio;
 mod tools;
 
 use anyhow::Context;
-use gofence_policy::{Policy, Request};
+use gofence_policy_core::Policy;
+use gofence_policy_file::Request;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 

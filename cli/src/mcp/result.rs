@@ -1,6 +1,6 @@
 //! An [`Outcome`] as a tool's result: the `--json` object, and the same as text to read.
 
-use gofence_policy::text::visible;
+use gofence_policy_core::text::visible;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 

@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gofence_policy::{Narrowing, Policy, Request, describe};
+use gofence_policy_core::Policy;
+use gofence_policy_file::{Narrowing, Request, describe};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ElicitRequest, Implementation, InputRequest,
     InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,

@@ -1,6 +1,6 @@
 //! The three tools: what a model is told of them, and their arguments.
 
-use gofence_policy::Narrowing;
+use gofence_policy_file::Narrowing;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

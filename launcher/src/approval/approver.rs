@@ -5,7 +5,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use gofence_policy::Denial;
+use gofence_policy_core::Denial;
 
 use super::Answer;
 use crate::session::Occasion;

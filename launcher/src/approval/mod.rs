@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use gofence_policy::{Denial, Operation};
+use gofence_policy_core::{Denial, Operation};
 
 use crate::lock;
 use crate::session::Occasion;

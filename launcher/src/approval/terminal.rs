@@ -2,8 +2,8 @@
 
 use std::io;
 
-use gofence_policy::text::{visible, visible_block};
-use gofence_policy::{Denial, Operation};
+use gofence_policy_core::text::{visible, visible_block};
+use gofence_policy_core::{Denial, Operation};
 
 use super::Answer;
 use crate::session::Occasion;

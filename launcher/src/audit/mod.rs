@@ -7,7 +7,7 @@ mod reader;
 mod summary;
 mod writer;
 
-use gofence_policy::{Kind, Operation};
+use gofence_policy_core::{Kind, Operation};
 use serde::{Deserialize, Serialize};
 
 pub use reader::{ReadError, read};

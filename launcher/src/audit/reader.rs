@@ -70,7 +70,7 @@ fn parse(line: &[u8], number: usize) -> Result<Record, ReadError> {
 
 #[cfg(test)]
 mod tests {
-    use gofence_policy::Kind;
+    use gofence_policy_core::Kind;
 
     use super::*;
 

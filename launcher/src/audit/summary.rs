@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use gofence_policy::Operation;
+use gofence_policy_core::Operation;
 
 use super::{Event, Record};
 

@@ -4,7 +4,8 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use gofence_policy::{AuditDetail, Fence};
+use gofence_judge::Fence;
+use gofence_policy_core::AuditDetail;
 use jiff::Timestamp;
 
 use super::{Entry, Record, VERSION};

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use gofence_policy::{CompiledError, Fence, Policy, Start};
+use gofence_judge::Fence;
+use gofence_policy_core::{CompiledError, Policy, Start};
 
 use super::Channel;
 use super::fields::Fields;

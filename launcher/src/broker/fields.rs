@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use gofence_policy::{Denial, Kind, Operation};
+use gofence_policy_core::{Denial, Kind, Operation};
 
 use super::frame::{Message, malformed};
 

@@ -5,7 +5,8 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use gofence_policy::{Denial, Invocation, Operation};
+use gofence_judge::Invocation;
+use gofence_policy_core::{Denial, Operation};
 
 use super::fields::{Fields, denied};
 use super::frame::{Message, malformed};
@@ -146,7 +147,8 @@ impl Server {
         } else {
             program
         };
-        let cwd = gofence_policy::resolve(&cwd, true, None).map_or(cwd, |resolved| resolved.path);
+        let cwd =
+            gofence_policy_core::resolve(&cwd, true, None).map_or(cwd, |resolved| resolved.path);
         let changes = environment::correct_inherited(self.session.fence(), &mut env);
         let inherited = std::mem::take(&mut self.inherited);
         let invocation = Invocation {

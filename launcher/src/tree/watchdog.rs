@@ -21,6 +21,7 @@ impl Watchdog {
         let (reader, writer) = io::pipe()?;
         // SAFETY: the child makes only async-signal-safe calls, and never returns.
         match retry(|| unsafe { libc::fork() })? {
+            // SAFETY: this is the fresh fork.
             0 => unsafe { watch(reader.as_raw_fd(), tags) },
             pid => {
                 // Out of our group, so that whoever kills the group leaves the watchdog to finish.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use gofence_policy::{Denial, Policy};
+use gofence_policy_core::{Denial, Policy};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

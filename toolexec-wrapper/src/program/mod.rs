@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{env, fs};
 
-use gofence_policy::Policy;
+use gofence_policy_core::Policy;
 pub(crate) use handoff::Handoff;
 pub use module::Module;
 pub use source::Source;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use gofence_policy::Policy;
+use gofence_policy_core::Policy;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::source::module_path;

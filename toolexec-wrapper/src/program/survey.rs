@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gofence_policy::{Denial, Fence, ImportAction};
+use gofence_policy_core::{BoundPolicy, Denial, ImportAction};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -73,7 +73,7 @@ struct Package {
 }
 
 impl Survey {
-    pub fn new(source: &Source, fence: &Fence) -> Result<Self, BuildFailure> {
+    pub fn new(source: &Source, fence: &BoundPolicy) -> Result<Self, BuildFailure> {
         let module = Module::new(source, fence.policy())?;
         let (packages, notes) = list(&module)?;
         let (mut records, mut exports, mut own) = (Vec::new(), BTreeMap::new(), BTreeMap::new());

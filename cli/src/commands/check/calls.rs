@@ -4,9 +4,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use gofence_policy::{
-    Access, Actor, Decision, Denial, Endpoint, Fence, Invocation, Operation, PathRequest,
-};
+use gofence_judge::{Fence, Invocation};
+use gofence_policy_core::{Access, Actor, Decision, Denial, Endpoint, Operation, PathRequest};
 use gofence_toolexec::{Action, Call, Usage};
 
 use super::finding::Finding;
@@ -106,7 +105,9 @@ impl Program<'_> {
         };
         Some(match action {
             Action::WriteLink => fence.path(&link),
-            Action::MakeFolders if path.is_dir() => Ok(gofence_policy::Grant::Because("it exists")),
+            Action::MakeFolders if path.is_dir() => {
+                Ok(gofence_policy_core::Grant::Because("it exists"))
+            }
             Action::MakeFolder | Action::MakeFolders => fence.path(&request(Access::CreateFolder)),
             Action::RemoveTree => fence.tree(&link, None),
             Action::Rename => fence.tree(&link, Some(&self.absolute(second?)?)),

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use gofence_policy::text::visible;
-use gofence_policy::{Denial, ImportAction, Operation, Policy, Treatment};
+use gofence_policy_core::text::visible;
+use gofence_policy_core::{Denial, ImportAction, Operation, Policy, Treatment};
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

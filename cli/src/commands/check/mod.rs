@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use gofence_policy::{Fence, Start};
+use gofence_judge::Fence;
+use gofence_policy_core::Start;
 use gofence_toolexec::{Source, Survey};
 use serde::Serialize;
 

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
-use gofence_policy::text::visible;
-use gofence_policy::{authoring, folders};
+use gofence_policy_core::folders;
+use gofence_policy_core::text::visible;
+use gofence_policy_file::authoring;
 
 use crate::outcome::{bad_input, note, print};
 

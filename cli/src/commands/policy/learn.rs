@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use gofence_launcher::audit::{self, Event, ReadError, Record};
-use gofence_policy::authoring::{Attempt, Learner};
-use gofence_policy::text::visible;
-use gofence_policy::{Operation, Start};
+use gofence_policy_core::text::visible;
+use gofence_policy_core::{Operation, Start};
+use gofence_policy_file::authoring::{Attempt, CommandJudge, Learner};
 
 use crate::outcome::{bad_input, note, print};
 use crate::policy_flags::PolicyFlags;
@@ -39,7 +39,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
                 .to_path_buf(),
         );
     }
-    let mut learner = Learner::new(policy, Start::here()?);
+    let judge = CommandJudge {
+        deny_rules: gofence_judge::descendant,
+        subcommand: gofence_judge::subcommand,
+    };
+    let mut learner = Learner::new(policy, Start::here()?, judge);
     files
         .iter()
         .try_for_each(|file| add_log(&mut learner, file))?;

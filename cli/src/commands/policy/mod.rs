@@ -8,8 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use gofence_policy::text::visible;
-use gofence_policy::{Loaded, Start, authoring};
+use gofence_policy_core::Start;
+use gofence_policy_core::text::visible;
+use gofence_policy_file::{Loaded, authoring};
 
 use crate::outcome::{Outcome, bad_input, note, print};
 use crate::policy_flags::{self, PolicyFlags};

@@ -1,7 +1,7 @@
 //! The table of system calls that the supervisor is asked about, and what their arguments mean.
 //! It drives both the seccomp filter and the supervisor, so the two cannot drift apart.
 
-use gofence_policy::Access;
+use gofence_policy_core::Access;
 use libc::{AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
 
 // Calls newer than the libc crate. Since Linux 5.1 they have one number on every architecture.

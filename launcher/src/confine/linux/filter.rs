@@ -1,7 +1,7 @@
 //! Builds the seccomp filter. It is written by hand because seccompiler has no action for user
 //! notification, and the program is a flat list of "this call, that answer".
 
-use gofence_policy::{Mode, Policy};
+use gofence_policy_core::{Mode, Policy};
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX};
 use libc::{
     BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,

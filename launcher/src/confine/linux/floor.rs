@@ -4,7 +4,8 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
-use gofence_policy::{Access, Actor, Fence, PathRequest};
+use gofence_judge::Fence;
+use gofence_policy_core::{Access, Actor, PathRequest};
 use landlock::{
     ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
 };

@@ -2,7 +2,7 @@
 
 use std::{fs, io, ptr, thread};
 
-use gofence_policy::Policy;
+use gofence_policy_core::Policy;
 use libc::{
     SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_TSYNC_ESRCH,
     SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, c_ulong,

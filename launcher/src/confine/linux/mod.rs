@@ -15,7 +15,7 @@ use std::process::{Child, Command};
 use std::sync::mpsc;
 use std::{io, thread};
 
-use gofence_policy::Mode;
+use gofence_policy_core::Mode;
 
 use self::filter::Filter;
 pub(crate) use self::kernel::Kernel;

@@ -1,6 +1,6 @@
 //! Judges what a running command starts, at any depth: by the deny rules alone.
 
-use gofence_policy::{Access, Denial};
+use gofence_policy_core::{Access, Denial};
 
 use super::caller::{Caller, Seen};
 use super::locate::Located;

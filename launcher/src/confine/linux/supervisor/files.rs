@@ -5,7 +5,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use gofence_policy::{Access, Actor, Denial, Kind, Operation, PathRequest, Presence, Resolved};
+use gofence_policy_core::{
+    Access, Actor, Denial, Kind, Operation, PathRequest, Presence, Resolved,
+};
 
 use super::caller::{Caller, Seen};
 use super::locate::{Located, Written};

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use gofence_policy::{Access, Actor, Denial, Fence, Operation, PathRequest};
+use gofence_judge::Fence;
+use gofence_policy_core::{Access, Actor, Denial, Operation, PathRequest};
 
 use super::caller::Caller;
 use crate::procfs;

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use gofence_policy::{Access, Actor, PathRequest, Presence, Resolved, resolve};
+use gofence_policy_core::{Access, Actor, PathRequest, Presence, Resolved, resolve};
 
 use super::caller::{Caller, Seen, Unjudged};
 use crate::confine::system::calls::Name;

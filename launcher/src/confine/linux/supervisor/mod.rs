@@ -17,7 +17,7 @@ mod work_tree;
 
 use std::os::fd::OwnedFd;
 
-use gofence_policy::{Confinement, Denial};
+use gofence_policy_core::{Confinement, Denial};
 
 pub(super) use self::caller::read_memory;
 use self::caller::{Caller, Seen, Unjudged};
@@ -163,8 +163,8 @@ impl Supervisor {
         self.of.session.notice(&format!(
             "stopped `{name}`: 32-bit system calls cannot be supervised. Use a 64-bit program."
         ));
-        // SAFETY: no pointers. The thread is waiting for this answer, so the number is still its own.
         if thread > 1 {
+            // SAFETY: no pointers. The thread is waiting for this answer, so the number is still its own.
             unsafe { libc::kill(thread as i32, libc::SIGKILL) };
         }
         Verdict::Fail(libc::ENOSYS)

@@ -7,7 +7,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use gofence_policy::{Access, Denial, Endpoint, Kind, Operation};
+use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation};
 
 use super::caller::{Caller, Seen};
 use super::locate::Located;

@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use gofence_policy::{Access, Actor, Denial, PathRequest};
+use gofence_policy_core::{Access, Actor, Denial, PathRequest};
 
 use super::caller::Caller;
 use super::git_change::Change;

@@ -1,0 +1,157 @@
+//! Brings git's many spellings to one form, so that a rule such as `git branch --list` can name it.
+
+use std::path::{Path, PathBuf};
+
+use super::call::Flag;
+use super::tools::git::{INERT_SETTINGS, Mode, PROGRAM_SETTINGS, SUBCOMMANDS, UNKNOWN_SUBCOMMAND};
+use super::tools::{Role, lists};
+use super::{Argument, Call};
+use gofence_policy_core::wildcard;
+
+pub(crate) struct Context {
+    /// The options before the subcommand.
+    pub options: Vec<Flag>,
+    pub mode: Mode,
+    pub writes: bool,
+}
+
+/// Reads what follows git's own options as its subcommand would.
+pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
+    let (name, arguments) = match global.arguments.len().checked_sub(global.operands.len()) {
+        Some(at) if at < global.arguments.len() => {
+            (global.arguments[at].clone(), &global.arguments[at + 1..])
+        }
+        _ => (
+            Argument::new(if global.has("--version") {
+                "version"
+            } else {
+                "help"
+            }),
+            &[][..],
+        ),
+    };
+    let subcommand = SUBCOMMANDS
+        .iter()
+        .find(|known| lists(known.tool.names, &name.text))
+        .unwrap_or(&UNKNOWN_SUBCOMMAND);
+    let mut call = Call::read_as(subcommand.tool, global.name, arguments);
+    let writes = settle_mode(&mut call, subcommand.mode);
+    if name.text == "checkout" && names_files(&call, entered(&global, folder).as_deref()) {
+        call.flags.push(Flag::implied("--"));
+    }
+    call.operands.insert(0, name);
+    call.flags
+        .iter_mut()
+        .for_each(|flag| flag.position = flag.position.saturating_add(1));
+    let git = Some(Context {
+        options: global.flags,
+        mode: subcommand.mode,
+        writes,
+    });
+    Call {
+        arguments: global.arguments,
+        git,
+        ..call
+    }
+}
+
+/// Adds what the command leaves unsaid, and tells whether it writes.
+fn settle_mode(call: &mut Call, mode: Mode) -> bool {
+    match mode {
+        Mode::Reads => false,
+        Mode::Writes | Mode::Creates(_) => true,
+        Mode::WritesWith(flag) => call.has(flag),
+        Mode::Verbs { default, reading } => {
+            // `git stash -- file` and `git reflog HEAD` have an operand, but no verb.
+            let is_verb = |first: &Argument| {
+                call.separator != Some(0) && !(call.tool.names == "reflog" && is_reflog_name(first))
+            };
+            if !call.operands.first().is_some_and(is_verb) {
+                call.operands.insert(0, Argument::new(default));
+            }
+            !lists(reading, &call.operands[0].text)
+        }
+        Mode::Query {
+            implied,
+            asking,
+            changing,
+            operands_to_change,
+        } => {
+            let has = |list| {
+                call.has(list)
+                    || call
+                        .operands
+                        .first()
+                        .is_some_and(|first| lists(list, &first.text))
+            };
+            let reads = !has(changing) && (has(asking) || call.operands.len() < operands_to_change);
+            call.flags.retain(|flag| !flag.is(implied));
+            call.flags.extend(reads.then(|| Flag {
+                entry: call.tool.flag(implied),
+                ..Flag::implied(implied)
+            }));
+            !reads
+        }
+    }
+}
+
+fn is_reflog_name(word: &Argument) -> bool {
+    word.is_exact() && !lists("show list exists expire delete drop write", &word.text)
+}
+
+fn entered(global: &Call, folder: Option<&Path>) -> Option<PathBuf> {
+    let mut folders = global.with_role(Role::Enter).flat_map(|flag| &flag.values);
+    folders.try_fold(folder?.to_owned(), |folder, next| {
+        next.is_exact().then(|| folder.join(&next.text))
+    })
+}
+
+/// Whether `git checkout` may be given files rather than a branch. Only git can tell for sure, so
+/// whatever looks like a file counts as one; `git switch` has no such doubt.
+fn names_files(call: &Call, folder: Option<&Path>) -> bool {
+    let looks_like_file = |word: &Argument| {
+        let text = word.text.as_str();
+        let extension = text.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let top = text.split('/').next().unwrap_or_default();
+        !word.is_exact()
+            || text.starts_with(['.', ':', '/'])
+            || text.contains(['*', '?', '['])
+            || extension != "x"
+                && extension.starts_with(char::is_alphabetic)
+                && !extension.contains(['/', '-'])
+            || folder.is_none_or(|folder| {
+                folder.join(top).symlink_metadata().is_ok() && !is_branch(folder, text)
+            })
+    };
+    match call.operands.as_slice() {
+        [] => false,
+        _ if call
+            .separator
+            .is_some_and(|before| before < call.operands.len()) =>
+        {
+            true
+        }
+        [word] => !call.has("-b -B --orphan --track --detach") && looks_like_file(word),
+        _ => true,
+    }
+}
+
+/// git prefers a branch to a file of the same name.
+fn is_branch(folder: &Path, name: &str) -> bool {
+    let repository = folder
+        .ancestors()
+        .map(|folder| folder.join(".git"))
+        .find(|git| git.exists());
+    repository.is_some_and(|git| git.join("refs/heads").join(name).is_file())
+}
+
+/// Whether `name=value`, as `git -c` takes it, could make git run a program.
+pub(crate) fn setting_runs_program(setting: &str) -> bool {
+    let setting = setting.to_ascii_lowercase();
+    let name = setting.split('=').next().unwrap_or_default();
+    let listed = |list: &str, text: &str| {
+        list.split_whitespace()
+            .any(|glob| wildcard::matches(glob, text.as_bytes()))
+    };
+    !super::is_exact(name) || listed(PROGRAM_SETTINGS, name) && !listed(INERT_SETTINGS, &setting)
+}

@@ -1,0 +1,16 @@
+//! One command's words: how a tool reads them, which rules they match, and what they will do.
+//! Scripts, variables and the findings are `crate::shell`'s.
+
+mod argument;
+mod call;
+pub(crate) mod effects;
+pub(crate) mod git;
+mod matching;
+pub(crate) mod program;
+pub(crate) mod tools;
+
+pub(crate) use argument::{Argument, SOME_NAME, UNKNOWN, is_exact};
+pub(crate) use call::Call;
+pub(crate) use gofence_policy_core::commands::{Check, CommandRule};
+pub(crate) use matching::{Allowance, Match, Rules};
+pub use tools::synonyms::subcommand;

@@ -1,0 +1,13 @@
+//! What a command line or a shell script would do, and what the policy makes of that.
+//!
+//! This crate is internal to the `gofence` binary and has no stable interface.
+
+mod command;
+mod fence;
+mod findings;
+mod shell;
+
+pub use command::subcommand;
+pub use fence::Fence;
+pub use findings::{Findings, FoundCommand, Invocation, Variables};
+pub use shell::descendant;

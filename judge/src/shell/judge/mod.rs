@@ -1,0 +1,329 @@
+//! The judge's own books: what it has found, how deep it is, and how much work it may still do.
+
+mod advice;
+mod builtins;
+mod flow;
+mod output;
+mod paths;
+mod program;
+mod refusals;
+mod simple;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Operator;
+use super::parse::{MAX_DEPTH, ParseError, parse};
+use super::state::{State, States, Variable};
+use super::syntax::Function;
+use crate::command::effects::Use;
+use crate::command::tools::Dialect;
+use crate::command::{Argument, Check, CommandRule};
+use crate::{Findings, FoundCommand};
+use gofence_policy_core::last_match;
+use gofence_policy_core::wording::Wording;
+use gofence_policy_core::{BoundPolicy, Denial, Kind, Operation};
+
+pub(super) type Environment = HashMap<String, String>;
+
+/// Loops, functions and braces let a short script stand for any amount of work, so work is
+/// counted. The budget grows with the script's length, and a unit is about a tenth of a microsecond.
+const BASE_BUDGET: usize = 4_000_000;
+const BUDGET_PER_BYTE: usize = 100;
+
+pub(super) struct Judge<'f> {
+    pub fence: &'f BoundPolicy,
+    environment: Environment,
+    verdict: Findings,
+    refused: HashSet<(Operation, String, String)>,
+    /// Each command's place in the verdict.
+    found: HashMap<Vec<String>, usize>,
+    judged_paths: HashSet<(Use, PathBuf)>,
+    /// The folders that the script has made so far.
+    made: HashSet<PathBuf>,
+    budget: usize,
+    spent: usize,
+    depth: usize,
+    /// How many commands have been judged.
+    runs: usize,
+    scope: Scope,
+    input: Stream,
+    output: Stream,
+    /// What the last command printed, if that is known.
+    printed: Option<String>,
+}
+
+/// What belongs to one shell, and not to the shells that it starts.
+#[derive(Default)]
+struct Scope {
+    is_posix: bool,
+    /// Within a command that needs no allow rule of its own.
+    launched: bool,
+    /// Within a condition, where `set -e` does not hold.
+    testing: bool,
+    defined: Vec<Rc<Function>>,
+    /// By address; `defined` keeps them alive.
+    called: HashSet<*const Function>,
+    calling: Vec<Rc<Function>>,
+    /// How many loops enclose the current command.
+    loops: usize,
+    /// The variables that the running functions hide, to be put back when they return.
+    locals: Vec<(String, Option<Variable>)>,
+    jumps: Vec<(Jump, State)>,
+    traps: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Jump {
+    Break,
+    Continue,
+    /// `break 2` and `continue 2`.
+    OuterLoop,
+    Return,
+}
+
+/// What may be flowing through a pipe.
+#[derive(Clone, Copy, Default)]
+struct Stream {
+    download: bool,
+    destroys_data: bool,
+}
+
+impl Stream {
+    fn and(self, other: Self) -> Self {
+        Self {
+            download: self.download || other.download,
+            destroys_data: self.destroys_data || other.destroys_data,
+        }
+    }
+}
+
+impl<'f> Judge<'f> {
+    pub fn new(fence: &'f BoundPolicy, environment: Environment) -> Self {
+        Self {
+            fence,
+            environment,
+            verdict: Findings::default(),
+            refused: HashSet::new(),
+            found: HashMap::new(),
+            judged_paths: HashSet::new(),
+            made: HashSet::new(),
+            budget: BASE_BUDGET,
+            spent: 0,
+            depth: 0,
+            runs: 0,
+            scope: Scope::default(),
+            input: Stream::default(),
+            output: Stream::default(),
+            printed: None,
+        }
+    }
+
+    /// Whether a submitted text is short enough to be judged.
+    pub fn admits(&mut self, text: &str) -> bool {
+        self.budget += text.len() * BUDGET_PER_BYTE;
+        let length = text.chars().count() as u64;
+        let limit = self
+            .fence
+            .policy()
+            .limits
+            .max_command_length
+            .filter(|limit| length > *limit);
+        limit
+            .inspect(|limit| {
+                self.refuse(refusals::excerpt(text), refusals::too_long(length, *limit))
+            })
+            .is_none()
+    }
+
+    pub fn verdict(mut self) -> Findings {
+        if self.spent > self.budget {
+            self.verdict.denials.clear();
+            self.refused.clear();
+            self.refuse("the script", refusals::TOO_COMPLEX);
+        }
+        self.verdict
+            .denials
+            .sort_by_key(|denial| denial.kind == Kind::Unlisted);
+        self.verdict
+    }
+
+    pub fn unjudged(mut self, argv: &[Argument]) -> Findings {
+        self.record(argv, None, self.fence.policy().allowed_commands.last());
+        self.verdict
+    }
+
+    /// Judges the script of a new shell.
+    pub fn script(&mut self, text: &str, dialect: Dialect, state: State) {
+        let scope = Scope {
+            is_posix: self.is_posix(dialect),
+            launched: self.scope.launched,
+            ..Scope::default()
+        };
+        let outer = std::mem::replace(&mut self.scope, scope);
+        let mut states = self.source(text, vec![state]);
+        // What has not run yet may still run: by a trap, or in a way that the judge cannot see.
+        let mut judged = 0;
+        while self.spend(1) {
+            if let Some(trap) = self.scope.traps.pop() {
+                self.source(&trap, states.clone());
+            } else if let Some(function) = self.scope.defined.get(judged).cloned() {
+                judged += 1;
+                states = self.uncalled(&function, states);
+            } else {
+                break;
+            }
+        }
+        self.scope = outer;
+    }
+
+    /// Judges text that the current shell runs.
+    fn source(&mut self, text: &str, states: States) -> States {
+        if !self.spend(10 + text.len() * 4) {
+            return states;
+        }
+        let script = match parse(text, self.depth) {
+            Ok(script) => script,
+            Err(ParseError::TooDeep) => {
+                self.refuse("the script", refusals::TOO_DEEP);
+                return states;
+            }
+            Err(ParseError::Syntax {
+                line,
+                problem,
+                hint,
+            }) => {
+                let faulty = text
+                    .split('\n')
+                    .nth(line - 1)
+                    .filter(|line| !line.is_empty())
+                    .unwrap_or(text);
+                self.refuse(
+                    refusals::excerpt(faulty),
+                    refusals::syntax(line, &problem, hint),
+                );
+                return states;
+            }
+        };
+        script
+            .operators
+            .iter()
+            .for_each(|operator| self.operator(*operator));
+        script
+            .bash_only
+            .inspect(|construct| self.needs_bash(construct, text));
+        self.list(&script.list, states)
+    }
+
+    fn operator(&mut self, used: Operator) {
+        let rules = &self.fence.policy().denied_operators;
+        if let Some(rule) = last_match(rules, |rule| [used, Operator::Any].contains(&rule.pattern))
+        {
+            let (sign, hint) = used.describe();
+            let hint = rule.hint.clone().unwrap_or_else(|| hint.into()).into();
+            self.refuse(
+                format!("the operator {sign}"),
+                Wording {
+                    hint,
+                    ..Wording::denied_by("deniedOperators", rule)
+                },
+            );
+        }
+    }
+
+    fn is_posix(&self, dialect: Dialect) -> bool {
+        let is_bash = |file: PathBuf| {
+            file.file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with("bash"))
+        };
+        match dialect {
+            Dialect::Bash | Dialect::NearBash => false,
+            Dialect::Posix => true,
+            // On macOS and under Git for Windows, `sh` is bash by another name.
+            Dialect::Sh => {
+                cfg!(target_os = "linux") && !std::fs::canonicalize("/bin/sh").is_ok_and(is_bash)
+            }
+        }
+    }
+
+    pub fn needs_bash(&mut self, construct: &str, text: &str) {
+        if self.scope.is_posix {
+            self.refuse(refusals::excerpt(text), refusals::bash_only(construct));
+        }
+    }
+
+    pub fn inherited(&self, name: &str, state: &State) -> Option<&str> {
+        self.environment
+            .get(name)
+            .filter(|_| !state.options.without_environment)
+            .map(String::as_str)
+    }
+
+    /// False once the budget is used up; the verdict is then a refusal.
+    pub fn spend(&mut self, units: usize) -> bool {
+        self.spent = self.spent.saturating_add(units);
+        self.spent <= self.budget
+    }
+
+    pub fn nested<T>(&mut self, judge: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth >= MAX_DEPTH {
+            self.refuse("the script", refusals::TOO_DEEP);
+            return None;
+        }
+        self.depth += 1;
+        let result = judge(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    fn refuse(&mut self, target: impl Into<String>, wording: Wording) {
+        self.deny(*Denial::new(Operation::Exec, target, wording));
+    }
+
+    fn deny(&mut self, denial: Denial) {
+        self.spend(denial.target.len());
+        if self
+            .refused
+            .insert((denial.operation, denial.target.clone(), denial.rule.clone()))
+        {
+            self.verdict.denials.push(denial);
+        }
+    }
+
+    /// Refuses `target` if the policy has this check, and tells whether it did.
+    fn check(&mut self, check: Check, target: impl Into<String>) -> bool {
+        let rule = self
+            .fence
+            .policy()
+            .check_rule(check)
+            .filter(|rule| !rule.exception);
+        rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule)))
+            .is_some()
+    }
+
+    fn record(&mut self, argv: &[Argument], folder: Option<&Path>, rule: Option<&CommandRule>) {
+        let argv: Vec<String> = argv.iter().map(|word| word.shown().to_owned()).collect();
+        if let Some(&at) = self.found.get(&argv) {
+            self.verdict.commands[at]
+                .folder
+                .take_if(|earlier| Some(earlier.as_path()) != folder);
+        } else {
+            self.found.insert(argv.clone(), self.verdict.commands.len());
+            let (rule, origin) = rule
+                .map(|rule| (rule.label("allowedCommands"), rule.origin.clone()))
+                .unzip();
+            self.verdict.commands.push(FoundCommand {
+                argv,
+                folder: folder.map(Path::to_owned),
+                rule,
+                origin,
+            });
+        }
+    }
+
+    #[cfg(all(test, unix))]
+    pub fn spent(&self) -> usize {
+        self.spent
+    }
+}

@@ -1,0 +1,269 @@
+//! Puts the paths that a command names to the path rules.
+
+use std::path::{Path, PathBuf, is_separator};
+
+use super::{Judge, refusals};
+use crate::command::effects::{Layout, Use};
+use crate::command::tools::Transfer;
+use crate::command::{Argument, Check, SOME_NAME, UNKNOWN};
+use crate::shell::state::State;
+use gofence_policy_core::wording::UNRESOLVED;
+use gofence_policy_core::{Access, Actor, Decision, Denial, Operation, PathRequest, resolve};
+
+/// What an unknown name is judged and shown as. Unlike `*`, every file system takes it.
+pub(super) const STAND_IN: &str = "…";
+
+impl Judge<'_> {
+    pub(super) fn path(&mut self, used: Use, word: &Argument, state: &State) {
+        let is_opened = matches!(used, Use::Read | Use::List | Use::Write);
+        if word.text.is_empty() || is_opened && is_stream(&word.text) {
+            return;
+        }
+        let Some(path) = self.absolute(word, state) else {
+            return self.unplaced(used, word, state);
+        };
+        // To list a file that a glob has found is only to ask for its size and mode.
+        let lists_file = used == Use::List && !path.is_dir();
+        let is_harmless = lists_file && word.found;
+        let cost = 20 + path.as_os_str().len();
+        if is_harmless
+            || !self.spend(cost)
+            || !self.judged_paths.insert((used, path.clone()))
+            || !self.spend(cost * 2)
+        {
+            return;
+        }
+        let is_refused = match used {
+            Use::Write => self.writes_device(&path),
+            Use::Own => self.owns_outside(&path),
+            Use::RemoveTree | Use::Unlink => {
+                self.removes_root(word, state) || self.replaces_device(&path)
+            }
+            _ => false,
+        };
+        if used == Use::Create {
+            self.make(&path);
+        }
+        let access = match used {
+            Use::Read | Use::List => Access::Read,
+            Use::Create => Access::CreateFolder,
+            _ => Access::Write,
+        };
+        let path = if used == Use::WriteIn {
+            path.join(STAND_IN)
+        } else {
+            path
+        };
+        let request = PathRequest {
+            follow: used != Use::Unlink && !lists_file,
+            ..PathRequest::new(&path, access, Actor::Argument)
+        };
+        let fence = self.fence;
+        if !is_refused {
+            self.decided(
+                if used == Use::RemoveTree {
+                    fence.tree(&request, None)
+                } else {
+                    fence.path(&request)
+                },
+                access,
+            );
+        }
+    }
+
+    fn decided(&mut self, decision: Decision, access: Access) {
+        let Err(denial) = decision else { return };
+        // A word that the system does not take for a path cannot be read, and may not be meant as one.
+        let is_no_path = denial.target.len() >= 1024
+            || cfg!(windows) && denial.target.contains(['*', '?', '"', '<', '>', '|']);
+        if access != Access::Read || denial.rule != UNRESOLVED.rule || !is_no_path {
+            let target = denial
+                .target
+                .strip_suffix(STAND_IN)
+                .and_then(|folder| folder.strip_suffix(is_separator))
+                .filter(|folder| !folder.is_empty())
+                .unwrap_or(&denial.target)
+                .to_owned();
+            self.deny(Denial { target, ..*denial });
+        }
+    }
+
+    /// An unknown path may be read, unless its known end is denied in every folder.
+    fn unplaced(&mut self, used: Use, word: &Argument, state: &State) {
+        if matches!(used, Use::Read | Use::List) {
+            let end = match word.text.rsplit_once(UNKNOWN) {
+                Some((_, end)) => end.split_once('/').map(|(_, end)| end),
+                None => Some(word.text.as_str()),
+            };
+            let anywhere = |end| word.with(format!("/{SOME_NAME}/{end}"));
+            let end = end.filter(|end| !end.contains("..") && !word.text.contains("://"));
+            return end
+                .into_iter()
+                .for_each(|end| self.path(used, &anywhere(end), state));
+        }
+        let wording = if word.is_placed() {
+            refusals::UNKNOWN_FOLDER
+        } else {
+            refusals::UNKNOWN_TARGET
+        };
+        self.deny(*Denial::new(Operation::Write, word.shown(), wording));
+    }
+
+    pub(super) fn absolute(&self, word: &Argument, state: &State) -> Option<PathBuf> {
+        let path = PathBuf::from(word.text.replace(SOME_NAME, STAND_IN));
+        match &state.folder {
+            _ if !word.is_placed() => None,
+            Some(folder) => Some(folder.join(path)),
+            None => Some(path).filter(|path| path.is_absolute()),
+        }
+    }
+
+    pub(super) fn is_folder(&self, path: &Path) -> bool {
+        self.made.contains(path) || path.is_dir()
+    }
+
+    pub(super) fn make(&mut self, folder: &Path) {
+        for folder in folder.ancestors() {
+            if !self.spend(folder.as_os_str().len()) || !self.made.insert(folder.to_owned()) {
+                break;
+            }
+        }
+    }
+
+    fn writes_device(&mut self, path: &Path) -> bool {
+        let real = real(path, true);
+        is_device(&real)
+            && real != Path::new("/dev/null")
+            && self.check(Check::DeviceWrite, format!("a write to {}", real.display()))
+    }
+
+    /// `mv file /dev/null` would put the file in the device's place.
+    fn replaces_device(&mut self, path: &Path) -> bool {
+        let real = real(path, false);
+        is_device(&real)
+            && self.check(
+                Check::DeviceWrite,
+                format!("a change to {}", real.display()),
+            )
+    }
+
+    fn owns_outside(&mut self, path: &Path) -> bool {
+        let real = real(path, true);
+        let is_inside = [self.fence.workspace()]
+            .into_iter()
+            .chain(self.fence.scratch())
+            .any(|top| real.starts_with(top));
+        !is_inside
+            && self.check(
+                Check::ChmodOutside,
+                format!("a change to {}", real.display()),
+            )
+    }
+
+    /// For `/`, the home folder or one above it, and for `*` in any of them.
+    pub(super) fn removes_root(&mut self, word: &Argument, state: &State) -> bool {
+        let Some(mut path) = self.absolute(word, state).map(|path| real(&path, false)) else {
+            return false;
+        };
+        if word.source.ends_with("/*") && (word.found || word.text.ends_with('*')) {
+            path.pop();
+        }
+        let home = self
+            .fence
+            .start()
+            .home
+            .as_deref()
+            .map(|home| real(home, true));
+        let is_root = path.parent().is_none() || home.is_some_and(|home| home.starts_with(&path));
+        is_root && self.check(Check::RmRoot, format!("the removal of {}", word.source))
+    }
+
+    pub(super) fn transfer(
+        &mut self,
+        kind: Transfer,
+        sources: &[Argument],
+        to: &Argument,
+        layout: Layout,
+        state: &State,
+    ) {
+        let is_folder = |judge: &Self, word| {
+            judge
+                .absolute(word, state)
+                .is_some_and(|path| judge.is_folder(&path))
+        };
+        let layout = match layout {
+            Layout::Either if to.text.ends_with('/') || is_folder(self, to) => Layout::Beneath,
+            other => other,
+        };
+        for source in sources {
+            if !self.spend(to.text.len()) {
+                return;
+            }
+            let name = source
+                .text
+                .trim_end_matches('/')
+                .rsplit('/')
+                .next()
+                .unwrap_or_default();
+            let target = match layout {
+                Layout::Either | Layout::Onto => to.clone(),
+                Layout::Beneath if name == "." || name == ".." => to.clone(),
+                Layout::Beneath => to.join(&name.replace(UNKNOWN, &SOME_NAME.to_string())),
+                Layout::Parents => to.join(&source.text),
+            };
+            match kind {
+                Transfer::Copy => {
+                    self.path(Use::Read, source, state);
+                    let uses: &[Use] = if is_folder(self, source) {
+                        &[Use::Create, Use::WriteIn]
+                    } else {
+                        &[Use::Write]
+                    };
+                    uses.iter()
+                        .for_each(|used| self.path(*used, &target, state));
+                }
+                Transfer::Move => self.rename(source, &target, state),
+                Transfer::HardLink => {
+                    self.path(Use::Write, source, state);
+                    self.path(Use::Unlink, &target, state);
+                }
+                Transfer::SymbolicLink => self.path(Use::Unlink, &target, state),
+            }
+        }
+    }
+
+    fn rename(&mut self, source: &Argument, target: &Argument, state: &State) {
+        match self
+            .absolute(source, state)
+            .zip(self.absolute(target, state))
+            .filter(|(from, _)| from.is_dir())
+        {
+            Some((from, to)) if self.spend(1000) => {
+                let request = PathRequest::new(&from, Access::Write, Actor::Argument);
+                self.decided(self.fence.tree(&request, Some(&to)), Access::Write);
+                self.path(Use::Create, target, state);
+            }
+            _ => {
+                self.path(Use::Unlink, source, state);
+                self.path(Use::Unlink, target, state);
+            }
+        }
+    }
+}
+
+/// The null device, and the command's own descriptors, which the judge's are not.
+fn is_stream(path: &str) -> bool {
+    let descriptor = path
+        .strip_prefix("/dev/fd/")
+        .or(path.strip_prefix("/proc/self/fd/"));
+    ["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"].contains(&path)
+        || descriptor.is_some_and(|it| it.parse::<u32>().is_ok())
+}
+
+fn is_device(real: &Path) -> bool {
+    real.starts_with("/dev") && !real.starts_with("/dev/shm")
+}
+
+fn real(path: &Path, follow: bool) -> PathBuf {
+    resolve(path, follow, None).map_or_else(|_| path.to_owned(), |resolved| resolved.path)
+}

@@ -1,0 +1,383 @@
+//! Puts one command to the two lists, and then each of its effects to the rules for that.
+
+use std::cell::LazyCell;
+use std::mem::replace;
+use std::ops::Bound::{Included, Unbounded};
+
+use super::paths::STAND_IN;
+use super::{Judge, advice, refusals};
+use crate::command::effects::{Effect, Run, Use, effects, work_tree_of};
+use crate::command::git::setting_runs_program;
+use crate::command::program::{Program, is_path};
+use crate::command::tools::variables::{HAZARDS, Harm, INERT};
+use crate::command::tools::{Dialect, Operands, lists};
+use crate::command::{
+    Allowance, Argument, Call, Check, CommandRule, Match, Rules, SOME_NAME, is_exact,
+};
+use crate::shell::state::{PARAMETERS, State};
+use gofence_policy_core::wording::Wording;
+
+impl<'f> Judge<'f> {
+    pub(in crate::shell) fn program(&mut self, argv: &[Argument], state: &State) {
+        let Some((word, arguments)) = argv.split_first() else {
+            return;
+        };
+        if !word.is_placed()
+            || word
+                .text
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| !is_exact(name))
+        {
+            self.printed = None;
+            return self.refuse(refusals::command_line(argv), refusals::UNKNOWN_COMMAND);
+        }
+        let search_path = self
+            .scalar("PATH", state)
+            .filter(|path| self.fence.start().search_path != **path);
+        self.spend(search_path.as_ref().map_or(0, |path| path.len() * 4));
+        let word = word.text.replace(SOME_NAME, STAND_IN);
+        let program = Program::new(
+            self.fence,
+            &word,
+            state.folder.as_deref(),
+            search_path.as_deref(),
+        );
+        self.known_program(
+            &program,
+            argv,
+            &Call::new(&program.name, arguments, state.folder.as_deref()),
+            state,
+        );
+    }
+
+    pub(super) fn known_program(
+        &mut self,
+        program: &Program,
+        argv: &[Argument],
+        call: &Call,
+        state: &State,
+    ) {
+        let size: usize = argv
+            .iter()
+            .map(|word| 10 + word.text.len() + word.shown().len())
+            .sum();
+        if !self.spend(100 + 30 * call.flags.len() + size) {
+            return;
+        }
+        let is_denied = self.is_denied(program, argv, call, |_| true);
+        let allowance = Rules {
+            fence: self.fence,
+            program,
+            call,
+        }
+        .allowance();
+        let rule = if let Allowance::By(rule) = allowance {
+            Some(rule)
+        } else {
+            None
+        };
+        self.record(argv, state.folder.as_deref(), rule);
+        self.variables(call, rule, state);
+        self.runs += 1;
+        let runs = self.runs;
+        let effects = effects(call);
+        let wraps = effects.iter().any(|it| {
+            matches!(
+                it,
+                Effect::Run(_) | Effect::Script { .. } | Effect::ScriptFromInput
+            )
+        });
+        self.effects(effects, call, state);
+        let is_settled = wraps && (self.runs > runs || !self.refused.is_empty());
+        let is_covered =
+            self.scope.launched || is_settled && program.is_installed && is_wrapper(call);
+        let needs_rule = !(is_denied || is_covered && matches!(allowance, Allowance::Unlisted));
+        if rule.is_none() && needs_rule {
+            self.refuse(
+                refusals::command_line(argv),
+                advice::for_unlisted(self.fence, program, call, &allowance),
+            );
+        }
+        self.note_output(program, call, state);
+    }
+
+    fn is_denied(
+        &mut self,
+        program: &Program,
+        argv: &[Argument],
+        call: &Call,
+        wanted: fn(&CommandRule) -> bool,
+    ) -> bool {
+        let mut found = Rules {
+            fence: self.fence,
+            program,
+            call,
+        }
+        .denial(wanted);
+        // git's subcommands are also programs of their own.
+        if let Some(subcommand) = call.name.strip_prefix("git-").filter(|_| found.is_none()) {
+            let arguments = [&[Argument::new(subcommand)], call.arguments].concat();
+            let (program, call) = (
+                &Program::builtin("git"),
+                &Call::new("git", &arguments, None),
+            );
+            found = Rules {
+                fence: self.fence,
+                program,
+                call,
+            }
+            .denial(wanted);
+        }
+        let Some((rule, found)) = found else {
+            return false;
+        };
+        let wording = match found {
+            Match::Yes => Wording::denied_by("deniedCommands", rule),
+            _ => refusals::UNKNOWN_COMMAND,
+        };
+        self.refuse(refusals::command_line(argv), wording);
+        true
+    }
+
+    /// The user's deny rule on a script holds whoever reads it. A preset's rules name installed programs.
+    fn run_file(&mut self, argv: &[Argument], state: &State) {
+        let Some((file, arguments)) = argv.split_first().filter(|(file, _)| file.is_exact()) else {
+            return;
+        };
+        let word = if is_path(&file.text) {
+            file.text.clone()
+        } else {
+            format!("./{}", file.text)
+        };
+        let program = Program::for_deny_rules(&word, state.folder.as_deref());
+        let call = Call::new(&program.name, arguments, state.folder.as_deref());
+        if self.spend(200 + word.len()) {
+            self.is_denied(&program, argv, &call, |rule| {
+                !rule.is_any() && !rule.origin.is_preset()
+            });
+        }
+    }
+
+    /// For a program that an allowed command starts. What it starts in turn is seen when it does.
+    pub(in crate::shell) fn descendant(&mut self, argv: &[Argument], state: &State) {
+        let Some((word, arguments)) = argv.split_first() else {
+            return;
+        };
+        let program = Program::for_deny_rules(&word.text, state.folder.as_deref());
+        let call = Call::new(&program.name, arguments, state.folder.as_deref());
+        self.is_denied(&program, argv, &call, |rule| !rule.is_about_spelling());
+        for effect in effects(&call) {
+            match effect {
+                Effect::Check(check @ (Check::Upload | Check::DropDatabase), _) => {
+                    self.check(check, refusals::command_line(argv));
+                }
+                Effect::Path(Use::RemoveTree, tree) => _ = self.removes_root(&tree, state),
+                Effect::RunFile(argv) => self.run_file(&argv, state),
+                // A module runs within its interpreter.
+                Effect::Run(run) if call.tool.operands == Operands::Interpreter => {
+                    self.nested(|judge| judge.descendant(&run.argv, state));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn effects(&mut self, effects: Vec<Effect>, call: &Call, state: &State) {
+        let whole = LazyCell::new(|| {
+            refusals::command_line(&[&[Argument::new(call.name)], call.arguments].concat())
+        });
+        let line = || whole.clone();
+        let mut state = state.clone();
+        for effect in effects.into_iter().chain(self.git_folders(call, &state)) {
+            if !self.spend(10) {
+                return;
+            }
+            match effect {
+                Effect::Enter(folder) => self.enter(&folder, &mut state),
+                Effect::Path(used, path) => self.path(used, &path, &state),
+                Effect::WriteHome(name) => {
+                    self.path(
+                        Use::Write,
+                        &Argument::new(&self.home("", &state)).join(name),
+                        &state,
+                    );
+                }
+                Effect::Transfer {
+                    kind,
+                    sources,
+                    destination,
+                    layout,
+                } => {
+                    self.transfer(kind, &sources, &destination, layout, &state);
+                }
+                Effect::Run(run) => _ = self.nested(|judge| judge.run(run, state.clone())),
+                Effect::RunFile(argv) => self.run_file(&argv, &state),
+                Effect::Script {
+                    text,
+                    dialect,
+                    parameters,
+                } => self.inner_script(&text, dialect, parameters, &state),
+                Effect::ScriptFromInput if self.input.download => {
+                    self.runs_download(line(), refusals::SCRIPT_ON_INPUT)
+                }
+                Effect::ScriptFromInput => self.refuse(line(), refusals::SCRIPT_ON_INPUT),
+                Effect::CodeFromInput if self.input.download => {
+                    _ = self.check(Check::DownloadToShell, line())
+                }
+                Effect::SqlFromInput if self.input.destroys_data => {
+                    _ = self.check(Check::DropDatabase, line())
+                }
+                Effect::CodeFromInput | Effect::SqlFromInput => {}
+                Effect::Downloads => self.output.download = true,
+                Effect::Opaque(reason) => self.refuse(line(), refusals::opaque(reason)),
+                Effect::Check(Check::HiddenCommand, word) => {
+                    self.check(
+                        Check::HiddenCommand,
+                        format!("{word} in {}", refusals::excerpt(&whole)),
+                    );
+                }
+                Effect::Check(check, _) => _ = self.check(check, line()),
+            }
+        }
+    }
+
+    /// Lifting the check says that downloads may run, although they cannot be judged.
+    fn runs_download(&mut self, target: String, otherwise: Wording) {
+        match self.fence.policy().check_rule(Check::DownloadToShell) {
+            Some(rule) if rule.exception && !rule.is_any() => {}
+            Some(rule) if !rule.exception => _ = self.check(Check::DownloadToShell, target),
+            _ => self.refuse(target, otherwise),
+        }
+    }
+
+    fn enter(&mut self, folder: &Argument, state: &mut State) {
+        self.path(
+            Use::List,
+            &Argument {
+                found: false,
+                ..folder.clone()
+            },
+            state,
+        );
+        state.folder = self.absolute(folder, state).map(Into::into);
+    }
+
+    fn run(&mut self, run: Run, mut state: State) {
+        run.folder
+            .iter()
+            .for_each(|folder| self.enter(folder, &mut state));
+        if run.clears_environment {
+            state.variables = Default::default();
+            state.options.without_environment = true;
+        }
+        for variable in &run.variables {
+            let (name, value) = variable
+                .text
+                .split_once('=')
+                .map_or((&*variable.text, None), |(a, b)| (a, Some(b)));
+            self.set(
+                name,
+                value.map(str::to_owned).into_iter().collect(),
+                &mut state,
+            );
+            self.export(name, &mut state);
+        }
+        let launched = run.launched || self.scope.launched;
+        let was_launched = replace(&mut self.scope.launched, launched);
+        self.program(&run.argv, &state);
+        self.scope.launched = was_launched;
+    }
+
+    fn inner_script(
+        &mut self,
+        text: &Argument,
+        dialect: Dialect,
+        parameters: Vec<Argument>,
+        state: &State,
+    ) {
+        if !text.is_exact() {
+            return match refusals::excerpt(text.shown()) {
+                target if self.input.download => {
+                    self.runs_download(target, refusals::UNKNOWN_SCRIPT)
+                }
+                target => self.refuse(target, refusals::UNKNOWN_SCRIPT),
+            };
+        }
+        self.spend(state.size());
+        let mut child = state.child();
+        let mut parameters = parameters.into_iter().map(|word| word.text);
+        parameters
+            .next()
+            .into_iter()
+            .for_each(|name| self.set("0", vec![name], &mut child));
+        self.set(PARAMETERS, parameters.collect(), &mut child);
+        self.nested(|judge| judge.script(&text.text, dialect, child));
+    }
+
+    /// Refuses the variables that the script or program has set to make the tool run other code.
+    fn variables(&mut self, call: &Call, rule: Option<&CommandRule>, state: &State) {
+        let applies = |tools: &str| tools.is_empty() || lists(tools, call.name);
+        for hazard in HAZARDS.iter().filter(|hazard| applies(hazard.tools)) {
+            for pattern in hazard.names.split_ascii_whitespace() {
+                let start = pattern.trim_end_matches('*');
+                let is_meant =
+                    |name: &str| name == pattern || pattern != start && name.starts_with(start);
+                for (name, variable) in state
+                    .variables
+                    .range::<str, _>((Included(start), Unbounded))
+                    .take_while(|(it, _)| is_meant(it))
+                {
+                    let Some(value) = variable
+                        .values
+                        .first()
+                        .filter(|_| variable.exported && self.spend(1))
+                    else {
+                        continue;
+                    };
+                    let is_harmful = match hazard.harm {
+                        Harm::Runs => true,
+                        Harm::RunsUnlessInert => !INERT.contains(&value.as_str()),
+                        Harm::GitSetting => setting_runs_program(value),
+                        Harm::WidensRule => rule.is_some_and(|rule| !rule.is_any()),
+                    };
+                    if is_harmful && self.environment.get(name) != Some(value) {
+                        self.check(Check::HiddenCommand, format!("the variable {name}"));
+                    }
+                }
+            }
+        }
+    }
+
+    /// The folders that variables point a writing git to.
+    fn git_folders(&self, call: &Call, state: &State) -> Vec<Effect> {
+        let changed = |name| {
+            Some(Argument {
+                text: state.variables.get(name)?.values.first()?.clone(),
+                ..Argument::new(name)
+            })
+        };
+        let folders = [
+            changed("GIT_DIR").as_ref().map(work_tree_of),
+            changed("GIT_WORK_TREE"),
+        ]
+        .into_iter()
+        .flatten();
+        let writes = call.git.as_ref().is_some_and(|git| git.writes);
+        folders
+            .filter(|_| writes)
+            .map(|folder| Effect::Path(Use::WriteIn, folder))
+            .collect()
+    }
+}
+
+/// Whether the tool does nothing but run another command, and so is judged by that alone.
+fn is_wrapper(call: &Call) -> bool {
+    match call.tool.operands {
+        Operands::Shell(dialect) => dialect != Dialect::NearBash,
+        operands => matches!(
+            operands,
+            Operands::Wrapper(_) | Operands::Env | Operands::Xargs | Operands::Watch
+        ),
+    }
+}

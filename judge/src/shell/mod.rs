@@ -1,0 +1,109 @@
+//! The judge: it follows a script as bash would run it, without running it, and puts every command
+//! and path that it meets to the policy.
+
+mod expand;
+mod judge;
+mod parse;
+mod state;
+mod syntax;
+#[cfg(all(test, unix))]
+mod tests;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use gofence_policy_core::Operator;
+use judge::Judge;
+use state::State;
+
+use crate::command::Argument;
+use crate::command::program::is_path;
+use crate::command::tools::Dialect;
+use crate::{Findings, Invocation, Variables};
+use gofence_policy_core::{BoundPolicy, Decision, Grant};
+
+pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings {
+    let argv = words(invocation.program, invocation.argv, invocation.cwd);
+    let inherited = by_name(invocation.inherited);
+    let (kept, changed) = by_name(invocation.env)
+        .into_iter()
+        .partition(|(name, value)| inherited.get(name) == Some(value));
+    let mut judge = Judge::new(fence, kept);
+    if !fence.policy().judges_commands() {
+        return judge.unjudged(&argv);
+    }
+    let mut state = State::new(invocation.cwd);
+    changed
+        .into_iter()
+        .for_each(|(name, value): (String, String)| state.export(&name, vec![value]));
+    if judge.admits(
+        &argv
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" "),
+    ) {
+        judge.program(&argv, &state);
+    }
+    judge.verdict()
+}
+
+pub(crate) fn script(fence: &BoundPolicy, text: &str, cwd: &Path, env: &Variables) -> Findings {
+    let mut judge = Judge::new(fence, by_name(env));
+    if !fence.policy().judges_commands() {
+        return judge.unjudged(&["bash", "-c", text].map(Argument::new));
+    }
+    if judge.admits(text) {
+        judge.script(text, Dialect::Bash, State::new(cwd));
+    }
+    judge.verdict()
+}
+
+/// Judges a program that an allowed command starts: by the deny rules alone, and without those
+/// that are about how a submitted script is spelt.
+pub fn descendant(
+    fence: &BoundPolicy,
+    program: &Path,
+    argv: &[OsString],
+    cwd: &Path,
+) -> Decision<'static> {
+    let mut judge = Judge::new(fence, Default::default());
+    if fence.policy().judges_commands() {
+        judge.descendant(&words(program, argv, cwd), &State::new(cwd));
+    }
+    match judge.verdict().denials.into_iter().next() {
+        Some(denial) => Err(Box::new(denial)),
+        None => Ok(Grant::Because("no entry of deniedCommands matches")),
+    }
+}
+
+/// The system looks for a bare name in the current folder, so a file there wins over the `PATH`.
+fn words(program: &Path, argv: &[OsString], cwd: &Path) -> Vec<Argument> {
+    let name = program.to_string_lossy();
+    let name = if !is_path(&name) && cwd.join(program).is_file() {
+        format!("./{name}").into()
+    } else {
+        name
+    };
+    let arguments = argv.iter().skip(1).map(|word| word.to_string_lossy());
+    [name]
+        .into_iter()
+        .chain(arguments)
+        .map(|word| Argument::new(&word))
+        .collect()
+}
+
+fn by_name(variables: &Variables) -> judge::Environment {
+    let text = |text: &OsString| text.to_string_lossy().into_owned();
+    let name = |name| {
+        if cfg!(windows) {
+            text(name).to_ascii_uppercase()
+        } else {
+            text(name)
+        }
+    };
+    variables
+        .iter()
+        .map(|(key, value)| (name(key), text(value)))
+        .collect()
+}

@@ -1,0 +1,151 @@
+//! A policy bound to the place where a program starts.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::{SystemTime, UNIX_EPOCH};
+use std::{env, io, process};
+
+use crate::paths::{Index, git_folders};
+use crate::{Policy, folders, resolve};
+
+/// All that a policy takes from its surroundings, read once. Paths are absolute.
+#[derive(Clone, Debug)]
+pub struct Start {
+    pub folder: PathBuf,
+    pub home: Option<PathBuf>,
+    /// The system's temp folder.
+    pub temp: PathBuf,
+    /// The starting `PATH`.
+    pub search_path: OsString,
+    /// The run's scratch folder, which need not exist yet.
+    pub scratch: PathBuf,
+    /// The links that patterns' fixed prefixes passed when the program started, if that was a while
+    /// ago. A link that the program made since then must not move a rule.
+    pub links: Option<Vec<PathBuf>>,
+}
+
+impl Start {
+    pub fn here() -> io::Result<Self> {
+        let folder = env::current_dir().map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot tell the current folder: {error}"),
+            )
+        })?;
+        let temp = Some(env::temp_dir())
+            .filter(|temp| !temp.as_os_str().is_empty())
+            .unwrap_or_else(|| "/tmp".into());
+        let temp = folder.join(temp);
+        // What a sandboxed program starts shares its temp and scratch folders.
+        let (temp, scratch) = match temp
+            .ancestors()
+            .nth(2)
+            .filter(|_| folders::scratch_owner(&temp).is_some())
+        {
+            Some(outer) => (outer.to_owned(), temp),
+            None => {
+                let nanos = SystemTime::now()
+                    .duration_since(UNIX_EPOCH)
+                    .unwrap_or_default()
+                    .subsec_nanos();
+                let scratch =
+                    folders::scratch_parent(&temp).join(format!("{:x}-{nanos:x}", process::id()));
+                (temp, scratch)
+            }
+        };
+        let search_path = env::var_os("PATH").unwrap_or_default();
+        Ok(Self {
+            folder,
+            home: folders::home(),
+            temp,
+            search_path,
+            scratch,
+            links: None,
+        })
+    }
+}
+
+pub struct BoundPolicy {
+    policy: Policy,
+    start: Start,
+    workspace: PathBuf,
+    scratch: Option<PathBuf>,
+    index: OnceLock<Index>,
+    git_folders: OnceLock<Vec<PathBuf>>,
+}
+
+impl BoundPolicy {
+    pub fn new(policy: Policy, start: Start) -> Self {
+        let workspace = real(policy.workspace.as_deref().unwrap_or(&start.folder));
+        // Only the temp folder is resolved: a link planted in place of the scratch folder must not widen it.
+        let scratch = (!policy.open && !policy.disabled).then(|| {
+            match start.scratch.strip_prefix(&start.temp) {
+                Ok(rest) => real(&start.temp).join(rest),
+                Err(_) => start.scratch.clone(),
+            }
+        });
+        Self {
+            policy,
+            start,
+            workspace,
+            scratch,
+            index: OnceLock::new(),
+            git_folders: OnceLock::new(),
+        }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    pub fn start(&self) -> &Start {
+        &self.start
+    }
+
+    /// Resolved through links.
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// Where the scratch folder really is; `start().scratch` is the name for `TMPDIR`. `None` under `open`.
+    pub fn scratch(&self) -> Option<&Path> {
+        self.scratch.as_deref()
+    }
+
+    /// Resolves the rules now. Call it before anything runs that could move a link.
+    pub fn prepare(&self) {
+        self.index();
+        self.git_folders();
+    }
+
+    /// The folders that `git` alone may write: those of the repository that holds a writable workspace.
+    pub fn git_folders(&self) -> &[PathBuf] {
+        self.git_folders.get_or_init(|| {
+            if self.writes_workspace() {
+                git_folders(&self.workspace)
+            } else {
+                Vec::new()
+            }
+        })
+    }
+
+    /// Whether the workspace was defaulted to the home folder or above, and so is not writable.
+    pub fn workspace_holds_home(&self) -> bool {
+        self.policy.workspace.is_none()
+            && (self.workspace.parent().is_none()
+                || self
+                    .start
+                    .home
+                    .as_ref()
+                    .is_some_and(|home| real(home).starts_with(&self.workspace)))
+    }
+
+    pub(crate) fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(self))
+    }
+}
+
+fn real(path: &Path) -> PathBuf {
+    resolve(path, true, None).map_or_else(|_| path.to_owned(), |resolved| resolved.path)
+}

@@ -1,0 +1,165 @@
+//! The compiled policy: presets, files and flags merged, with one field per YAML key.
+//! It does not depend on where it runs; [`crate::BoundPolicy`] binds it to a place.
+
+use std::ffi::OsString;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CommandPattern, HostPattern, ImportPattern, NamePattern, Operator, PathPattern, Rule};
+
+/// The default allows nothing and denies nothing; presets build on it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    /// `enabled: false`.
+    pub disabled: bool,
+    /// Built on the `open` preset: no scratch folder, and calls such as `mount` are allowed.
+    pub open: bool,
+    pub mode: Mode,
+    /// Absolute. `None` is the folder that the program starts in.
+    pub workspace: Option<NativePath>,
+    pub allowed_paths: Vec<Rule<PathPattern>>,
+    pub allowed_read_paths: Vec<Rule<PathPattern>>,
+    pub denied_paths: Vec<Rule<PathPattern>>,
+    pub denied_write_paths: Vec<Rule<PathPattern>>,
+    pub allowed_commands: Vec<Rule<CommandPattern>>,
+    pub denied_commands: Vec<Rule<CommandPattern>>,
+    pub denied_operators: Vec<Rule<Operator>>,
+    pub allow_signals: bool,
+    pub allow_network: bool,
+    pub allowed_hosts: Vec<Rule<HostPattern>>,
+    pub denied_hosts: Vec<Rule<HostPattern>>,
+    pub allowed_listen: Vec<Rule<HostPattern>>,
+    pub denied_env: Vec<Rule<NamePattern>>,
+    pub imports: Vec<Rule<ImportPattern>>,
+    pub fetch_modules: bool,
+    pub interactive: bool,
+    /// A program and its arguments; empty for the terminal.
+    pub approver: Vec<String>,
+    pub limits: Limits,
+    pub audit: Option<Audit>,
+    pub confinement: Confinement,
+    /// Absolute paths that no rule can make writable: the policy files in force, the audit log,
+    /// gofence and its cache.
+    pub protected: Vec<NativePath>,
+}
+
+impl Policy {
+    pub fn allows_whole_workspace(&self) -> bool {
+        self.allowed_paths
+            .iter()
+            .any(|rule| !rule.exception && rule.pattern.is_whole_workspace())
+    }
+
+    /// True when a command needs no judge, confinement, limit or record.
+    pub fn leaves_commands_alone(&self) -> bool {
+        let Limits {
+            timeout,
+            max_processes,
+            max_memory,
+            ..
+        } = self.limits;
+        let is_unlimited = timeout.is_none() && max_processes.is_none() && max_memory.is_none();
+        !self.judges_commands()
+            && self.confinement == Confinement::Off
+            && is_unlimited
+            && self.audit.is_none()
+    }
+
+    /// False when no rule could refuse a command, so that scripts run without being parsed.
+    pub fn judges_commands(&self) -> bool {
+        let allows_all = self
+            .allowed_commands
+            .last()
+            .is_some_and(|rule| rule.text == "*" && !rule.exception);
+        let writes_all = self
+            .allowed_paths
+            .last()
+            .is_some_and(|rule| rule.text == "/" && !rule.exception);
+        let denies_nothing = self.denied_commands.is_empty()
+            && self.denied_operators.is_empty()
+            && self.denied_paths.is_empty()
+            && self.denied_write_paths.is_empty();
+        !(self.disabled || self.open && allows_all && writes_all && denies_nothing)
+    }
+
+    /// Whether network rules were added to the `open` preset, and its confinement left off.
+    pub fn is_open_but_limits_network(&self) -> bool {
+        self.is_open_and_unconfined() && !(self.allows_every_host() && self.denied_hosts.is_empty())
+    }
+
+    pub fn is_open_and_unconfined(&self) -> bool {
+        self.open && !self.disabled && self.confinement == Confinement::Off
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    #[default]
+    Enforce,
+    Audit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Confinement {
+    #[default]
+    Auto,
+    Require,
+    Off,
+}
+
+/// `None` is no limit. Sizes are in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub timeout: Option<Duration>,
+    pub max_output: Option<u64>,
+    pub max_processes: Option<u64>,
+    pub max_memory: Option<u64>,
+    pub max_command_length: Option<u64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            timeout: Some(Duration::from_secs(30)),
+            max_output: Some(10_000_000),
+            max_processes: Some(50),
+            max_memory: None,
+            max_command_length: Some(100_000),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Audit {
+    /// Absolute.
+    pub file: NativePath,
+    pub detail: AuditDetail,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AuditDetail {
+    #[default]
+    Patterns,
+    Full,
+}
+
+/// A path that can be serialised even when it is not UTF-8, which `PathBuf` cannot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NativePath(OsString);
+
+impl From<PathBuf> for NativePath {
+    fn from(path: PathBuf) -> Self {
+        Self(path.into_os_string())
+    }
+}
+
+impl Deref for NativePath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}

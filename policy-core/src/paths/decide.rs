@@ -1,0 +1,330 @@
+//! The verdict on reading or writing a path, or a whole tree. `verdict.go` is the runtime's twin.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::index::{List, Matches};
+use super::pattern::Form;
+use super::resolve::{Presence, Resolved, clean, resolve};
+use super::system_files::is_system_file;
+use crate::wording::{self, Wording};
+use crate::{BoundPolicy, Decision, Denial, Grant, Operation, PathPattern, Rule};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    /// A write that `dir/*` allows for `dir` too.
+    CreateFolder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Actor {
+    /// The Go program, or an edit: reads need an allow rule.
+    Program,
+    /// A path that a command line names: it may be read unless a deny rule matches.
+    Argument,
+    /// A running command, for which system files stay readable as well.
+    Command,
+    /// A running `git`, which may also write the workspace's git folder.
+    Git,
+    /// The same, writing a file whose content the repository holds. The guards on names such as `.env`
+    /// have no secret to keep there.
+    Checkout,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PathRequest<'a> {
+    /// Absolute, and otherwise as written.
+    pub path: &'a Path,
+    pub access: Access,
+    pub actor: Actor,
+    /// False for an operation on a link itself, such as removing or renaming it.
+    pub follow: bool,
+    /// The process that `/proc/self` means; by default this one.
+    pub caller: Option<u32>,
+}
+
+impl<'a> PathRequest<'a> {
+    pub fn new(path: &'a Path, access: Access, actor: Actor) -> Self {
+        Self {
+            path,
+            access,
+            actor,
+            follow: true,
+            caller: None,
+        }
+    }
+
+    fn refuse(&self, path: &Path, wording: Wording) -> Box<Denial> {
+        let operation = if self.access == Access::Read {
+            Operation::Read
+        } else {
+            Operation::Write
+        };
+        Denial::new(operation, path.to_string_lossy(), wording)
+    }
+}
+
+impl BoundPolicy {
+    /// Judges a path by where it leads now, whether or not it exists.
+    pub fn path(&self, request: &PathRequest) -> Decision<'_> {
+        self.resolved_path(request, &self.resolve(request)?)
+    }
+
+    /// Like [`Self::path`] for a caller that knows where the path leads. Makes no system call
+    /// unless it refuses.
+    pub fn resolved_path(&self, request: &PathRequest, resolved: &Resolved) -> Decision<'_> {
+        let real = resolved.path.as_path();
+        if self.policy().disabled {
+            return Ok(Grant::DISABLED);
+        }
+        // The null device may always be opened, which does not mean that root may remove or replace it.
+        if resolved.presence == Presence::Stream
+            || request.follow && is_null_device(real, request.actor)
+        {
+            return Ok(Grant::Because(
+                "the null device and the standard streams are always usable",
+            ));
+        }
+        let found = self.index().matches(real, request.access != Access::Write);
+        if request.access != Access::Read && found.position(List::Protected).is_some() {
+            return Err(request.refuse(real, wording::PROTECTED));
+        }
+        if request.actor == Actor::Git
+            && self
+                .git_folders()
+                .iter()
+                .any(|folder| real.starts_with(folder))
+        {
+            return Ok(Grant::Because("git may write the workspace's repository"));
+        }
+        if let Some((path, wording)) = self.deny_rule_for(request, real, &found) {
+            let loads_it = request.access == Access::Read
+                && matches!(request.actor, Actor::Command | Actor::Git);
+            if loads_it && is_system_file(&path) {
+                return Ok(Grant::Because(
+                    "commands load this system file for themselves",
+                ));
+            }
+            return Err(request.refuse(&path, wording));
+        }
+        if !self.policy().denied_env.is_empty() && is_foreign_environment(real, request.caller) {
+            return Err(request.refuse(real, wording::FOREIGN_ENVIRONMENT));
+        }
+        self.allow_rule_for(request, real, &found)
+            .ok_or_else(|| request.refuse(real, self.unlisted(request, real, &found)))
+    }
+
+    /// Judges removing the tree at `request.path`, or moving it to `destination`, before any of it
+    /// changes. Links are not followed.
+    pub fn tree(&self, request: &PathRequest, destination: Option<&Path>) -> Decision<'_> {
+        let from = PathRequest {
+            access: Access::Write,
+            follow: false,
+            ..*request
+        };
+        let top = self.resolve(&from)?;
+        let grant = self.resolved_path(&from, &top)?;
+        let is_folder = top
+            .path
+            .symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_dir());
+        let mut tops = vec![top.path];
+        if let Some(path) = destination {
+            let to = PathRequest {
+                path,
+                access: if is_folder {
+                    Access::CreateFolder
+                } else {
+                    Access::Write
+                },
+                ..from
+            };
+            let resolved = self.resolve(&to)?;
+            self.resolved_path(&to, &resolved)?;
+            tops.push(resolved.path);
+        }
+        if is_folder && !self.policy().disabled {
+            self.entries_beneath(&from, &tops)?;
+        }
+        Ok(grant)
+    }
+
+    /// Judges each entry beneath `tops[0]`, under every one of `tops`.
+    fn entries_beneath(&self, request: &PathRequest, tops: &[PathBuf]) -> Result<(), Box<Denial>> {
+        let mut folders = vec![PathBuf::new()];
+        while let Some(folder) = folders.pop() {
+            let listed = tops[0].join(&folder);
+            let entries = match fs::read_dir(&listed) {
+                Ok(entries) => entries,
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
+                Err(_) => return Err(request.refuse(&listed, wording::UNRESOLVED)),
+            };
+            for entry in entries {
+                let entry = entry.map_err(|_| request.refuse(&listed, wording::UNRESOLVED))?;
+                let relative = folder.join(entry.file_name());
+                for top in tops {
+                    let resolved = Resolved {
+                        path: top.join(&relative),
+                        presence: Presence::Present,
+                    };
+                    self.resolved_path(
+                        &PathRequest {
+                            path: &resolved.path,
+                            ..*request
+                        },
+                        &resolved,
+                    )?;
+                }
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(relative);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The fixed prefixes of the allow rules, resolved through links. With the scratch and git
+    /// folders they hold all that is writable. They need not exist.
+    pub fn writable_prefixes(&self) -> &[PathBuf] {
+        &self.index().writable
+    }
+
+    /// Whether files can be made directly in the workspace.
+    pub fn writes_workspace(&self) -> bool {
+        let policy = self.policy();
+        let found = self.index().matches(self.workspace(), true);
+        found.rule(List::Writable, &policy.allowed_paths).is_some()
+            && found.rule(List::Denied, &policy.denied_paths).is_none()
+            && found
+                .rule(List::DeniedWrite, &policy.denied_write_paths)
+                .is_none()
+    }
+
+    fn resolve(&self, request: &PathRequest) -> Result<Resolved, Box<Denial>> {
+        resolve(request.path, request.follow, request.caller)
+            .map_err(|_| request.refuse(request.path, wording::UNRESOLVED))
+    }
+
+    fn in_scratch<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let scratch = self.scratch()?;
+        path.strip_prefix(scratch)
+            .or_else(|_| path.strip_prefix(&self.start().scratch))
+            .ok()
+    }
+
+    /// Deny rules hold for the name as written, and for where it leads.
+    fn deny_rule_for(
+        &self,
+        request: &PathRequest,
+        real: &Path,
+        found: &Matches,
+    ) -> Option<(PathBuf, Wording)> {
+        if request.path.as_os_str() != real.as_os_str() {
+            let written = clean(request.path);
+            let found = self
+                .index()
+                .matches(&written, request.access != Access::Write);
+            if let Some(wording) = self.deny_rule(request, &written, &found) {
+                return Some((written, wording));
+            }
+        }
+        self.deny_rule(request, real, found)
+            .map(|wording| (real.to_owned(), wording))
+    }
+
+    fn deny_rule(&self, request: &PathRequest, path: &Path, found: &Matches) -> Option<Wording> {
+        let (policy, access) = (self.policy(), request.access);
+        let (found, denied, denied_write) = match self.in_scratch(path) {
+            Some(rest) => (
+                self.index().matches(rest, access != Access::Write),
+                List::DeniedName,
+                List::DeniedWriteName,
+            ),
+            None => (*found, List::Denied, List::DeniedWrite),
+        };
+        let holds =
+            |rule: &&Rule<PathPattern>| request.actor != Actor::Checkout || !is_guard_on_name(rule);
+        if let Some(rule) = found.rule(denied, &policy.denied_paths).filter(holds) {
+            return Some(Wording::denied_by("deniedPaths", rule));
+        }
+        let rule = found
+            .rule(denied_write, &policy.denied_write_paths)
+            .filter(|_| access != Access::Read)?;
+        Some(Wording::denied_by("deniedWritePaths", rule))
+    }
+
+    fn allow_rule_for(
+        &self,
+        request: &PathRequest,
+        real: &Path,
+        found: &Matches,
+    ) -> Option<Grant<'_>> {
+        let policy = self.policy();
+        let allowed = |list| {
+            found
+                .rule(list, &policy.allowed_paths)
+                .map(|rule| Grant::by("allowedPaths", rule))
+        };
+        if self
+            .scratch()
+            .is_some_and(|scratch| real.starts_with(scratch))
+        {
+            Some(Grant::Because("the scratch folder is always usable"))
+        } else if request.access != Access::Read {
+            let leads =
+                found.position(List::Leading).is_some() && found.position(List::Writable).is_none();
+            allowed(List::Writable)
+                .or(leads.then_some(Grant::Because("this folder leads to an allowed path")))
+        } else if request.actor == Actor::Program {
+            let readable = found.rule(List::AllowedRead, &policy.allowed_read_paths);
+            allowed(List::Allowed).or(readable.map(|rule| Grant::by("allowedReadPaths", rule)))
+        } else {
+            Some(Grant::Because("a command may read whatever is not denied"))
+        }
+    }
+
+    fn unlisted(&self, request: &PathRequest, real: &Path, found: &Matches) -> Wording {
+        let wording = if request.access == Access::Read {
+            wording::UNLISTED_READ
+        } else if found
+            .rule(List::Allowed, &self.policy().allowed_paths)
+            .is_some()
+        {
+            wording::HOME_WORKSPACE
+        } else if self.policy().allows_whole_workspace() && !real.starts_with(self.workspace()) {
+            wording::UNLISTED_WRITE
+        } else {
+            wording::UNLISTED_WRITE_NO_WORKSPACE
+        };
+        match request.actor {
+            Actor::Program => wording,
+            // A tool falls back on this folder when its environment has no TMPDIR.
+            Actor::Command if real.parent() == Some(Path::new("/tmp")) => Wording {
+                hint: wording::KEEP_TMPDIR.into(),
+                ..wording
+            },
+            _ => Wording {
+                hint: wording.hint.replace("os.TempDir()", "$TMPDIR").into(),
+                ..wording
+            },
+        }
+    }
+}
+
+fn is_guard_on_name(rule: &Rule<PathPattern>) -> bool {
+    rule.origin.is_preset() && rule.pattern.forms.iter().all(Form::is_anywhere)
+}
+
+/// A shell on Windows gives `/dev/null` its Unix meaning, and that path was read as one on the current drive.
+fn is_null_device(real: &Path, actor: Actor) -> bool {
+    real == Path::new("/dev/null")
+        || cfg!(windows) && actor == Actor::Argument && real.iter().skip(2).eq(["dev", "null"])
+}
+
+fn is_foreign_environment(real: &Path, caller: Option<u32>) -> bool {
+    real.ends_with("environ")
+        && real.starts_with("/proc")
+        && !real.starts_with(format!("/proc/{}", caller.unwrap_or_else(std::process::id)))
+}

@@ -1,0 +1,264 @@
+//! Every path rule in one tree of names, so that a decision costs the path's depth and not the
+//! number of rules.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::pattern::{Anchor, Form, Name};
+use super::resolve::{clean, resolve_with};
+use super::system::{self, fold, names};
+use crate::{BoundPolicy, PathPattern, Rule, wildcard};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum List {
+    /// `allowedPaths`, less a workspace that is not writable.
+    Writable,
+    Allowed,
+    AllowedRead,
+    Denied,
+    DeniedWrite,
+    /// The users' own name patterns, which unlike all else also hold in the scratch folder.
+    DeniedName,
+    DeniedWriteName,
+    /// A writable prefix and the folders that lead to it, which may be made.
+    Leading,
+    Protected,
+}
+
+const LISTS: usize = List::Protected as usize + 1;
+
+/// Per list, the position of the last entry that matches.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Matches([Option<u32>; LISTS]);
+
+impl Matches {
+    pub fn position(&self, list: List) -> Option<usize> {
+        self.0[list as usize].map(|position| position as usize)
+    }
+
+    pub fn rule<'a>(
+        &self,
+        list: List,
+        rules: &'a [Rule<PathPattern>],
+    ) -> Option<&'a Rule<PathPattern>> {
+        Some(&rules[self.position(list)?]).filter(|rule| !rule.exception)
+    }
+
+    fn merge(&mut self, other: &Self) {
+        for (mine, theirs) in self.0.iter_mut().zip(other.0) {
+            *mine = theirs.max(*mine);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Node {
+    literals: BTreeMap<Vec<u8>, Box<Node>>,
+    globs: BTreeMap<String, Box<Node>>,
+    any_depth: Option<Box<Node>>,
+    /// Entries that end here, and so cover all beneath.
+    covering: Matches,
+    /// Entries that go on with a final `*`.
+    folder: Matches,
+}
+
+pub(crate) struct Index {
+    root: Node,
+    /// The fixed prefixes of what is writable, resolved through links.
+    pub(super) writable: Vec<PathBuf>,
+}
+
+impl Index {
+    pub fn new(fence: &BoundPolicy) -> Self {
+        let policy = fence.policy();
+        let mut builder = Builder {
+            fence,
+            links: HashMap::new(),
+            index: Self {
+                root: Node::default(),
+                writable: Vec::new(),
+            },
+        };
+        let read_only_workspace = fence.workspace_holds_home();
+        builder.add(
+            &policy.allowed_paths,
+            List::Allowed,
+            List::Writable,
+            |rule, form| {
+                rule.exception || !(read_only_workspace && form.anchor == Anchor::Workspace)
+            },
+        );
+        builder.add(
+            &policy.allowed_read_paths,
+            List::AllowedRead,
+            List::AllowedRead,
+            |_, _| false,
+        );
+        let holds_in_scratch =
+            |rule: &Rule<PathPattern>, form: &Form| form.is_anywhere() && !rule.origin.is_preset();
+        builder.add(
+            &policy.denied_paths,
+            List::Denied,
+            List::DeniedName,
+            holds_in_scratch,
+        );
+        builder.add(
+            &policy.denied_write_paths,
+            List::DeniedWrite,
+            List::DeniedWriteName,
+            holds_in_scratch,
+        );
+        for path in &policy.protected {
+            for prefix in builder.spellings(path, true) {
+                builder.index.root.descend(&prefix).covering.0[List::Protected as usize] = Some(0);
+            }
+        }
+        builder.index
+    }
+
+    /// `as_folder` is for listing or creating `path`, which `path/*` covers too.
+    pub(super) fn matches(&self, path: &Path, as_folder: bool) -> Matches {
+        let mut found = Matches::default();
+        self.root
+            .collect(&names(path).collect::<Vec<_>>(), as_folder, &mut found);
+        found
+    }
+}
+
+impl Node {
+    fn descend(&mut self, path: &Path) -> &mut Self {
+        names(path).fold(self, |node, name| {
+            node.literals.entry(name.into_owned()).or_default()
+        })
+    }
+
+    fn lead_to(&mut self, path: &Path) {
+        names(path).fold(self, |parent, name| {
+            let node = parent.literals.entry(name.into_owned()).or_default();
+            node.folder.0[List::Leading as usize] = Some(0);
+            node
+        });
+    }
+
+    fn insert(&mut self, form: &Form, entry: &Matches) {
+        let mut node = self;
+        for (position, name) in form.rest.iter().enumerate() {
+            if position + 1 == form.rest.len() && form.covers_folder() {
+                node.folder.merge(entry);
+            }
+            node = match name {
+                Name::Literal(name) => node
+                    .literals
+                    .entry(fold(name.as_bytes()).into_owned())
+                    .or_default(),
+                Name::Glob(glob) => node
+                    .globs
+                    .entry(String::from_utf8_lossy(&fold(glob.as_bytes())).into_owned())
+                    .or_default(),
+                Name::AnyDepth => node.any_depth.get_or_insert_default(),
+            };
+        }
+        node.covering.merge(entry);
+    }
+
+    fn collect(&self, names: &[Cow<[u8]>], as_folder: bool, found: &mut Matches) {
+        found.merge(&self.covering);
+        if let Some(node) = &self.any_depth {
+            (0..=names.len()).for_each(|skipped| node.collect(&names[skipped..], as_folder, found));
+        }
+        let Some((name, rest)) = names.split_first() else {
+            if as_folder {
+                found.merge(&self.folder);
+            }
+            return;
+        };
+        let globs = self
+            .globs
+            .iter()
+            .filter(|(glob, _)| wildcard::matches(glob, name))
+            .map(|(_, node)| node);
+        for node in self.literals.get(name.as_ref()).into_iter().chain(globs) {
+            node.collect(rest, as_folder, found);
+        }
+    }
+}
+
+struct Builder<'a> {
+    fence: &'a BoundPolicy,
+    /// Many prefixes share their first folders, so each is asked about once.
+    links: HashMap<PathBuf, Result<PathBuf, io::ErrorKind>>,
+    index: Index,
+}
+
+impl Builder<'_> {
+    /// Adds `rules` to `list`, and those that `in_part` picks to `part` as well.
+    fn add(
+        &mut self,
+        rules: &[Rule<PathPattern>],
+        list: List,
+        part: List,
+        in_part: impl Fn(&Rule<PathPattern>, &Form) -> bool,
+    ) {
+        for (position, rule) in (0..).zip(rules) {
+            for form in &rule.pattern.forms {
+                let Some(anchor) = self.anchor(form.anchor) else {
+                    continue;
+                };
+                let mut entry = Matches::default();
+                entry.0[list as usize] = Some(position);
+                if in_part(rule, form) {
+                    entry.0[part as usize] = Some(position);
+                }
+                let refuses = matches!(list, List::Denied | List::DeniedWrite) != rule.exception;
+                let spellings = self.spellings(&system::anchored(&anchor, &form.prefix), refuses);
+                if let Some(real) = spellings
+                    .last()
+                    .filter(|_| entry.position(List::Writable).is_some() && !rule.exception)
+                {
+                    self.index.root.lead_to(real);
+                    self.index.writable.push(real.clone());
+                }
+                for prefix in spellings {
+                    self.index.root.descend(&prefix).insert(form, &entry);
+                }
+            }
+        }
+    }
+
+    fn anchor(&self, anchor: Anchor) -> Option<PathBuf> {
+        match anchor {
+            Anchor::Root => Some("/".into()),
+            Anchor::Workspace => Some(self.fence.workspace().to_owned()),
+            Anchor::Home => self.fence.start().home.clone(),
+            Anchor::Temp => Some(self.fence.start().temp.clone()),
+        }
+    }
+
+    /// `prefix` as written and, if that differs, resolved through links. Only an entry that refuses
+    /// follows a link made after the program started.
+    fn spellings(&mut self, prefix: &Path, refuses: bool) -> Vec<PathBuf> {
+        let known = self.fence.start().links.as_ref().filter(|_| !refuses);
+        let mut read_link = |path: &Path| {
+            if known.is_some_and(|known| !known.iter().any(|link| link == path)) {
+                return Err(io::ErrorKind::InvalidInput.into());
+            }
+            if path.parent().and_then(|parent| self.links.get(parent))
+                == Some(&Err(io::ErrorKind::NotFound))
+            {
+                return Err(io::ErrorKind::NotFound.into());
+            }
+            let target = self
+                .links
+                .entry(path.to_owned())
+                .or_insert_with(|| system::read_link(path).map_err(|error| error.kind()));
+            Ok(target.clone()?)
+        };
+        let mut spellings = vec![clean(prefix)];
+        spellings
+            .extend(resolve_with(prefix, true, None, &mut read_link).map(|resolved| resolved.path));
+        spellings.dedup();
+        spellings
+    }
+}

@@ -1,0 +1,22 @@
+//! Path rules: their patterns, where a path really leads, and the verdict on it.
+//! The Go runtime has a twin of the matcher and the verdict, held equal by shared tests.
+
+mod decide;
+mod folding;
+mod git;
+mod index;
+#[cfg(all(test, target_os = "linux"))]
+mod kernel_tests;
+#[cfg(test)]
+mod other_systems;
+mod pattern;
+mod resolve;
+mod system;
+mod system_files;
+mod windows;
+
+pub use decide::{Access, Actor, PathRequest};
+pub(crate) use git::git_folders;
+pub(crate) use index::Index;
+pub use pattern::{Anchor, ListKind, Name, PathPattern};
+pub use resolve::{Presence, Resolved, clean, resolve};

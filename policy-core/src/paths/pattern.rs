@@ -1,0 +1,204 @@
+//! Parses a path rule into where it starts and the names that it matches from there.
+
+use serde::{Deserialize, Serialize};
+
+use super::windows;
+use crate::{PatternError, Policy, wildcard};
+
+/// A bare name and a leading `**/` reach further in a deny list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ListKind {
+    Allow,
+    Deny,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PathPattern {
+    /// One per alternative of the braces.
+    pub forms: Vec<Form>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Form {
+    pub anchor: Anchor,
+    /// The names before the first wildcard, joined by `/`.
+    pub prefix: String,
+    pub rest: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Anchor {
+    Root,
+    Workspace,
+    Home,
+    Temp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Name {
+    Literal(String),
+    Glob(String),
+    AnyDepth,
+}
+
+impl PathPattern {
+    /// `${NAME}` must be expanded already, through [`Self::escape`]; `${TMPDIR}` may remain.
+    pub fn parse(text: &str, list: ListKind) -> Result<Self, PatternError> {
+        Self::parse_on(cfg!(windows), text, list)
+    }
+
+    pub(super) fn parse_on(
+        is_windows: bool,
+        text: &str,
+        list: ListKind,
+    ) -> Result<Self, PatternError> {
+        if text.is_empty() || text.contains('\0') {
+            return Err(PatternError(
+                "this is not a path; write `.` for the workspace".into(),
+            ));
+        }
+        let text = if is_windows {
+            text.replace('\\', "/")
+        } else {
+            text.to_owned()
+        };
+        let text = text
+            .strip_prefix("${TMPDIR}")
+            .map_or(text.clone(), |rest| format!("$TMPDIR{rest}"));
+        let forms = wildcard::expand_braces(&text)?.into_iter().map(|glob| {
+            // A drive is known everywhere, so that a build for Windows keeps its rule.
+            let is_drive = windows::starts_with_drive(&glob)
+                && matches!(glob.as_bytes().get(2), None | Some(b'/'));
+            if is_drive || is_windows && glob.starts_with("//") {
+                let (volume, rest) = windows::split_volume(&glob, false);
+                return Form::parse(&format!("{volume}/{rest}"), list);
+            }
+            Form::parse(&glob, list)
+        });
+        let mut forms = forms.collect::<Result<Vec<_>, _>>()?;
+        forms
+            .iter_mut()
+            .filter(|_| is_windows)
+            .for_each(Form::hold_on_every_drive);
+        Ok(Self { forms })
+    }
+
+    /// The pattern text that matches exactly `text`.
+    pub fn escape(text: &str) -> String {
+        wildcard::escape(text)
+    }
+
+    /// Whether it matches the workspace itself, whatever folder that is.
+    pub fn is_whole_workspace(&self) -> bool {
+        self.forms.iter().any(|form| {
+            form.anchor == Anchor::Workspace
+                && form.prefix.is_empty()
+                && (form.rest.is_empty() || form.rest.len() == 1 && form.covers_folder())
+        })
+    }
+}
+
+impl Policy {
+    /// Gives the path rules their Windows meaning, in a policy that another system loaded.
+    pub fn aim_at_windows(&mut self) {
+        let lists = [
+            &mut self.allowed_paths,
+            &mut self.allowed_read_paths,
+            &mut self.denied_paths,
+            &mut self.denied_write_paths,
+        ];
+        lists
+            .into_iter()
+            .flatten()
+            .flat_map(|rule| &mut rule.pattern.forms)
+            .for_each(Form::hold_on_every_drive);
+    }
+}
+
+impl Form {
+    /// On Windows `/data` means the current drive, which a program can change. So it holds on each.
+    fn hold_on_every_drive(&mut self) {
+        let names_volume = match (
+            self.prefix
+                .split('/')
+                .next()
+                .filter(|first| !first.is_empty()),
+            self.rest.first(),
+        ) {
+            (Some(first), _) => first.ends_with(':'),
+            (None, Some(Name::Glob(first))) => first.ends_with(':'),
+            (None, _) => true,
+        };
+        if self.anchor != Anchor::Root || names_volume {
+            return;
+        }
+        let mut names = vec![Name::Glob("?:".into())];
+        for name in std::mem::take(&mut self.prefix).split_terminator('/') {
+            match name {
+                ".." => names.truncate((names.len() - 1).max(1)),
+                _ => names.push(Name::Literal(name.into())),
+            }
+        }
+        self.rest.splice(..0, names);
+    }
+
+    fn parse(glob: &str, list: ListKind) -> Result<Self, PatternError> {
+        let (first, after_first) = glob.split_once('/').unwrap_or((glob, ""));
+        let is_bare = after_first.trim_matches('/').is_empty() && !matches!(first, "." | "..");
+        let mut rest = Vec::new();
+        let (anchor, names) = match first {
+            "" if glob.is_empty() => {
+                return Err(PatternError(
+                    "one alternative of its braces is empty".into(),
+                ));
+            }
+            "" => (Anchor::Root, after_first),
+            "~" => (Anchor::Home, after_first),
+            "$TMPDIR" => (Anchor::Temp, after_first),
+            _ if first.starts_with('~') && !is_bare => {
+                return Err(PatternError(format!(
+                    "`{first}` is not expanded; write `~/…` or an absolute path, or `./{first}` for that very name"
+                )));
+            }
+            _ if list == ListKind::Deny && (is_bare || first == "**") => {
+                rest.push(Name::AnyDepth);
+                (Anchor::Root, glob)
+            }
+            _ => (Anchor::Workspace, glob),
+        };
+        let mut prefix = Vec::new();
+        for name in names.split('/').filter(|name| !matches!(*name, "" | ".")) {
+            match wildcard::literal(name)? {
+                Some(name) if rest.is_empty() => prefix.push(name),
+                Some(name) if name == ".." => {
+                    return Err(PatternError("`..` cannot follow a wildcard".into()));
+                }
+                Some(name) => rest.push(Name::Literal(name)),
+                None if name != "**" => rest.push(Name::Glob(name.to_owned())),
+                None if rest.last() == Some(&Name::AnyDepth) => {}
+                None => rest.push(Name::AnyDepth),
+            }
+        }
+        // A match covers all beneath it, so a final `**` is a final `*`.
+        if let Some(last @ Name::AnyDepth) = rest.last_mut() {
+            *last = Name::Glob("*".into());
+        }
+        Ok(Self {
+            anchor,
+            prefix: prefix.join("/"),
+            rest,
+        })
+    }
+
+    /// `dir/*` also covers listing and creating `dir`.
+    pub fn covers_folder(&self) -> bool {
+        matches!(self.rest.last(), Some(Name::Glob(glob)) if glob == "*")
+    }
+
+    /// Whether it matches by name, wherever that name is.
+    pub fn is_anywhere(&self) -> bool {
+        self.anchor == Anchor::Root
+            && self.prefix.is_empty()
+            && self.rest.first() == Some(&Name::AnyDepth)
+    }
+}

@@ -1,0 +1,264 @@
+//! A short plain-language account of a policy, for a model to read before it writes anything.
+
+use crate::load::entry::{List, Listed};
+use crate::load::units;
+use gofence_policy_core::text::visible;
+use gofence_policy_core::{ImportAction, Mode, Origin, Policy};
+
+/// A longer list ends in "and N more".
+const MOST_ENTRIES: usize = 60;
+
+pub fn describe(policy: &Policy) -> String {
+    if policy.disabled {
+        return "The sandbox is switched off: everything is allowed.\n".into();
+    }
+    let topics = [
+        ("Files", files(policy)),
+        ("Commands", commands(policy)),
+        ("Network", network(policy)),
+        ("Environment", environment(policy)),
+        ("Go", go(policy)),
+        ("Limits", limits(policy)),
+        ("Anything else", vec![otherwise(policy).to_owned()]),
+    ];
+    let topics = topics
+        .into_iter()
+        .filter(|(_, sentences)| !sentences.is_empty());
+    topics
+        .map(|(topic, sentences)| format!("{topic}: {}.\n", visible(&sentences.join(". "))))
+        .collect()
+}
+
+fn files(policy: &Policy) -> Vec<String> {
+    let workspace = match &policy.workspace {
+        Some(folder) => format!("the workspace ({})", folder.display()),
+        None => "the workspace (the current folder)".into(),
+    };
+    let name = |entry: &Listed| match entry.text {
+        "/" => Some("everything".to_owned()),
+        "." | "./*" => Some(workspace.clone()),
+        // Only a harness's own `main` has a use for it.
+        "$TMPDIR/cpe-*" if entry.is_from_preset() => None,
+        _ if is_from(entry, "develop") => Some("the build tools' caches".into()),
+        ".env" | ".env.*" if is_from(entry, "guards") => {
+            Some(".env files other than examples".into())
+        }
+        "./.git" => Some("./.git (except through git)".into()),
+        text if is_from(entry, "guards") && is_start_up_file(policy, text) => {
+            Some("shell start-up files".into())
+        }
+        _ if is_from(entry, "guards") => Some("credentials such as ~/.ssh and ~/.aws".into()),
+        text => Some(text.to_owned()),
+    };
+    let paths = |list: List| summary(&list.entries(policy), name);
+    let scratch = "the scratch folder (os.TempDir(), $TMPDIR)";
+    let mut sentences = vec![match paths(List::AllowedPaths) {
+        Some(paths) if policy.open => format!("read and write {paths}"),
+        Some(paths) => format!("read and write {scratch}, {paths}"),
+        None if policy.open => "write nothing".into(),
+        None => format!("write only {scratch}"),
+    }];
+    sentences.extend(paths(List::AllowedReadPaths).map(|paths| format!("Read {paths}")));
+    sentences.extend(paths(List::DeniedPaths).map(|paths| format!("Never read or write {paths}")));
+    sentences.extend(paths(List::DeniedWritePaths).map(|paths| format!("Never write {paths}")));
+    sentences
+}
+
+fn is_start_up_file(policy: &Policy, text: &str) -> bool {
+    policy
+        .denied_write_paths
+        .iter()
+        .any(|rule| rule.text == text)
+}
+
+/// The presets' command lists in brief. A test holds the examples to the lists.
+const COMMAND_LISTS: [(&str, &str); 3] = [
+    (
+        "commands/read-only",
+        "shell builtins, the usual read-only tools (cat, head, sort, diff, sed, awk, grep, rg, find, jq, ls, du, \
+         which, sleep and their like), read-only git (status, log, diff, show, blame)",
+    ),
+    (
+        "commands/workspace",
+        "mkdir, touch, cp, mv, tee, local git (add, commit, stash, branch, switch) that discards no work and \
+         deletes no ref",
+    ),
+    (
+        "commands/blocklist",
+        "git push, git reset --hard, git clean -f, sudo, ssh, dd, sed -i (use the edit tool), nor anything that \
+         publishes, uploads, installs system packages, drops a database or pipes a download to a shell",
+    ),
+];
+
+fn commands(policy: &Policy) -> Vec<String> {
+    let allowed = List::AllowedCommands.entries(policy);
+    // `*` makes all before it moot.
+    let allowed = &allowed[allowed
+        .iter()
+        .rposition(|entry| entry.text == "*")
+        .unwrap_or(0)..];
+    let mut sentences = vec![
+        match summary(allowed, |entry| Some(command(entry, "without"))) {
+            Some(commands) => format!("run {commands}"),
+            None if policy.interactive => "each one needs the user's approval".into(),
+            None => return vec!["none can be run".into()],
+        },
+    ];
+    let mut denied = List::DeniedCommands.entries(policy);
+    denied.sort_by_key(Listed::is_from_preset);
+    sentences.extend(
+        summary(&denied, |entry| Some(command(entry, "with")))
+            .map(|commands| format!("Never run {commands}")),
+    );
+    let operators = summary(&List::DeniedOperators.entries(policy), |entry| {
+        Some(format!("`{}`", entry.text))
+    });
+    sentences.extend(operators.map(|operators| format!("Shell operators not to use: {operators}")));
+    if policy.judges_commands() {
+        sentences.push(
+            "Spell commands and write targets out: a script is refused if they cannot be known before it runs".into(),
+        );
+    }
+    sentences
+}
+
+/// `with` says how the flags after a colon bear on the entry.
+fn command(entry: &Listed, with: &str) -> String {
+    match (
+        COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list)),
+        entry.text.split_once(":-"),
+    ) {
+        (Some((_, brief)), _) => (*brief).into(),
+        _ if entry.text == "*" => "any command".into(),
+        (_, Some((words, flags))) => format!("{words} ({with} -{})", flags.replace('|', " or ")),
+        _ => entry.text.to_owned(),
+    }
+}
+
+fn network(policy: &Policy) -> Vec<String> {
+    let name = |entry: &Listed| match entry.text {
+        _ if is_from(entry, "guards") => Some("link-local addresses".to_owned()),
+        "*" => Some("any host".into()),
+        "unix:*" => Some("any unix socket".into()),
+        text => Some(text.to_owned()),
+    };
+    let hosts = |list: List| summary(&list.entries(policy), name);
+    let mut sentences = vec![match (policy.allow_network, hosts(List::AllowedHosts)) {
+        (true, Some(sockets)) => format!("connect to any host, {sockets}"),
+        (true, None) => "connect to any host".into(),
+        (false, Some(hosts)) if policy.allows_every_host() => format!("connect to {hosts}"),
+        (false, Some(hosts)) => format!("Go code may connect to {hosts}. Commands have no network"),
+        (false, None) if policy.interactive => "each host needs the user's approval".into(),
+        (false, None) => "no connections to other hosts or services".into(),
+    }];
+    if policy.allow_network || policy.interactive || !policy.allowed_hosts.is_empty() {
+        sentences.extend(hosts(List::DeniedHosts).map(|hosts| format!("Never connect to {hosts}")));
+    }
+    sentences.extend(hosts(List::AllowedListen).map(|addresses| format!("Listen on {addresses}")));
+    sentences
+}
+
+fn environment(policy: &Policy) -> Vec<String> {
+    let name = |entry: &Listed| match entry.text {
+        _ if is_from(entry, "guards") => {
+            Some("secret-looking names such as *_API_KEY and *_TOKEN".to_owned())
+        }
+        "*" => Some("all".into()),
+        text => Some(text.to_owned()),
+    };
+    let hidden = summary(&List::DeniedEnv.entries(policy), name);
+    hidden
+        .map(|names| format!("these variables are hidden: {names}"))
+        .into_iter()
+        .collect()
+}
+
+fn go(policy: &Policy) -> Vec<String> {
+    let is_denied = |path: &str| matches!(policy.import(path, ""), Some((ImportAction::Deny, _)));
+    let listed = policy.imports.iter().take(1000).map(|rule| Listed {
+        exception: !is_denied(&rule.text),
+        ..Listed::of(rule)
+    });
+    let has_globs = policy
+        .imports
+        .iter()
+        .any(|rule| rule.text.contains(['*', '{']) || rule.text.contains("..."));
+    let denied: Vec<_> = listed
+        .filter(|entry| !entry.exception || has_globs)
+        .collect();
+    let modules = if policy.fetch_modules {
+        "third-party modules are downloaded as needed"
+    } else {
+        "no module is downloaded"
+    };
+    let imports = summary(&denied, |entry| Some(entry.text.to_owned()))
+        .map(|paths| format!("Do not import {paths}"));
+    let signals = (!policy.allow_signals)
+        .then(|| "Signal only processes that the program started".to_owned());
+    [Some(modules.to_owned()), imports, signals]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn limits(policy: &Policy) -> Vec<String> {
+    let limits = &policy.limits;
+    let parts = [
+        limits
+            .timeout
+            .map(|timeout| format!("{} per run", units::show_duration(timeout))),
+        limits
+            .max_output
+            .map(|size| format!("{} of output", units::show_size(size))),
+        limits
+            .max_processes
+            .map(|count| format!("{count} processes")),
+        limits
+            .max_memory
+            .map(|size| format!("{} of memory", units::show_size(size))),
+        limits
+            .max_command_length
+            .map(|count| format!("{count} characters per script")),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    vec![if parts.is_empty() {
+        "none".into()
+    } else {
+        parts.join(", ")
+    }]
+}
+
+fn otherwise(policy: &Policy) -> &'static str {
+    match (policy.mode, policy.interactive) {
+        (Mode::Audit, _) => "reported to the user, but allowed for now",
+        (_, true) => "put to the user, who may refuse it",
+        _ => "refused. Follow the denial's hint or ask the user; do not work around it",
+    }
+}
+
+fn is_from(entry: &Listed, preset: &str) -> bool {
+    matches!(entry.origin, Origin::Preset { name, .. } if **name == *preset)
+}
+
+/// The entries under their `name`s, each name once, and then the exceptions. `None` if there is no entry.
+fn summary(entries: &[Listed], name: impl Fn(&Listed) -> Option<String>) -> Option<String> {
+    let join = |exception: bool| {
+        let mut seen = std::collections::HashSet::new();
+        // A preset's own exceptions are part of what its brief name stands for.
+        let is_named = |entry: &&Listed| {
+            entry.exception == exception && !(exception && entry.is_from_preset())
+        };
+        let names = entries.iter().filter(is_named).filter_map(&name);
+        let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
+        match names.split_at_checked(MOST_ENTRIES) {
+            Some((first, more @ [_, ..])) => {
+                Some(format!("{} and {} more", first.join(", "), more.len()))
+            }
+            _ => (!names.is_empty()).then(|| names.join(", ")),
+        }
+    };
+    Some(match (join(false)?, join(true)) {
+        (entries, Some(exceptions)) => format!("{entries}; except {exceptions}"),
+        (entries, None) => entries,
+    })
+}

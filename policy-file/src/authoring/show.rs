@@ -1,0 +1,139 @@
+//! The effective policy as one YAML file that loads to the same rules.
+//!
+//! It names no file or line, so two policies that mean the same show the same.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::write::{Yaml, scalar};
+use crate::load::entry::{List, Listed};
+use crate::load::{keys, units};
+use gofence_policy_core::{Limits, Policy};
+
+pub fn show(policy: &Policy) -> String {
+    let mut yaml = Yaml::default();
+    yaml.comment(
+        "The effective policy. \"!*\" clears a list, so every entry in force stands here.",
+    );
+    yaml.line(format!(
+        "extends: {}",
+        if policy.open { "open" } else { "locked" }
+    ));
+    yaml.line(format!("enabled: {}", !policy.disabled));
+    yaml.line(format!("mode: {}", keys::MODES[policy.mode as usize]));
+    if let Some(workspace) = &policy.workspace {
+        yaml.line(format!("workspace: {}", path(workspace)));
+    }
+    yaml.line(format!("allowNetwork: {}", policy.allow_network));
+    for (key, list) in List::ALL {
+        if list == List::AllowedHosts && policy.allow_network {
+            sockets(&mut yaml, policy);
+        } else {
+            rules(&mut yaml, key, &list.entries(policy));
+        }
+    }
+    imports(&mut yaml, policy);
+    yaml.line(format!("allowSignals: {}", policy.allow_signals));
+    yaml.line(format!("fetchModules: {}", policy.fetch_modules));
+    yaml.line(format!("interactive: {}", policy.interactive));
+    yaml.list("approver", &policy.approver);
+    limits(&mut yaml, &policy.limits);
+    if let Some(audit) = &policy.audit {
+        yaml.line(format!(
+            "audit:\n  file: {}\n  detail: {}",
+            path(&audit.file),
+            keys::DETAILS[audit.detail as usize]
+        ));
+    }
+    yaml.line(format!(
+        "confinement: {}",
+        scalar(keys::CONFINEMENTS[policy.confinement as usize])
+    ));
+    yaml.finish()
+}
+
+fn path(path: &Path) -> String {
+    scalar(&path.to_string_lossy())
+}
+
+fn rules(yaml: &mut Yaml, key: &str, entries: &[Listed]) {
+    if entries.is_empty() {
+        return yaml.line(format!("{key}: [\"!*\"]"));
+    }
+    yaml.line(format!("{key}:\n  - \"!*\""));
+    for group in entries.chunk_by(|a, b| (a.reason, a.hint) == (b.reason, b.hint)) {
+        let texts = group.iter().map(|entry| scalar(&entry.written()));
+        let Listed { reason, hint, .. } = group[0];
+        if reason.is_none() && hint.is_none() {
+            texts.for_each(|text| yaml.line(format!("  - {text}")));
+            continue;
+        }
+        match &texts.collect::<Vec<_>>()[..] {
+            [text] if !text.contains([',', ';']) => yaml.line(format!("  - match: {text}")),
+            texts => yaml.line(format!("  - match:\n      - {}", texts.join("\n      - "))),
+        }
+        for (key, text) in [("reason", reason), ("hint", hint)] {
+            text.into_iter()
+                .for_each(|text| yaml.line(format!("    {key}: {}", scalar(text))));
+        }
+    }
+}
+
+/// Beside `allowNetwork: true`, `allowedHosts` may hold only unix sockets, so it cannot start with "!*".
+fn sockets(yaml: &mut Yaml, policy: &Policy) {
+    let mut entries: Vec<_> = List::AllowedHosts
+        .entries(policy)
+        .iter()
+        .map(Listed::written)
+        .collect();
+    // `open` starts the list with every socket.
+    match entries.first().map(String::as_str) {
+        _ if !policy.open => {}
+        Some("unix:*") => _ = entries.remove(0),
+        _ => entries.insert(0, "!unix:*".into()),
+    }
+    yaml.list("allowedHosts", entries);
+}
+
+fn imports(yaml: &mut Yaml, policy: &Policy) {
+    // A map holds each key once, and the last match wins.
+    let mut seen = HashSet::new();
+    let last_first: Vec<_> = policy
+        .imports
+        .iter()
+        .rev()
+        .filter(|rule| seen.insert(&rule.text))
+        .collect();
+    yaml.line(if last_first.is_empty() {
+        "imports: {}"
+    } else {
+        "imports:"
+    });
+    for rule in last_first.into_iter().rev() {
+        yaml.line(format!(
+            "  {}: {}",
+            scalar(&rule.text),
+            keys::IMPORT_VERDICTS[rule.pattern.action as usize]
+        ));
+    }
+}
+
+fn limits(yaml: &mut Yaml, limits: &Limits) {
+    let amounts = [
+        ("timeout", limits.timeout.map(units::show_duration)),
+        ("maxOutput", limits.max_output.map(units::show_size)),
+        (
+            "maxProcesses",
+            limits.max_processes.map(|count| count.to_string()),
+        ),
+        ("maxMemory", limits.max_memory.map(units::show_size)),
+        (
+            "maxCommandLength",
+            limits.max_command_length.map(|count| count.to_string()),
+        ),
+    ];
+    yaml.line("limits:");
+    for (key, amount) in amounts {
+        yaml.line(format!("  {key}: {}", amount.as_deref().unwrap_or("none")));
+    }
+}

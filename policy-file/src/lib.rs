@@ -1,0 +1,9 @@
+//! YAML, presets and flags in, a compiled policy out; and help with writing policies.
+//!
+//! This crate is internal to the `gofence` binary and has no stable interface.
+
+pub mod authoring;
+mod load;
+
+pub use authoring::describe;
+pub use load::{Changes, LoadError, Loaded, Narrowing, Request, load};

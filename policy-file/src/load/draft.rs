@@ -1,0 +1,318 @@
+//! A policy in the making, and what each key of a file does to it.
+
+use std::path::{Path, PathBuf};
+
+use super::chain::Layer;
+use super::entry::{self, Entry, List};
+use super::tree::{Fault, Field, Value};
+use super::{expand, keys, units, values};
+use gofence_policy_core::{
+    Audit, AuditDetail, Confinement, ImportAction, ImportPattern, Mode, Policy, Rule, wildcard,
+};
+
+const MAX_RULES: usize = 100_000;
+/// Braces and shared reasons make rules larger than their text.
+const MAX_RULE_BYTES: usize = 96 << 20;
+const BYTES_PER_CHARACTER: usize = 4;
+const BYTES_PER_NAME: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Draft {
+    pub policy: Policy,
+    pub warnings: Vec<String>,
+    /// The files in force, and the approver.
+    pub files: Vec<PathBuf>,
+    /// Kept apart from the log's file, since either may be inherited without the other.
+    audit_detail: AuditDetail,
+    rules: usize,
+    rule_bytes: usize,
+}
+
+impl Draft {
+    pub fn apply(&mut self, layer: &Layer) -> Result<(), Fault> {
+        // `allowNetwork` goes first: it drops inherited hosts, not the file's own.
+        let (network, rest): (Vec<_>, Vec<_>) = values::checked(&layer.fields, keys::POLICY)?
+            .partition(|field| &*field.key == "allowNetwork");
+        network
+            .into_iter()
+            .chain(rest)
+            .try_for_each(|field| self.set(field, layer))?;
+        for field in layer
+            .fields
+            .iter()
+            .filter(|field| field.overridden && field.key.starts_with("denied"))
+        {
+            let message = format!(
+                "these {0} have no effect, because `<<` lets another `{0}` replace them. To add to a list, use `extends`",
+                field.key
+            );
+            self.warnings
+                .push(layer.explain(Fault::at(field.line, message)));
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
+        let policy = &mut self.policy;
+        match &*field.key {
+            "extends" => {}
+            "enabled" => policy.disabled = !values::switch(field)?,
+            "mode" => {
+                policy.mode = values::choice(field, keys::MODES, &[Mode::Enforce, Mode::Audit])?
+            }
+            "workspace" => policy.workspace = Some(path(field, layer)?.into()),
+            "allowSignals" => policy.allow_signals = values::switch(field)?,
+            "allowNetwork" => self.set_network(values::switch(field)?),
+            "fetchModules" => policy.fetch_modules = values::switch(field)?,
+            "interactive" => policy.interactive = values::switch(field)?,
+            "confinement" => {
+                let meanings = [Confinement::Auto, Confinement::Require, Confinement::Off];
+                policy.confinement = values::choice(field, keys::CONFINEMENTS, &meanings)?;
+            }
+            "imports" => self.add_imports(field, layer)?,
+            "approver" => self.set_approver(field, layer)?,
+            "limits" => self.set_limits(field)?,
+            "audit" => self.set_audit(field, layer)?,
+            key => {
+                let list = List::named(key)
+                    .ok_or_else(|| Fault::at(field.line, keys::unknown(key, keys::POLICY)))?;
+                self.add_rules(list, field, layer)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// "Any host" leaves a use only for unix sockets' entries; `false` drops all.
+    pub fn set_network(&mut self, allowed: bool) {
+        self.policy.allow_network = allowed;
+        self.policy
+            .allowed_hosts
+            .retain(|rule| allowed && is_socket(&rule.text));
+    }
+
+    fn add_rules(&mut self, list: List, field: &Field, layer: &Layer) -> Result<(), Fault> {
+        let is_empty = values::items(&field.node).is_empty();
+        if list == List::AllowedHosts && self.policy.allow_network {
+            let moot = || {
+                let message = "allowedHosts only adds hosts, and `allowNetwork` is true (here or in the extended \
+                               policy), which allows them all. Set `allowNetwork: false`";
+                Fault::at(field.line, message)
+            };
+            if is_empty {
+                return Err(moot());
+            }
+            entry::for_each(field, &mut |entry| {
+                if is_socket(entry.text) {
+                    Ok(())
+                } else {
+                    Err(moot())
+                }
+            })?;
+        }
+        if is_empty && list.len(&self.policy) > 0 && !layer.is_preset() {
+            let message = format!(
+                "an empty `{0}` changes nothing: the inherited entries stay. To clear them, write `{0}: [\"!*\"]`",
+                field.key
+            );
+            self.warnings
+                .push(layer.explain(Fault::at(field.line, message)));
+        }
+        let mut is_first = true;
+        entry::for_each(field, &mut |entry| {
+            if !std::mem::take(&mut is_first) && entry.text == "!*" && list.len(&self.policy) > 0 {
+                let message = format!(
+                    "\"!*\" also clears the entries above it in this `{}`. Put it first",
+                    field.key
+                );
+                self.warnings
+                    .push(layer.explain(Fault::at(entry.line, message)));
+            }
+            if layer.is_preset() && !names_absolute_path(entry.text) {
+                return Ok(());
+            }
+            let fault = |cause| Fault::at(entry.line, format!("{}: {cause}", field.key));
+            if !layer.is_preset() {
+                self.count(entry)?;
+            }
+            list.add(&mut self.policy, entry, layer.origin(entry.line))
+                .map_err(fault)
+        })
+    }
+
+    /// Holds the policy to its size, before `entry` takes any memory.
+    fn count(&mut self, entry: &Entry) -> Result<(), Fault> {
+        let text = entry.text;
+        if text.len() > entry::MAX_LENGTH {
+            return Err(Fault::at(
+                entry.line,
+                format!("`{text}`: it is too long for one entry"),
+            ));
+        }
+        let forms = if text.contains('{') {
+            wildcard::expand_braces(text).map_or(1, |forms| forms.len())
+        } else {
+            1
+        };
+        let names = text.bytes().filter(|byte| b"/ ".contains(byte)).count();
+        let explanation: usize = [&entry.reason, &entry.hint]
+            .into_iter()
+            .flatten()
+            .map(String::len)
+            .sum();
+        self.rules += forms;
+        self.rule_bytes +=
+            forms * (BYTES_PER_CHARACTER * text.len() + BYTES_PER_NAME * names) + explanation;
+        let cause = match (self.rules > MAX_RULES, self.rule_bytes > MAX_RULE_BYTES) {
+            (true, _) => "the policy has more than 100,000 rules",
+            (_, true) => "the policy's rules are too large once written out",
+            _ => return Ok(()),
+        };
+        Err(Fault::at(
+            entry.line,
+            format!("{cause}. Use folders and wildcards in place of long lists"),
+        ))
+    }
+
+    fn add_imports(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
+        let fields = values::fields(field, "{unsafe: deny, reflect: allow}")?;
+        for field in fields.iter().filter(|field| !field.overridden) {
+            let meanings = [ImportAction::Deny, ImportAction::Warn, ImportAction::Allow];
+            let action = values::choice(field, keys::IMPORT_VERDICTS, &meanings)?;
+            let fault =
+                |cause: &str| Fault::at(field.line, format!("imports: `{}`: {cause}", field.key));
+            if field.key.starts_with('!') {
+                return Err(fault("there is no `!` here. Give the import path `allow`"));
+            }
+            if !layer.is_preset() {
+                self.count(&Entry {
+                    line: field.line,
+                    ..Entry::of(&field.key)
+                })?;
+            }
+            let pattern =
+                ImportPattern::parse(&field.key, action).map_err(|error| fault(&error.0))?;
+            self.policy
+                .imports
+                .push(Rule::new(pattern, &*field.key, layer.origin(field.line)));
+        }
+        Ok(())
+    }
+
+    fn set_approver(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
+        let fault = |cause| Fault::at(field.line, format!("approver: {cause}"));
+        let mut words = Vec::new();
+        for item in values::items(&field.node) {
+            let word = match &item.value {
+                Value::Quoted(word) if !words.is_empty() => word,
+                _ => values::node_text(item, "approver")?,
+            };
+            words.push(word.to_owned());
+        }
+        if let Some(program) = words.first_mut() {
+            let mut path = expand::path(program).map_err(fault)?;
+            // A relative program must not be looked for in the workspace, where it could be replaced.
+            if path.components().count() > 1 {
+                path = absolute(layer, &path);
+                self.files.push(path.clone());
+            }
+            if program.contains(' ')
+                && !matches!(field.node.value, Value::List(_))
+                && !path.is_file()
+            {
+                return Err(fault(
+                    "write the program and its arguments as a list, as in `[my-ui, --ask]`".into(),
+                ));
+            }
+            *program = path
+                .into_os_string()
+                .into_string()
+                .map_err(|_| fault("its path is not UTF-8".into()))?;
+        }
+        self.policy.approver = words;
+        Ok(())
+    }
+
+    fn set_limits(&mut self, field: &Field) -> Result<(), Fault> {
+        let limits = &mut self.policy.limits;
+        for field in values::checked(values::fields(field, "{timeout: 30s}")?, keys::LIMITS)? {
+            match &*field.key {
+                "timeout" => limits.timeout = values::amount(field, units::duration)?,
+                "maxOutput" => limits.max_output = values::amount(field, units::size)?,
+                "maxProcesses" => limits.max_processes = values::amount(field, units::count)?,
+                "maxMemory" => limits.max_memory = values::amount(field, units::size)?,
+                "maxCommandLength" => {
+                    limits.max_command_length = values::amount(field, units::count)?
+                }
+                key => return Err(Fault::at(field.line, keys::unknown(key, keys::LIMITS))),
+            }
+        }
+        Ok(())
+    }
+
+    fn set_audit(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
+        let is_off = |field| {
+            values::text(field)
+                .is_ok_and(|text| text == "none" || values::as_switch(text) == Some(false))
+        };
+        if is_off(field) {
+            self.policy.audit = None;
+            return Ok(());
+        }
+        let mut file = self.policy.audit.take().map(|audit| audit.file);
+        let mut detail_line = None;
+        for field in values::checked(
+            values::fields(field, "{file: ~/gofence.jsonl}")?,
+            keys::AUDIT,
+        )? {
+            match &*field.key {
+                "file" if is_off(field) => file = None,
+                "file" => file = Some(path(field, layer)?.into()),
+                _ => {
+                    self.audit_detail = values::choice(
+                        field,
+                        keys::DETAILS,
+                        &[AuditDetail::Patterns, AuditDetail::Full],
+                    )?;
+                    detail_line = Some(field.line);
+                }
+            }
+        }
+        if let (None, Some(line)) = (&file, detail_line) {
+            self.warnings.push(layer.explain(Fault::at(
+                line,
+                "nothing is logged until `audit` has a `file`",
+            )));
+        }
+        self.policy.audit = file.map(|file| Audit {
+            file,
+            detail: self.audit_detail,
+        });
+        Ok(())
+    }
+}
+
+fn is_socket(entry: &str) -> bool {
+    entry::split_exception(entry).1.starts_with("unix:")
+}
+
+/// False for a preset's entry such as `${GOCACHE}` unless the variable holds an absolute path.
+fn names_absolute_path(entry: &str) -> bool {
+    let variable = entry
+        .strip_prefix("${")
+        .and_then(|rest| rest.split_once('}'));
+    variable.is_none_or(|(name, _)| {
+        std::env::var(name).is_ok_and(|value| Path::new(&value).is_absolute())
+    })
+}
+
+fn path(field: &Field, layer: &Layer) -> Result<PathBuf, Fault> {
+    let path = expand::path(values::text(field)?);
+    Ok(absolute(
+        layer,
+        &path.map_err(|cause| Fault::at(field.line, format!("{}: {cause}", field.key)))?,
+    ))
+}
+
+fn absolute(layer: &Layer, path: &Path) -> PathBuf {
+    layer.folder().join(path).components().collect()
+}

@@ -1,0 +1,125 @@
+//! YAML, presets and per-call flags in, a [`Policy`] out.
+//!
+//! `source` picks the file or preset, and `chain` follows its `extends`. Each file passes through
+//! `encoding`, `yaml` and `layout`, and `draft` lays its keys over what came before. `changes` comes last.
+//! Whatever could drop or narrow a rule without the user knowing is an error.
+
+mod chain;
+mod changes;
+mod draft;
+pub(crate) mod encoding;
+pub(crate) mod entry;
+pub(crate) mod expand;
+pub(crate) mod keys;
+mod layout;
+pub(crate) mod presets;
+mod source;
+#[cfg(test)]
+pub(crate) mod tests;
+pub(crate) mod tree;
+pub(crate) mod units;
+mod values;
+mod yaml;
+
+use std::path::PathBuf;
+
+use serde_saphyr::granit_parser;
+
+pub use changes::{Changes, Narrowing};
+
+use draft::Draft;
+use gofence_policy_core::text::visible;
+use gofence_policy_core::{Policy, folders};
+use source::Source;
+
+/// Which policy to load, and what this call changes in it.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// A file or a preset's name. Without it: `GOFENCE_POLICY`, the user's config folder, or `workspace`.
+    pub policy: Option<PathBuf>,
+    /// Refuse a relative file. Go starts its tools in folders that the user does not choose.
+    pub absolute_only: bool,
+    pub changes: Changes,
+    pub narrowing: Narrowing,
+}
+
+#[derive(Debug)]
+pub struct Loaded {
+    pub policy: Policy,
+    /// Each starts with its file and line, and is safe to print.
+    pub warnings: Vec<String>,
+    /// The file's path, or `preset NAME`.
+    pub source: String,
+}
+
+/// The text names the place, the cause and the fix, and is safe to print.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("bad policy: {}", printable(.0))]
+    Policy(String),
+    /// A per-call change or a narrowing.
+    #[error("{}", printable(.0))]
+    Flag(String),
+}
+
+pub fn load(request: &Request) -> Result<Loaded, LoadError> {
+    let source = Source::choose(request).map_err(LoadError::Policy)?;
+    let mut draft = Draft::default();
+    chain::apply(&source, &mut draft).map_err(LoadError::Policy)?;
+    request.changes.apply(&mut draft).map_err(LoadError::Flag)?;
+    if draft.policy.disabled && !request.narrowing.is_empty() {
+        // The narrowing is a layer of its own, so it holds where the policy is switched off.
+        draft = Draft::default();
+        chain::apply(&Source::Preset(&presets::OPEN), &mut draft).map_err(LoadError::Policy)?;
+    }
+    request
+        .narrowing
+        .apply(&mut draft)
+        .map_err(LoadError::Flag)?;
+
+    let Draft {
+        mut policy,
+        warnings,
+        files,
+        ..
+    } = draft;
+    let audit_log = policy.audit.as_ref().map(|audit| audit.file.to_path_buf());
+    let own = [
+        audit_log,
+        folders::default_policy(),
+        std::env::current_exe().ok(),
+        folders::cache(),
+    ];
+    for path in files
+        .into_iter()
+        .chain(own.into_iter().flatten())
+        .map(Into::into)
+    {
+        if !policy.protected.contains(&path) {
+            policy.protected.push(path);
+        }
+    }
+    let warnings = warnings.iter().map(|warning| printable(warning)).collect();
+    Ok(Loaded {
+        policy,
+        warnings,
+        source: printable(&source.to_string()),
+    })
+}
+
+/// Messages quote the user's text, which may be huge or hold control characters.
+pub(crate) fn printable(message: &str) -> String {
+    const KEPT: usize = 500;
+    let length = message.chars().count();
+    if length <= 2 * KEPT {
+        return visible(message).into_owned();
+    }
+    let head = message.chars().take(KEPT);
+    visible(
+        &head
+            .chain(['…'])
+            .chain(message.chars().skip(length - KEPT))
+            .collect::<String>(),
+    )
+    .into_owned()
+}

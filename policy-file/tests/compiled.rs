@@ -1,0 +1,108 @@
+//! A binary hands its compiled policy to whichever gofence is installed, perhaps a later one.
+#![cfg(unix)]
+
+use std::path::PathBuf;
+
+use gofence_policy_core::{CompiledError, Origin, Policy, Rule};
+use gofence_policy_file::Request;
+
+const EVERY_KEY: &str = r#"
+extends: open
+mode: audit
+workspace: /gofence-absent/project
+allowedPaths: ["!*", ., ~/reports, $TMPDIR/job-*]
+allowedReadPaths: ["/gofence-absent/**/docs"]
+deniedPaths: [{match: "*.pem", reason: it is a key, hint: Ask.}, "!public.pem"]
+deniedWritePaths: [./migrations]
+allowedCommands: ["!*", git log, "find:-exec|-delete"]
+deniedCommands: ["*", "!make", make deploy, "@rm-root"]
+deniedOperators: ["&", "<("]
+allowSignals: false
+allowNetwork: false
+allowedHosts: ["*.example.org:443", 10.0.0.0/8, "unix:/run/app.sock"]
+deniedHosts: ["[::1]:8000-8099"]
+allowedListen: ["!*", "127.0.0.1:*"]
+deniedEnv: ["*_TOKEN"]
+imports: {unsafe: deny, reflect: warn, "example.org/*": allow}
+fetchModules: true
+interactive: true
+approver: [/gofence-absent/ask, --now]
+limits: {timeout: 90s, maxOutput: 1kB, maxProcesses: 7, maxMemory: 2MB, maxCommandLength: 300}
+audit: {file: /gofence-absent/audit.jsonl, detail: full}
+confinement: require
+"#;
+
+/// `EVERY_KEY`, compiled in the current format.
+const STORED: &str = include_str!("compiled.txt");
+
+/// Loads `EVERY_KEY`, less what depends on this run or on the presets.
+fn every_key() -> Policy {
+    fn settle<P>(rules: &mut Vec<Rule<P>>) {
+        rules.retain(|rule| matches!(rule.origin, Origin::File { .. }));
+        rules.iter_mut().for_each(|rule| {
+            rule.origin = Origin::File {
+                path: "policy.yaml".into(),
+                line: 1,
+            }
+        });
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, EVERY_KEY).unwrap();
+    let request = Request {
+        policy: Some(file.path().into()),
+        ..Request::default()
+    };
+    let mut policy = gofence_policy_file::load(&request).unwrap().policy;
+    let Policy {
+        allowed_paths,
+        allowed_read_paths,
+        denied_paths,
+        denied_write_paths,
+        ..
+    } = &mut policy;
+    [
+        allowed_paths,
+        allowed_read_paths,
+        denied_paths,
+        denied_write_paths,
+    ]
+    .into_iter()
+    .for_each(settle);
+    [&mut policy.allowed_commands, &mut policy.denied_commands]
+        .into_iter()
+        .for_each(settle);
+    [
+        &mut policy.allowed_hosts,
+        &mut policy.denied_hosts,
+        &mut policy.allowed_listen,
+    ]
+    .into_iter()
+    .for_each(settle);
+    settle(&mut policy.denied_operators);
+    settle(&mut policy.denied_env);
+    settle(&mut policy.imports);
+    policy.protected = vec![PathBuf::from("/gofence-absent/policy.yaml").into()];
+    policy
+}
+
+#[test]
+fn the_format_does_not_change_under_the_same_number() {
+    let policy = every_key();
+    assert_eq!(
+        Policy::from_compiled(STORED.trim_end().as_bytes())
+            .ok()
+            .as_ref(),
+        Some(&policy),
+        "raise WHOLE_FORMAT, and store this in compiled.txt:\n{}\n",
+        policy.to_compiled()
+    );
+}
+
+#[test]
+fn another_format_is_refused_as_incompatible() {
+    let (_, body) = STORED.trim_end().split_once(':').unwrap();
+    assert!(matches!(
+        Policy::from_compiled(format!("0:{body}").as_bytes()),
+        Err(CompiledError::Incompatible)
+    ));
+}
