@@ -5,9 +5,13 @@
 mod command;
 mod fence;
 mod findings;
+mod git_command;
 mod shell;
+mod work_tree;
 
 pub use command::subcommand;
 pub use fence::Fence;
 pub use findings::{Findings, FoundCommand, Invocation, Variables};
+pub use git_command::GitCommand;
 pub use shell::descendant;
+pub use work_tree::WorkTreeChange;

@@ -85,6 +85,21 @@ impl Policy {
         !(self.disabled || self.open && allows_all && writes_all && denies_nothing)
     }
 
+    /// Whether commands can read what the allow lists keep from a Go program: only deny rules bind
+    /// a command's reads.
+    pub fn commands_read_more(&self) -> bool {
+        let reads_all = |rules: &[Rule<PathPattern>]| {
+            let mut since_exception = rules.iter().rev().take_while(|rule| !rule.exception);
+            since_exception.any(|rule| matches!(&*rule.text, "/" | "/*" | "/**"))
+        };
+        let runs_commands =
+            self.interactive || self.allowed_commands.iter().any(|rule| !rule.exception);
+        runs_commands
+            && !self.disabled
+            && !reads_all(&self.allowed_paths)
+            && !reads_all(&self.allowed_read_paths)
+    }
+
     /// Whether network rules were added to the `open` preset, and its confinement left off.
     pub fn is_open_but_limits_network(&self) -> bool {
         self.is_open_and_unconfined() && !(self.allows_every_host() && self.denied_hosts.is_empty())

@@ -147,7 +147,8 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
         "stash",
         Mode::Verbs { default: "push", reading: "list show" },
         Data,
-        "-m|--message= --output=write -u|--include-untracked -a|--all",
+        "-m|--message= --output=write -u|--include-untracked -a|--all -p|--patch -S|--staged
+         --pathspec-from-file=read",
     ),
     subcommand("remote", Mode::Verbs { default: "show", reading: "show get-url" }, Data, "-t= -m="),
     subcommand("reflog", Mode::Verbs { default: "show", reading: "show exists" }, Data, "-n= --output=write"),
@@ -178,11 +179,16 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
         "switch",
         Mode::Writes,
         Data,
-        "-c|--create= -C|--force-create= --orphan= -f|--force --discard-changes -d|--detach -t|--track=?",
+        "-c|--create= -C|--force-create= --orphan= -f|--force --discard-changes -d|--detach -t|--track=?
+         --conflict=",
     ),
     subcommand("clean", Mode::WritesWith("-f"), Data, "-f|--force -n|--dry-run -e|--exclude="),
-    subcommand("rebase", Mode::Writes, Data, "-x|--exec=script --onto= -s|--strategy= -X= -i|--interactive"),
-    subcommand("merge cherry-pick revert", Mode::Writes, Data, "-m|--message= -F|--file=read -s=? -X="),
+    subcommand("rebase", Mode::Writes, Data, "-x|--exec=script --onto= -s|--strategy= -X|--strategy-option= -i|--interactive -C= --empty=
+         --whitespace= -S|--gpg-sign=? -r|--rebase-merges=? --abort --continue --quit --skip --edit-todo"),
+    subcommand("merge", Mode::Writes, Data, "-m|--message= -F|--file=read -s|--strategy= -X|--strategy-option= -S|--gpg-sign=? --cleanup=
+         --into-name= --autostash --abort --continue --quit"),
+    subcommand("cherry-pick revert", Mode::Writes, Data, "-m|--mainline= --strategy= -X|--strategy-option= -S|--gpg-sign=? --cleanup= --empty= --abort
+         --continue --quit --skip"),
     subcommand("difftool mergetool", Mode::Writes, Data, "-x|--extcmd=program -t|--tool="),
     subcommand("fetch pull", Mode::Writes, Data, "--upload-pack=program --unshallow --depth= -f|--force"),
     subcommand("push", Mode::Writes, Data, "--receive-pack|--exec=program -f|--force -d|--delete -o|--push-option="),

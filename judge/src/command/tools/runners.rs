@@ -14,7 +14,7 @@ pub(super) const TOOLS: &[Tool] = &[
         "git",
         Git,
         "-C=enter -c= --config-env= --git-dir= --work-tree= --namespace= --attr-source= --exec-path=program?
-         -v|--version -h|--help",
+         --super-prefix= -v|--version -h|--help",
     ),
     runner("bash", Shell(Dialect::Bash), SHELL_FLAGS),
     runner("sh", Shell(Dialect::Sh), SHELL_FLAGS),

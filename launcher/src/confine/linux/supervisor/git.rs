@@ -88,18 +88,6 @@ const CHECKING_OUT: &[&str] = &[
     "worktree",
 ];
 
-/// Options before the subcommand whose value is the next word.
-const WITH_VALUE: &[&str] = &[
-    "-C",
-    "-c",
-    "--git-dir",
-    "--work-tree",
-    "--namespace",
-    "--config-env",
-    "--attr-source",
-    "--super-prefix",
-];
-
 /// Files in the git folder that git hands to an editor or a hook to be changed.
 const EDITED: &[&str] = &[
     "COMMIT_EDITMSG",
@@ -150,7 +138,8 @@ pub(super) fn is_delegating(caller: &Caller, program: &Path) -> bool {
 }
 
 fn runs_users_command(argv: &[String]) -> bool {
-    subcommand(argv) == Some("submodule--helper") && argv.iter().any(|word| word == "foreach")
+    gofence_judge::GitCommand::new(argv).is("submodule--helper", "")
+        && argv.iter().any(|word| word == "foreach")
 }
 
 /// Whether git reads a denied file only to find that it is as it was staged. Refusing that would
@@ -252,42 +241,5 @@ pub(super) fn does_without(caller: &Caller, denial: &Denial) -> bool {
 }
 
 fn runs_one_of(caller: &Caller, argv: &[String], subcommands: &[&str]) -> bool {
-    subcommand(argv).is_some_and(|name| subcommands.contains(&name)) && is_git(caller)
-}
-
-fn subcommand(argv: &[String]) -> Option<&str> {
-    split_subcommand(argv).map(|(name, _)| name)
-}
-
-/// The subcommand, and the words after it.
-pub(super) fn split_subcommand(argv: &[String]) -> Option<(&str, &[String])> {
-    let mut words = argv.iter();
-    if let Some(dashed) = words.next()?.rsplit('/').next()?.strip_prefix("git-") {
-        return Some((dashed, words.as_slice()));
-    }
-    loop {
-        match words.next()?.as_str() {
-            option if WITH_VALUE.contains(&option) => _ = words.next(),
-            option if option.starts_with('-') => {}
-            name => return Some((name, words.as_slice())),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_subcommand_is_found_behind_options() {
-        for (line, expected) in [
-            ("git stash -u", Some("stash")),
-            ("/usr/bin/git -C stash -c a=b --no-pager up", Some("up")),
-            ("/usr/lib/git-core/git-receive-pack x", Some("receive-pack")),
-            ("git --version", None),
-        ] {
-            let argv: Vec<_> = line.split(' ').map(String::from).collect();
-            assert_eq!(subcommand(&argv), expected, "{line}");
-        }
-    }
+    gofence_judge::GitCommand::new(argv).is(&subcommands.join(" "), "") && is_git(caller)
 }

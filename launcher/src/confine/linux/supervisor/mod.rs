@@ -7,7 +7,6 @@ mod caller;
 mod commands;
 mod files;
 mod git;
-mod git_change;
 mod lender;
 mod listener;
 mod locate;

@@ -11,8 +11,8 @@ use std::path::Path;
 use gofence_policy_core::{Access, Actor, Denial, PathRequest};
 
 use super::caller::Caller;
-use super::git_change::Change;
 use super::{Supervisor, Verdict, git};
+use gofence_judge::{GitCommand, WorkTreeChange};
 
 /// The verdict on each process, with its command line. A second look could stop git half-way.
 pub(super) type Verdicts = HashMap<u32, (Vec<String>, Verdict)>;
@@ -24,9 +24,7 @@ impl Supervisor {
             return verdict;
         }
         let argv = caller.argv();
-        let Some(change) =
-            git::split_subcommand(&argv).and_then(|(name, words)| Change::of(name, words))
-        else {
+        let Some(change) = GitCommand::new(&argv).work_tree_change() else {
             return Verdict::Proceed;
         };
         // A sparse checkout leaves alone much of what differs.
@@ -61,7 +59,7 @@ impl Supervisor {
     }
 
     /// Where git cannot say what would change, each write is still judged when it comes.
-    fn obstacle(&self, caller: &Caller, change: &Change) -> Option<Denial> {
+    fn obstacle(&self, caller: &Caller, change: &WorkTreeChange) -> Option<Denial> {
         let (fence, top) = (self.of.session.fence(), caller.opened(libc::AT_FDCWD).ok()?);
         let listed = change.files(|arguments| git::query(fence, caller, &top, arguments))?;
         listed
