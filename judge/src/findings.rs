@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use gofence_policy_core::Denial;
+use gofence_policy_core::text::quoted;
 
 /// An environment. Of two entries with one name, the later holds.
 pub type Variables = [(OsString, OsString)];
@@ -40,4 +41,14 @@ pub struct FoundCommand {
     /// The entry that allows it, such as `allowedCommands: git status`; none for a wrapper.
     pub rule: Option<String>,
     pub origin: Option<gofence_policy_core::Origin>,
+}
+
+/// The words, quoted as a shell would need them.
+pub fn command_line(argv: &[String]) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./=:,@%+".contains(c);
+    let words = argv.iter().map(|word| match word.as_str() {
+        word if !word.is_empty() && word.chars().all(is_plain) => word.to_owned(),
+        word => quoted(word),
+    });
+    words.collect::<Vec<_>>().join(" ")
 }

@@ -2,16 +2,20 @@
 //!
 //! This crate is internal to the `gofence` binary and has no stable interface.
 
+mod assess;
 mod command;
+mod environment;
 mod fence;
 mod findings;
 mod git_command;
 mod shell;
 mod work_tree;
 
-pub use command::subcommand;
+pub use assess::{Action, Assessment, Verdict};
+pub use command::{is_plain_tool, subcommand};
+pub use environment::{Environment, is_bash_code};
 pub use fence::Fence;
-pub use findings::{Findings, FoundCommand, Invocation, Variables};
+pub use findings::{Findings, FoundCommand, Invocation, Variables, command_line};
 pub use git_command::GitCommand;
 pub use shell::descendant;
 pub use work_tree::WorkTreeChange;

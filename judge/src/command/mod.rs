@@ -14,3 +14,10 @@ pub(crate) use call::Call;
 pub(crate) use gofence_policy_core::commands::{Check, CommandRule};
 pub(crate) use matching::{Allowance, Match, Rules};
 pub use tools::synonyms::subcommand;
+
+/// Whether the tables know a program of this name that does more than run another.
+pub fn is_plain_tool(name: &str) -> bool {
+    use tools::Operands::{Env, Watch, Wrapper, Xargs};
+    let tool = tools::Tool::named(name);
+    !tool.names.is_empty() && !matches!(tool.operands, Env | Watch | Wrapper(_) | Xargs)
+}

@@ -17,13 +17,13 @@ use judge::Judge;
 use state::State;
 
 use crate::command::Argument;
-use crate::command::program::is_path;
+
 use crate::command::tools::Dialect;
 use crate::{Findings, Invocation, Variables};
 use gofence_policy_core::{BoundPolicy, Decision, Grant};
 
 pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings {
-    let argv = words(invocation.program, invocation.argv, invocation.cwd);
+    let argv = words(invocation.program, invocation.argv);
     let inherited = by_name(invocation.inherited);
     let (kept, changed) = by_name(invocation.env)
         .into_iter()
@@ -69,7 +69,7 @@ pub fn descendant(
 ) -> Decision<'static> {
     let mut judge = Judge::new(fence, Default::default());
     if fence.policy().judges_commands() {
-        judge.descendant(&words(program, argv, cwd), &State::new(cwd));
+        judge.descendant(&words(program, argv), &State::new(cwd));
     }
     match judge.verdict().denials.into_iter().next() {
         Some(denial) => Err(Box::new(denial)),
@@ -77,19 +77,11 @@ pub fn descendant(
     }
 }
 
-/// The system looks for a bare name in the current folder, so a file there wins over the `PATH`.
-fn words(program: &Path, argv: &[OsString], cwd: &Path) -> Vec<Argument> {
-    let name = program.to_string_lossy();
-    let name = if !is_path(&name) && cwd.join(program).is_file() {
-        format!("./{name}").into()
-    } else {
-        name
-    };
-    let arguments = argv.iter().skip(1).map(|word| word.to_string_lossy());
-    [name]
-        .into_iter()
-        .chain(arguments)
-        .map(|word| Argument::new(&word))
+fn words(program: &Path, argv: &[OsString]) -> Vec<Argument> {
+    let arguments = argv.iter().skip(1).map(OsString::as_os_str);
+    let words = [program.as_os_str()].into_iter().chain(arguments);
+    words
+        .map(|word| Argument::new(&word.to_string_lossy()))
         .collect()
 }
 

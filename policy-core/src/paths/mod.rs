@@ -19,4 +19,4 @@ pub use decide::{Access, Actor, PathRequest};
 pub(crate) use git::git_folders;
 pub(crate) use index::Index;
 pub use pattern::{Anchor, ListKind, Name, PathPattern};
-pub use resolve::{Presence, Resolved, clean, resolve};
+pub use resolve::{Presence, Resolved, clean, resolve, resolve_in_root};

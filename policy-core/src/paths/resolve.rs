@@ -36,6 +36,23 @@ pub fn resolve(path: &Path, follow_last: bool, caller: Option<u32>) -> io::Resul
     )
 }
 
+/// Like [`resolve`], with the real folder `root` in the place of `/`: for `path` itself, for `..`
+/// and for the targets of links.
+pub fn resolve_in_root(root: &Path, path: &Path, follow_last: bool) -> io::Result<Resolved> {
+    let outer = |path: &Path| root.iter().chain(path.iter().skip(1)).collect::<PathBuf>();
+    let mut read_link = |path: &Path| system::read_link(&outer(path));
+    let inner = resolve_with(
+        &Path::new("/").join(path),
+        follow_last,
+        None,
+        &mut read_link,
+    )?;
+    Ok(Resolved {
+        path: outer(&inner.path),
+        ..inner
+    })
+}
+
 pub(super) fn resolve_with(
     path: &Path,
     follow_last: bool,
