@@ -1,121 +1,96 @@
-//! All that must succeed before a command or script starts: the judge, the check that it can be
+//! All that must succeed before a command or script starts: the verdict, the check that it can be
 //! confined, approvals and the audit log.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use gofence_judge::{Findings, FoundCommand, Invocation, Variables};
-use gofence_policy_core::text::quoted;
+use gofence_judge::{Action, Assessment, FoundCommand, Invocation, Verdict, command_line};
 use gofence_policy_core::{Denial, Operation};
 
-use crate::confine::Confined;
-use crate::session::{LoggedCommand, Occasion};
-use crate::{Session, enforcement};
+use crate::enforcement;
+use crate::requester::Requester;
+use crate::session::{LoggedCommand, Session};
 
-pub(crate) struct Cleared {
+pub(crate) struct Authorized {
     /// The paths that were approved along with it, which confinement must let through.
     pub approved: Vec<PathBuf>,
     pub logged: Option<LoggedCommand>,
 }
 
-/// What is to be started, as a person would want to see it.
-struct Subject<'a> {
-    text: Arc<str>,
-    occasion: Occasion,
-    /// The place in the Go program, if there is one.
-    source: &'a str,
-    confined: Confined,
+pub(crate) fn script(session: &Session, script: &str) -> Result<Authorized, Vec<Denial>> {
+    let (fence, argv) = (session.fence(), ["bash", "-c", script].map(String::from));
+    let requester = Requester::new(argv.into(), fence.working_folder());
+    authorize(
+        session,
+        fence.assess(Action::Script(script)),
+        script.into(),
+        requester,
+        "",
+    )
 }
 
-impl Subject<'_> {
-    /// A command's words leave out its input, its variables and how often it runs, so the whole text goes with it.
-    fn occasion_of(&self, command: &FoundCommand) -> Occasion {
-        let folder = command.folder.as_ref().unwrap_or(&self.occasion.cwd);
-        let script =
-            (command_line(&command.argv) != self.text.trim()).then(|| Arc::clone(&self.text));
-        Occasion {
-            script,
-            ..Occasion::new(command.argv.clone(), folder)
-        }
-    }
-}
-
-pub(crate) fn judge_script(session: &Session, script: &str, env: &Variables) -> Findings {
-    session
-        .fence()
-        .script(script, session.fence().workspace(), env)
-}
-
-pub(crate) fn clear_script(
-    session: &Session,
-    script: &str,
-    env: &Variables,
-) -> Result<Cleared, Vec<Denial>> {
-    let occasion = Occasion::new(
-        ["bash", "-c", script].map(String::from).into(),
-        session.fence().workspace(),
-    );
-    let subject = Subject {
-        text: script.into(),
-        occasion,
-        source: "",
-        confined: Confined::Script,
-    };
-    clear(session, subject, judge_script(session, script, env))
-}
-
-pub(crate) fn clear_command(
+/// `source` is the place in the Go program.
+pub(crate) fn command(
     session: &Session,
     invocation: &Invocation,
+    requester: Requester,
     source: &str,
-) -> Result<Cleared, Vec<Denial>> {
-    let argv = shown_argv(invocation.program, invocation.argv);
-    let subject = Subject {
-        text: command_line(&argv).into(),
-        occasion: Occasion::new(argv, invocation.cwd),
+) -> Result<Authorized, Vec<Denial>> {
+    let assessment = session.fence().assess(Action::Start(invocation));
+    authorize(
+        session,
+        assessment,
+        requester.command_line().into(),
+        requester,
         source,
-        confined: Confined::Command { program: None },
-    };
-    clear(session, subject, session.fence().command(invocation))
+    )
 }
 
-fn clear(session: &Session, subject: Subject, verdict: Findings) -> Result<Cleared, Vec<Denial>> {
-    let Findings {
+fn authorize(
+    session: &Session,
+    assessment: Assessment,
+    text: Arc<str>,
+    whole: Requester,
+    source: &str,
+) -> Result<Authorized, Vec<Denial>> {
+    let Assessment {
+        verdict,
         mut denials,
         commands,
-    } = verdict;
-    if denials.iter().all(|denial| session.may_pardon(denial)) {
+        ..
+    } = assessment;
+    if verdict != Verdict::Deny {
         denials.extend(
-            enforcement::admit(session, subject.confined, &subject.text)
+            enforcement::admit_command(session, &text)
                 .err()
                 .map(|denial| *denial),
         );
     }
-    let occasions = denials.into_iter().map(|mut denial| {
-        if !subject.source.is_empty() {
-            denial.source = subject.source.to_owned();
-        }
-        let command = command_of(&denial, &commands);
-        let occasion = command.map_or_else(
-            || subject.occasion.clone(),
-            |command| subject.occasion_of(command),
-        );
-        (denial, occasion)
+    // A command's words leave out its input, its variables and how often it runs, so the whole
+    // text goes with it.
+    let part = |command: &FoundCommand| Requester {
+        argv: command.argv.clone(),
+        cwd: command.folder.as_ref().unwrap_or(&whole.cwd).clone(),
+        script: (command_line(&command.argv) != text.trim()).then(|| Arc::clone(&text)),
+    };
+    let requests = denials.into_iter().map(|denial| {
+        let requester = command_of(&denial, &commands).map_or_else(|| whole.clone(), part);
+        (
+            Denial {
+                source: source.into(),
+                ..denial
+            },
+            requester,
+        )
     });
-    let approved = session.settle_all(occasions.collect())?;
-    let paths = approved
-        .into_iter()
-        .filter(|denial| denial.operation != Operation::Exec)
-        .map(|denial| denial.target.into());
-    let logged = session.log_command(
-        allowing_rules(&commands),
-        &subject.text,
-        subject.source,
-        subject.occasion,
-    );
-    Ok(Cleared {
-        approved: paths.collect(),
+    let mut approved = session.enforce_all(requests.collect())?;
+    approved.retain(|denial| denial.operation != Operation::Exec);
+    let logged = session.log_command(allowing_rules(&commands), &text, source, whole);
+    Ok(Authorized {
+        approved: approved
+            .into_iter()
+            .map(|denial| denial.target.into())
+            .collect(),
         logged: logged.map_err(|denial| vec![*denial])?,
     })
 }
@@ -137,38 +112,4 @@ fn allowing_rules(commands: &[FoundCommand]) -> String {
     rules.sort_unstable();
     rules.dedup();
     rules.join("; ")
-}
-
-/// `argv[0]` is the caller's to choose, so it stands only if it names the program that will run.
-pub(crate) fn shown_argv(program: &Path, argv: &[OsString]) -> Vec<String> {
-    let is_truthful = |name: &&OsString| program.is_absolute() && program.file_name() == Some(name);
-    let name = argv
-        .first()
-        .filter(is_truthful)
-        .map_or(program.as_os_str(), OsString::as_os_str);
-    [name]
-        .into_iter()
-        .chain(argv.iter().skip(1).map(OsString::as_os_str))
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect()
-}
-
-/// The words, quoted as a shell would need them.
-pub(crate) fn command_line(argv: &[String]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word
-                .chars()
-                .all(|c| c.is_alphanumeric() || "-_./=:,@%+".contains(c))
-    };
-    argv.iter()
-        .map(|word| {
-            if is_plain(word) {
-                word.clone()
-            } else {
-                quoted(word)
-            }
-        })
-        .collect::<Vec<_>>()
-        .join(" ")
 }

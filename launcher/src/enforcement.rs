@@ -1,24 +1,15 @@
 //! What this machine can enforce on commands: the table that `doctor` prints, and what happens
 //! when a policy asks for more.
 
-use gofence_policy_core::{Confinement, Denial, Operation, Policy};
+use gofence_policy_core::{Confinement, Denial, Mode, Operation, Policy};
 
-use crate::Session;
-use crate::confine::{Confined, Kernel};
-use crate::session::invariant;
+use crate::confine::{KERNEL, Protection, confines};
+use crate::session::{Session, invariant};
 use crate::tree::TRACKS_DESCENDANTS;
-
-/// One kind of protection for commands and their descendants.
-#[derive(Debug)]
-pub struct Protection {
-    pub name: &'static str,
-    /// The mechanism that provides it here, or why there is none.
-    pub state: Result<String, String>,
-}
 
 /// What is enforced on this machine, under `policy`.
 pub fn enforcement(policy: &Policy) -> Vec<Protection> {
-    let mut protections = Kernel::probe().protections();
+    let mut protections = KERNEL.protections();
     if !confines(policy) {
         let setting = if policy.disabled {
             "enabled: false"
@@ -33,8 +24,28 @@ pub fn enforcement(policy: &Policy) -> Vec<Protection> {
     protections
 }
 
-pub(crate) fn confines(policy: &Policy) -> bool {
-    !policy.disabled && policy.confinement != Confinement::Off
+/// The rules that hold for a Go program and, on any machine, not for a command.
+pub fn rules_not_binding_commands(policy: &Policy) -> Vec<String> {
+    let mut rules = Vec::new();
+    if policy.commands_read_more() && policy.mode == Mode::Enforce {
+        rules.push("the allow lists, as far as reading goes; deniedPaths is".into());
+    }
+    // The kernel sees only addresses. A preset's names, such as a cloud's metadata host, come with theirs.
+    let names = policy
+        .denied_hosts
+        .iter()
+        .filter(|rule| !rule.origin.is_preset() && rule.pattern.is_name() && !rule.exception);
+    let names: Vec<_> = names.map(|rule| rule.text.as_str()).collect();
+    if policy.is_open_but_limits_network() {
+        // The judge still sees paths and commands in the arguments, but nothing sees a connection.
+        rules.push("the network rules, since `open` has confinement: off".into());
+    } else if confines(policy) && policy.allows_every_host() && !names.is_empty() {
+        rules.push(format!(
+            "the names in deniedHosts ({}); address rules are",
+            names.join(", ")
+        ));
+    }
+    rules
 }
 
 fn limits() -> Protection {
@@ -54,48 +65,39 @@ fn limits() -> Protection {
     }
 }
 
-/// Says once what will not be enforced on `target`, or refuses it under `confinement: require`.
-pub(crate) fn admit(
-    session: &Session,
-    confined: Confined,
-    target: &str,
-) -> Result<(), Box<Denial>> {
-    let policy = session.policy();
-    if !confines(policy) {
-        // The judge still sees paths and commands in the arguments, but nothing sees a connection.
-        if confined != Confined::Program && policy.is_open_but_limits_network() {
-            session.notice(
-                "not enforced for commands: the network rules, since `open` has confinement: off",
-            );
-        }
+/// The program has its own checks, and needs only the floor; its commands are admitted one by one.
+pub(crate) fn admit_program(session: &Session, target: &str) -> Result<(), Box<Denial>> {
+    let lacks_floor = || cfg!(target_os = "linux") && KERNEL.protections()[0].state.is_err();
+    if confines(session.policy()) && lacks_floor() {
+        admit(session, target)
+    } else {
+        Ok(())
+    }
+}
+
+pub(crate) fn admit_command(session: &Session, target: &str) -> Result<(), Box<Denial>> {
+    if confines(session.policy()) {
+        admit(session, target)?;
+    }
+    for rules in rules_not_binding_commands(session.policy()) {
+        session.notice(&format!("not enforced for commands: {rules}"));
+    }
+    Ok(())
+}
+
+/// Says once what the kernel will not enforce, or refuses `target` under `confinement: require`.
+fn admit(session: &Session, target: &str) -> Result<(), Box<Denial>> {
+    let Some(gaps) = describe_gaps(&enforcement(session.policy())) else {
         return Ok(());
+    };
+    if session.policy().confinement == Confinement::Require {
+        let reason =
+            format!("the policy requires confinement, and these are not enforced here: {gaps}");
+        let hint = "Stop and tell the user; `gofence doctor` shows what this machine enforces.";
+        let rule = "confinement: require";
+        return Err(invariant(Operation::Exec, target, rule, reason, hint).into());
     }
-    let mut protections = session.kernel().protections();
-    // The program has its own checks, and needs only the floor; its commands are admitted one by one.
-    if confined == Confined::Program && (protections[0].state.is_ok() || !cfg!(target_os = "linux"))
-    {
-        return Ok(());
-    }
-    protections.push(limits());
-    match describe_gaps(&protections) {
-        Some(gaps) if policy.confinement == Confinement::Require => {
-            let reason =
-                format!("the policy requires confinement, and these are not enforced here: {gaps}");
-            let hint = "Stop and tell the user; `gofence doctor` shows what this machine enforces.";
-            return Err(Box::new(invariant(
-                Operation::Exec,
-                target,
-                "confinement: require",
-                reason,
-                hint,
-            )));
-        }
-        Some(gaps) => session.notice(&format!("not enforced by the kernel here: {gaps}")),
-        None => {}
-    }
-    if policy.allows_every_host() {
-        report_name_rules(session);
-    }
+    session.notice(&format!("not enforced by the kernel here: {gaps}"));
     Ok(())
 }
 
@@ -118,20 +120,4 @@ fn describe_gaps(protections: &[Protection]) -> Option<String> {
             .collect::<Vec<_>>()
             .join("; ")
     })
-}
-
-/// The kernel sees only addresses. A preset's names, such as a cloud's metadata host, come with theirs.
-fn report_name_rules(session: &Session) {
-    let rules = session.policy().denied_hosts.iter();
-    let by_user = rules.filter(|rule| !rule.origin.is_preset());
-    let names: Vec<_> = by_user
-        .filter(|rule| rule.pattern.is_name() && !rule.exception)
-        .map(|rule| rule.text.as_str())
-        .collect();
-    if !names.is_empty() {
-        let names = names.join(", ");
-        session.notice(&format!(
-            "not enforced for commands: the names in deniedHosts ({names}); address rules are"
-        ));
-    }
 }

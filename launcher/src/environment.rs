@@ -1,27 +1,12 @@
-//! The environment that a program or script is started with.
+//! What gofence inherited and must not pass on: its own `-toolexec` flag, and code for bash.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
-use gofence_judge::Fence;
+use gofence_judge::{Environment, Fence, is_bash_code};
 
-pub(crate) type Environment = Vec<(OsString, OsString)>;
-
-/// They make bash read a script in a way that the judge did not.
-const STEERS_BASH: &[&str] = &[
-    "SHELLOPTS",
-    "BASHOPTS",
-    "CDPATH",
-    "GLOBIGNORE",
-    "EXECIGNORE",
-    "PS4",
-];
-
-/// For a sandboxed Go program, which hides variables by itself so that it can say when one is
-/// asked for.
-pub(crate) fn for_program(fence: &Fence) -> Environment {
-    let mut variables = env::vars_os().collect();
+pub(crate) fn corrected(fence: &Fence, mut variables: Environment) -> Environment {
     correct_inherited(fence, &mut variables);
     variables
 }
@@ -51,38 +36,6 @@ pub(crate) fn correct_inherited(fence: &Fence, variables: &mut Environment) -> V
         true
     });
     changes
-}
-
-fn is_bash_code(name: &str) -> bool {
-    name == "BASH_ENV" || name.starts_with("BASH_FUNC_")
-}
-
-pub(crate) fn for_script(fence: &Fence) -> Environment {
-    let mut variables = for_program(fence);
-    variables.retain(|(name, _)| {
-        let name = name.to_string_lossy();
-        !is_bash_code(&name)
-            && !STEERS_BASH.contains(&&*name)
-            && fence.policy().variable(&name).is_ok()
-    });
-    with_scratch(fence, variables)
-}
-
-pub(crate) fn with_scratch(fence: &Fence, mut variables: Environment) -> Environment {
-    if fence.scratch().is_some() {
-        let names: &[&str] = if cfg!(windows) {
-            &["TMPDIR", "TMP", "TEMP"]
-        } else {
-            &["TMPDIR"]
-        };
-        variables.retain(|(name, _)| !names.iter().any(|temp| name == temp));
-        variables.extend(
-            names
-                .iter()
-                .map(|name| (name.into(), fence.start().scratch.clone().into())),
-        );
-    }
-    variables
 }
 
 /// `None` when gofence's own flag was the only one.

@@ -7,15 +7,16 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use gofence_policy_core::{Denial, Policy};
+use gofence_policy_core::Denial;
 
 use crate::broker::Broker;
-use crate::confine::{Confined, Plan, Supervision};
+use crate::confine::{Confined, Plan, Restrictions, Supervision};
 use crate::limits::{self, Limit, Watch};
 use crate::output::{Budget, Output, Pumps};
+use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::Forest;
-use crate::{Error, Session, clearance, enforcement, environment, scratch};
+use crate::{Error, authorize, enforcement, environment, scratch};
 
 #[derive(Debug)]
 pub enum Ending {
@@ -57,84 +58,68 @@ pub fn run_program(
     output: Output,
 ) -> Result<Finished, Error> {
     let session = Arc::new(session);
-    let mut command = Command::new(program);
-    command
-        .args(args)
-        .env_clear()
-        .envs(environment::for_program(session.fence()));
-    if let Err(denial) = enforcement::admit(&session, Confined::Program, &program.to_string_lossy())
-    {
-        return Ok(Finished::refused(vec![
-            *session.refuse(*denial, &Default::default()),
-        ]));
+    let (fence, mut command) = (session.fence(), Command::new(program));
+    // The program hides variables by itself, so that it can say when one is asked for.
+    let variables = environment::corrected(fence, env::vars_os().collect());
+    command.args(args).env_clear().envs(variables);
+    if let Err(denial) = enforcement::admit_program(&session, &program.to_string_lossy()) {
+        let denial = session.refuse(*denial, &Default::default());
+        return Ok(Finished::refused(vec![*denial]));
     }
     let forest = prepare(&session)?;
-    let plan =
-        Plan::new(&session, Confined::Program, &[]).map_err(Error::to("confine the program"))?;
+    let plan = Plan::new(fence, Vec::new());
+    let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Program)
+        .map_err(Error::to("confine the program"))?;
     let broker =
         Broker::attach(&mut command, &session, &forest).map_err(Error::to("start the broker"))?;
-    let finished = run(&session, &forest, command, output, |command| {
-        plan.spawn(command, None)
-    });
+    let spawn = |command: &mut Command| restrictions.run(None, || command.spawn());
+    let finished = run(&session, &forest, command, output, spawn);
     broker.finish();
     conclude(&session, finished)
 }
 
-/// The denials that stand against a script. Nothing runs, nobody is asked and nothing is logged.
-pub fn check_script(session: &Session, script: &str) -> Vec<Denial> {
-    clearance::judge_script(session, script, &environment::for_script(session.fence())).denials
-}
-
-/// Judges a bash script, and runs it in the workspace.
+/// Judges a bash script, and runs it in [`gofence_judge::Fence::working_folder`].
 pub fn run_script(session: Session, script: &str, output: Output) -> Result<Finished, Error> {
     let session = Arc::new(session);
-    let variables = environment::for_script(session.fence());
-    let mut command = Command::new(bash(&session)?);
-    let workspace = session.fence().workspace();
-    workspace.read_dir().map_err(Error::to(format!(
-        "enter the workspace {}",
-        workspace.display()
-    )))?;
-    let cleared = match clearance::clear_script(&session, script, &variables) {
-        Ok(cleared) => cleared,
+    let (fence, mut command) = (session.fence(), Command::new(bash(&session)?));
+    let (workspace, variables) = (fence.workspace(), fence.script_environment());
+    let entering = Error::to(format!("enter the workspace {}", workspace.display()));
+    workspace.read_dir().map_err(entering)?;
+    let authorized = match authorize::script(&session, script) {
+        Ok(authorized) => authorized,
         Err(denials) => return Ok(Finished::refused(denials)),
     };
-    command
-        .args(["--noprofile", "--norc", "-c", "--", script, "bash"])
-        .current_dir(workspace)
-        .env_clear()
-        .envs(variables);
+    command.args(["--noprofile", "--norc", "-c", "--", script, "bash"]);
+    command.current_dir(fence.working_folder()).env_clear();
+    command.envs(environment::corrected(fence, variables));
     let finished = prepare(&session).and_then(|forest| {
-        let plan = Plan::new(&session, Confined::Script, &cleared.approved)
+        let plan = Plan::new(fence, authorized.approved);
+        let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Script)
             .map_err(Error::to("confine the script"))?;
-        let (tree, approved) = (forest.whole(), cleared.approved);
-        let supervision = Supervision {
+        let supervision = plan.map(|plan| Supervision {
             session: session.clone(),
-            forest: tree.clone(),
-            tree,
-            approved,
+            plan,
+            forest: forest.whole(),
+            tree: forest.whole(),
             program: None,
             source: String::new(),
-        };
-        run(&session, &forest, command, output, |command| {
-            plan.spawn(command, Some(supervision))
-        })
+        });
+        let spawn = |command: &mut Command| restrictions.run(supervision, || command.spawn());
+        run(&session, &forest, command, output, spawn)
     });
-    if let Some(logged) = &cleared.logged {
+    if let Some(logged) = &authorized.logged {
         session.log_exit(logged, finished.as_ref().ok().map(|(_, code)| *code));
     }
     conclude(&session, finished)
 }
 
+/// A relative folder on the `PATH` would be the workspace's to fill.
 fn bash(session: &Session) -> Result<PathBuf, Error> {
-    let folders = env::split_paths(&session.fence().start().search_path)
-        .filter(|folder| folder.is_absolute());
-    let mut candidates = folders
-        .chain(["/bin".into()])
-        .map(|folder| folder.join(format!("bash{}", env::consts::EXE_SUFFIX)));
+    let found = which::which_in_global("bash", Some(&session.fence().start().search_path));
+    let mut found = found.into_iter().flatten().chain(["/bin/bash".into()]);
     let missing = || Error::to("run a script")(io::Error::other("bash is not on PATH; install it"));
-    candidates
-        .find(|candidate| candidate.is_file())
+    found
+        .find(|bash| bash.is_absolute() && bash.is_file())
         .ok_or_else(missing)
 }
 
@@ -221,7 +206,7 @@ fn wait(
             ));
         }
         if let Some(status) = status {
-            if governs_descendants(session.policy()) && !limits::ends_within_grace(tree) {
+            if limits::governs_descendants(session.policy()) && !limits::ends_within_grace(tree) {
                 session.notice("stopped the processes that were left running in the background");
                 limits::stop(tree, Signal::TERMINATE);
             }
@@ -238,14 +223,6 @@ fn wait(
         }
         pause = limits::pause_after(looking.elapsed());
     }
-}
-
-/// Whether a process that outlived gofence would slip out of a limit or of confinement.
-pub(crate) fn governs_descendants(policy: &Policy) -> bool {
-    let limits = &policy.limits;
-    let limited =
-        limits.timeout.is_some() || limits.max_processes.is_some() || limits.max_memory.is_some();
-    limited || enforcement::confines(policy)
 }
 
 fn exit_code(status: ExitStatus) -> i32 {

@@ -8,8 +8,9 @@
 
 mod approval;
 pub mod audit;
+mod authorize;
 mod broker;
-mod clearance;
+mod channel;
 mod confine;
 mod enforcement;
 mod environment;
@@ -18,7 +19,9 @@ mod limits;
 mod output;
 #[cfg(target_os = "linux")]
 mod procfs;
+mod released;
 mod report;
+mod requester;
 mod scratch;
 mod session;
 mod signals;
@@ -31,10 +34,12 @@ use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use broker::serve_bare_program;
-pub use enforcement::{Protection, enforcement};
-pub use launch::{Ending, Finished, check_script, run_program, run_script};
+pub use confine::Protection;
+pub use enforcement::{enforcement, rules_not_binding_commands};
+pub use launch::{Ending, Finished, run_program, run_script};
 pub use limits::Limit;
 pub use output::Output;
+pub use released::check_script;
 pub use scratch::evict_scratch;
 pub use session::Session;
 

@@ -3,7 +3,10 @@
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use crate::Session;
+use gofence_policy_core::Policy;
+
+use crate::confine::confines;
+use crate::session::Session;
 use crate::signals::Signal;
 use crate::tree::Tree;
 
@@ -105,6 +108,14 @@ impl Watch {
                     .map(Limit::Timeout)
             })
     }
+}
+
+/// Whether a process that outlived gofence would slip out of a limit or of confinement.
+pub(crate) fn governs_descendants(policy: &Policy) -> bool {
+    let limits = &policy.limits;
+    let limited =
+        limits.timeout.is_some() || limits.max_processes.is_some() || limits.max_memory.is_some();
+    limited || confines(policy)
 }
 
 /// How long to wait before the next look, so that looking takes a small share of a busy machine.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::Limit;
+use crate::limits::Limit;
 
 /// Where a program's standard output and error go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,8 @@
-//! Reads the `Key: value` files that Linux keeps on each process.
+//! Reads the files that Linux keeps on each process, and its memory.
 
-use std::fs;
+use std::{fs, io};
+
+use crate::unix::retry;
 
 /// Empty if the process is gone.
 pub(crate) fn read(pid: u32, file: &str) -> String {
@@ -16,4 +18,20 @@ pub(crate) fn number(pid: u32, file: &str, key: &str) -> Option<i32> {
         .trim()
         .parse()
         .ok()
+}
+
+pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
+    let local = libc::iovec {
+        iov_base: buffer.as_mut_ptr().cast(),
+        iov_len: buffer.len(),
+    };
+    let remote = libc::iovec {
+        iov_base: address as *mut _,
+        iov_len: buffer.len(),
+    };
+    // SAFETY: `local` is our buffer; the kernel checks `remote`.
+    match retry(|| unsafe { libc::process_vm_readv(pid as i32, &local, 1, &remote, 1, 0) })? {
+        count if count as usize == buffer.len() => Ok(()),
+        _ => Err(io::Error::from_raw_os_error(libc::EFAULT)),
+    }
 }

@@ -72,7 +72,7 @@ fn make_private(folder: &Path) -> io::Result<()> {
 fn own_folder(folder: &Path) -> io::Result<fs::Metadata> {
     let metadata = folder.symlink_metadata()?;
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&metadata) != crate::unix::user_id() {
+    if std::os::unix::fs::MetadataExt::uid(&metadata) != rustix::process::geteuid().as_raw() {
         return Err(io::Error::other("it belongs to another user"));
     }
     if metadata.is_dir() {

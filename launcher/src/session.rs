@@ -1,18 +1,18 @@
 //! The one place where a denial is acted on: audit mode, approvals, the log and the report.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
 
-use gofence_judge::Fence;
-use gofence_policy_core::{Denial, Kind, Operation, Policy, Treatment};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gofence_judge::{Fence, Verdict};
+use gofence_policy_core::{Denial, Kind, Operation, Policy};
 
 use crate::approval::{Answer, Approvals};
 use crate::audit::{Entry, Event, Log};
-use crate::confine::Kernel;
 use crate::lock;
 use crate::report::Report;
+use crate::requester::Requester;
 
 /// One call of gofence, or one run of a sandboxed binary.
 pub struct Session {
@@ -20,34 +20,15 @@ pub struct Session {
     log: Option<Log>,
     report: Mutex<Report>,
     commands: AtomicU64,
-    kernel: OnceLock<Kernel>,
+
     pub(crate) approvals: Approvals,
-}
-
-/// The command that an operation belongs to, if any, and the folder in which it happens.
-#[derive(Clone, Default)]
-pub(crate) struct Occasion {
-    pub argv: Vec<String>,
-    pub cwd: PathBuf,
-    /// The script or command line that the command is a part of.
-    pub script: Option<Arc<str>>,
-}
-
-impl Occasion {
-    pub(crate) fn new(argv: Vec<String>, cwd: impl Into<PathBuf>) -> Self {
-        Self {
-            argv,
-            cwd: cwd.into(),
-            script: None,
-        }
-    }
 }
 
 /// How a denied operation came to go ahead.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pardon {
+pub(crate) enum AllowedBy {
     AuditMode,
-    Approved,
+    User,
 }
 
 /// A command whose start is in the log, and whose exit belongs there too.
@@ -56,7 +37,7 @@ pub(crate) struct LoggedCommand {
     rule: String,
     target: String,
     source: String,
-    occasion: Occasion,
+    requester: Requester,
 }
 
 impl Session {
@@ -66,7 +47,7 @@ impl Session {
             fence,
             report: Mutex::default(),
             commands: AtomicU64::new(0),
-            kernel: OnceLock::new(),
+
             approvals: Approvals::default(),
         }
     }
@@ -75,17 +56,14 @@ impl Session {
         &self.fence
     }
 
-    /// Settles all that the policy has against one action, before any of it happens. The error holds
-    /// the denials that stand, which are logged but left for the caller to print.
-    pub fn settle(&self, denials: Vec<Denial>) -> Result<(), Vec<Denial>> {
-        let occasion = Occasion::new(Vec::new(), &self.fence.start().folder);
-        self.settle_all(
-            denials
-                .into_iter()
-                .map(|denial| (denial, occasion.clone()))
-                .collect(),
-        )
-        .map(drop)
+    /// Acts on all that the policy has against one action, before any of it happens. The error
+    /// holds the denials that stand, which are logged but left for the caller to print.
+    pub fn enforce(&self, denials: Vec<Denial>) -> Result<(), Vec<Denial>> {
+        let requester = Requester::new(Vec::new(), &self.fence.start().folder);
+        let requests = denials
+            .into_iter()
+            .map(|denial| (denial, requester.clone()));
+        self.enforce_all(requests.collect()).map(drop)
     }
 
     /// The distinct denials so far, including those that audit mode let pass.
@@ -97,73 +75,73 @@ impl Session {
         self.fence.policy()
     }
 
-    pub(crate) fn kernel(&self) -> &Kernel {
-        self.kernel.get_or_init(Kernel::probe)
+    pub(crate) fn verdict(&self, denial: &Denial) -> Verdict {
+        Verdict::of(denial, self.policy())
     }
 
-    /// Like [`Self::settle`]; success holds the denials that were approved.
-    pub(crate) fn settle_all(
+    /// Like [`Self::enforce`]; success holds the denials that were approved.
+    pub(crate) fn enforce_all(
         &self,
-        denials: Vec<(Denial, Occasion)>,
+        denials: Vec<(Denial, Requester)>,
     ) -> Result<Vec<Denial>, Vec<Denial>> {
         // Nobody is asked about one part of an action that another part rules out.
-        let stands = |denial: &Denial| !self.may_pardon(denial);
+        let stands = |denial: &Denial| self.verdict(denial) == Verdict::Deny;
         if denials.iter().any(|(denial, _)| stands(denial)) {
             let standing = denials.into_iter().filter(|(denial, _)| stands(denial));
             return Err(standing
-                .map(|(denial, occasion)| *self.refuse(denial, &occasion))
+                .map(|(denial, requester)| *self.refuse(denial, &requester))
                 .collect());
         }
         let mut approved = Vec::new();
-        for (denial, occasion) in denials {
+        for (denial, requester) in denials {
             match self
-                .settle_one(denial.clone(), &occasion)
+                .enforce_silently(denial.clone(), &requester)
                 .map_err(|refusal| vec![*refusal])?
             {
-                Pardon::Approved => approved.push(denial),
-                Pardon::AuditMode => self.print_pardoned(&denial),
+                AllowedBy::User => approved.push(denial),
+                AllowedBy::AuditMode => self.print_audited(&denial),
             }
         }
         Ok(approved)
     }
 
-    /// Settles a denial that arose while something runs, and prints it.
+    /// Acts on a denial that arose while something runs, and prints it.
     #[cfg_attr(
         not(target_os = "linux"),
         expect(dead_code, reason = "only Linux has a supervisor")
     )]
-    pub(crate) fn permits(&self, denial: Denial, occasion: &Occasion) -> bool {
-        let settled = self.settle_one(denial.clone(), occasion);
-        match &settled {
-            Ok(Pardon::Approved) => {}
-            Ok(Pardon::AuditMode) => self.print_pardoned(&denial),
+    pub(crate) fn permits(&self, denial: Denial, requester: &Requester) -> bool {
+        let outcome = self.enforce_silently(denial.clone(), requester);
+        match &outcome {
+            Ok(AllowedBy::User) => {}
+            Ok(AllowedBy::AuditMode) => self.print_audited(&denial),
             Err(refusal) => lock(&self.report).print_denial(refusal.to_string()),
         }
-        settled.is_ok()
+        outcome.is_ok()
     }
 
-    /// Settles a denial, and prints nothing.
-    pub(crate) fn settle_one(
+    /// Acts on a denial, and prints nothing.
+    pub(crate) fn enforce_silently(
         &self,
         denial: Denial,
-        occasion: &Occasion,
-    ) -> Result<Pardon, Box<Denial>> {
-        if self.is_audited(&denial) {
-            self.log_denial(Event::Denial, &denial, true, occasion)
-                .map_err(|error| self.unlogged(&denial, &error))?;
-            lock(&self.report).keep(&denial);
-            Ok(Pardon::AuditMode)
-        } else if self.may_ask(&denial) {
-            self.ask(denial, occasion).map(|()| Pardon::Approved)
-        } else {
-            Err(self.refuse(denial, occasion))
+        requester: &Requester,
+    ) -> Result<AllowedBy, Box<Denial>> {
+        match self.verdict(&denial) {
+            Verdict::Allow => {
+                self.log_denial(Event::Denial, &denial, true, requester)
+                    .map_err(|error| self.unlogged(&denial, &error))?;
+                lock(&self.report).keep(&denial);
+                Ok(AllowedBy::AuditMode)
+            }
+            Verdict::Ask => self.ask(denial, requester).map(|()| AllowedBy::User),
+            Verdict::Deny => Err(self.refuse(denial, requester)),
         }
     }
 
-    fn ask(&self, denial: Denial, occasion: &Occasion) -> Result<(), Box<Denial>> {
+    fn ask(&self, denial: Denial, requester: &Requester) -> Result<(), Box<Denial>> {
         let Some(answer) = self
             .approvals
-            .ask(&self.policy().approver, &denial, occasion)
+            .ask(&self.policy().approver, &denial, requester)
         else {
             return Ok(());
         };
@@ -171,12 +149,12 @@ impl Session {
             Event::Approval,
             &denial,
             !matches!(answer, Answer::No(_)),
-            occasion,
+            requester,
         );
         match (answer, logged) {
             (Answer::No(why), _) => {
                 let reason = format!("{}, and {why}", denial.reason);
-                Err(self.refuse(Denial { reason, ..denial }, occasion))
+                Err(self.refuse(Denial { reason, ..denial }, requester))
             }
             (_, Err(error)) => {
                 self.approvals.forget(&denial);
@@ -187,28 +165,15 @@ impl Session {
     }
 
     /// Records a denial that stands.
-    pub(crate) fn refuse(&self, denial: Denial, occasion: &Occasion) -> Box<Denial> {
-        if let Err(error) = self.log_denial(Event::Denial, &denial, false, occasion) {
+    pub(crate) fn refuse(&self, denial: Denial, requester: &Requester) -> Box<Denial> {
+        if let Err(error) = self.log_denial(Event::Denial, &denial, false, requester) {
             self.notice(&self.log_failure(&error));
         }
         lock(&self.report).keep(&denial);
         Box::new(denial)
     }
 
-    pub(crate) fn may_pardon(&self, denial: &Denial) -> bool {
-        self.is_audited(denial) || self.may_ask(denial)
-    }
-
-    /// Whether `mode: audit` reports this denial and then allows the operation.
-    pub fn is_audited(&self, denial: &Denial) -> bool {
-        self.policy().treatment(denial) == Treatment::Reported
-    }
-
-    fn may_ask(&self, denial: &Denial) -> bool {
-        self.policy().treatment(denial) == Treatment::Asked
-    }
-
-    fn print_pardoned(&self, denial: &Denial) {
+    fn print_audited(&self, denial: &Denial) {
         lock(&self.report).print_denial(denial.message("would be denied"));
     }
 
@@ -227,7 +192,7 @@ impl Session {
         rule: String,
         target: &str,
         source: &str,
-        occasion: Occasion,
+        requester: Requester,
     ) -> Result<Option<LoggedCommand>, Box<Denial>> {
         let Some(log) = &self.log else {
             return Ok(None);
@@ -238,7 +203,7 @@ impl Session {
             rule,
             target: target.into(),
             source: source.into(),
-            occasion,
+            requester,
         };
         match log.write(command.entry(Event::Command, None)) {
             Ok(()) => Ok(Some(command)),
@@ -263,7 +228,7 @@ impl Session {
         event: Event,
         denial: &Denial,
         allowed: bool,
-        occasion: &Occasion,
+        requester: &Requester,
     ) -> io::Result<()> {
         let Denial {
             operation,
@@ -284,7 +249,7 @@ impl Session {
             exit_code: None,
             target,
             source,
-            occasion,
+            requester,
         };
         self.log.as_ref().map_or(Ok(()), |log| log.write(entry))
     }
@@ -326,7 +291,7 @@ impl LoggedCommand {
             rule,
             target,
             source,
-            occasion,
+            requester,
         } = self;
         let (operation, command) = (Operation::Exec, Some(*number));
         Entry {
@@ -339,7 +304,7 @@ impl LoggedCommand {
             exit_code,
             target,
             source,
-            occasion,
+            requester,
         }
     }
 }

@@ -86,15 +86,3 @@ pub(crate) fn catch() {
 
 #[cfg(not(unix))]
 pub(crate) fn release() {}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-pub(crate) fn exists(pid: u32) -> bool {
-    // SAFETY: no pointers.
-    unsafe { libc::kill(pid as i32, 0) == 0 }
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-pub(crate) fn send(pid: u32, signal: Signal) {
-    // SAFETY: no pointers.
-    unsafe { libc::kill(pid as i32, signal.number) };
-}

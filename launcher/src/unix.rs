@@ -1,8 +1,10 @@
-//! Small helpers over libc that several modules share. None of them allocates.
+//! Small helpers over system calls that several modules share. None of them allocates.
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags};
 
 /// Turns a system call's negative result into its error, and repeats an interrupted call.
 pub(crate) fn retry<T: Default + PartialOrd>(mut call: impl FnMut() -> T) -> io::Result<T> {
@@ -19,19 +21,23 @@ pub(crate) fn retry<T: Default + PartialOrd>(mut call: impl FnMut() -> T) -> io:
 }
 
 /// Waits for input or a hang-up, and returns the events: none when the time ran out.
-pub(crate) fn poll(descriptor: BorrowedFd, patience: Duration) -> libc::c_short {
-    let mut entry = libc::pollfd {
-        fd: descriptor.as_raw_fd(),
-        events: libc::POLLIN,
-        revents: 0,
-    };
-    let milliseconds = patience.as_millis().try_into().unwrap_or(-1);
-    // SAFETY: one valid entry.
-    retry(|| unsafe { libc::poll(&mut entry, 1, milliseconds) })
-        .map_or(libc::POLLERR, |_| entry.revents)
+pub(crate) fn poll(descriptor: BorrowedFd, patience: Duration) -> PollFlags {
+    let mut entry = [PollFd::new(&descriptor, PollFlags::IN)];
+    let patience = patience.try_into().ok();
+    let polled = rustix::io::retry_on_intr(|| rustix::event::poll(&mut entry, patience.as_ref()));
+    polled.map_or(PollFlags::ERR, |_| entry[0].revents())
 }
 
-pub(crate) fn user_id() -> u32 {
-    // SAFETY: no arguments, and it cannot fail.
-    unsafe { libc::geteuid() }
+/// Whether the signal was sent. rustix cannot send signal 0 or a real-time one by its number.
+pub(crate) fn kill(pid: i32, number: i32) -> bool {
+    // SAFETY: no pointers.
+    unsafe { libc::kill(pid, number) == 0 }
+}
+
+/// Negative if there is no such process. A group outside the pid namespace is 0, which rustix's
+/// `Pid` cannot hold.
+#[cfg(target_os = "linux")]
+pub(crate) fn group_of(pid: i32) -> i32 {
+    // SAFETY: no pointers.
+    unsafe { libc::getpgid(pid) }
 }

@@ -8,23 +8,23 @@ use std::time::Duration;
 use gofence_policy_core::Denial;
 
 use super::Answer;
-use crate::session::Occasion;
+use crate::requester::Requester;
 
 pub(super) fn ask(
     program: &str,
     args: &[String],
     denial: &Denial,
-    occasion: &Occasion,
+    requester: &Requester,
     keep_waiting: &dyn Fn() -> bool,
 ) -> Answer {
     let mut request = serde_json::json!({
         "operation": denial.operation,
         "target": denial.target,
-        "argv": occasion.argv,
-        "cwd": occasion.cwd.to_string_lossy(),
+        "argv": requester.argv,
+        "cwd": requester.cwd.to_string_lossy(),
         "source": denial.source,
     });
-    if let Some(script) = &occasion.script {
+    if let Some(script) = &requester.script {
         request["script"] = (**script).into();
     }
     match start(program, args, format!("{request}\n")).and_then(|child| wait(child, keep_waiting)) {
@@ -48,9 +48,9 @@ fn start(program: &str, args: &[String], request: String) -> io::Result<Child> {
     #[cfg(target_os = "linux")]
     // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for the child.
     unsafe {
-        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
-            crate::unix::retry(|| libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)).map(drop)
-        });
+        use rustix::process::{Signal, set_parent_process_death_signal};
+        let ends_with_us = || Ok(set_parent_process_death_signal(Some(Signal::KILL))?);
+        std::os::unix::process::CommandExt::pre_exec(&mut command, ends_with_us);
     }
     let mut child = command.spawn()?;
     if let Some(mut stdin) = child.stdin.take() {

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use gofence_policy_core::{Denial, Operation};
 
 use crate::lock;
-use crate::session::Occasion;
+use crate::requester::Requester;
 
 /// How long a question stays open before silence counts as no.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -44,7 +44,7 @@ impl Approvals {
         &self,
         approver: &[String],
         denial: &Denial,
-        occasion: &Occasion,
+        requester: &Requester,
     ) -> Option<Answer> {
         let key = (denial.operation, denial.target.clone());
         let mut granted = lock(&self.granted);
@@ -56,8 +56,8 @@ impl Approvals {
         let keep_waiting = || asked.elapsed() < PATIENCE && !self.closed.load(Ordering::Relaxed);
         let answer = match approver {
             _ if !keep_waiting() => Answer::No("the run ended before anybody was asked".into()),
-            [] => terminal::ask(denial, occasion, &keep_waiting),
-            [program, args @ ..] => approver::ask(program, args, denial, occasion, &keep_waiting),
+            [] => terminal::ask(denial, requester, &keep_waiting),
+            [program, args @ ..] => approver::ask(program, args, denial, requester, &keep_waiting),
         };
         let mut waiting = lock(&self.waiting);
         *waiting = Waiting {

@@ -6,23 +6,27 @@ use gofence_policy_core::text::{visible, visible_block};
 use gofence_policy_core::{Denial, Operation};
 
 use super::Answer;
-use crate::session::Occasion;
+use crate::requester::Requester;
 
-pub(super) fn ask(denial: &Denial, occasion: &Occasion, keep_waiting: &dyn Fn() -> bool) -> Answer {
-    match converse(&prompt(denial, occasion), keep_waiting) {
+pub(super) fn ask(
+    denial: &Denial,
+    requester: &Requester,
+    keep_waiting: &dyn Fn() -> bool,
+) -> Answer {
+    match converse(&prompt(denial, requester), keep_waiting) {
         Ok(Some(line)) => understand(&line, denial.operation),
         Ok(None) => Answer::No("nobody answered".into()),
         Err(_) => Answer::No("there is no terminal or approver to ask".into()),
     }
 }
 
-fn prompt(denial: &Denial, occasion: &Occasion) -> String {
+fn prompt(denial: &Denial, requester: &Requester) -> String {
     let mut text = format!(
         "\ngofence: allow {}: {}\n",
         denial.operation,
         visible(&denial.target)
     );
-    let command = crate::clearance::command_line(&occasion.argv);
+    let command = requester.command_line();
     let command = if command == denial.target {
         ""
     } else {
@@ -30,14 +34,14 @@ fn prompt(denial: &Denial, occasion: &Occasion) -> String {
     };
     for (label, value) in [
         ("command", command),
-        ("folder", &occasion.cwd.to_string_lossy()),
+        ("folder", &requester.cwd.to_string_lossy()),
         ("source", &denial.source),
     ] {
         if !value.is_empty() {
             text += &format!("  {label}: {}\n", visible(value));
         }
     }
-    if let Some(script) = &occasion.script {
+    if let Some(script) = &requester.script {
         text += &format!("  as part of:\n{}\n", visible_block(script));
     }
     let for_this_run = if denial.operation == Operation::Exec {
@@ -60,8 +64,11 @@ fn understand(line: &str, operation: Operation) -> Answer {
 #[cfg(unix)]
 fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<String>> {
     use std::io::{Read, Write};
-    use std::os::fd::{AsFd, AsRawFd};
+    use std::os::fd::AsFd;
     use std::os::unix::fs::OpenOptionsExt;
+
+    use rustix::event::PollFlags;
+    use rustix::termios::{QueueSelector, tcflush};
 
     let mut screen = std::fs::OpenOptions::new().write(true).open("/dev/tty")?;
     // The program may be reading the terminal too, and take a line between our poll and our read.
@@ -69,8 +76,8 @@ fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<
         .read(true)
         .custom_flags(libc::O_NONBLOCK)
         .open("/dev/tty")?;
-    // SAFETY: no pointers. What was typed before the question was shown is no answer to it.
-    unsafe { libc::tcflush(keys.as_raw_fd(), libc::TCIFLUSH) };
+    // What was typed before the question was shown is no answer to it.
+    _ = tcflush(&keys, QueueSelector::IFlush);
     screen.write_all(prompt.as_bytes())?;
     let mut line = Vec::new();
     while keep_waiting() {
@@ -89,7 +96,7 @@ fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<
             {
                 let pause = std::time::Duration::from_millis(50);
                 // macOS cannot poll a terminal device, and says so at once.
-                if crate::unix::poll(keys.as_fd(), pause) & libc::POLLNVAL != 0 {
+                if crate::unix::poll(keys.as_fd(), pause).contains(PollFlags::NVAL) {
                     std::thread::sleep(pause);
                 }
             }

@@ -80,5 +80,5 @@ pub(crate) struct Entry<'a> {
     pub exit_code: Option<i32>,
     pub target: &'a str,
     pub source: &'a str,
-    pub occasion: &'a crate::session::Occasion,
+    pub requester: &'a crate::requester::Requester,
 }

@@ -53,11 +53,11 @@ impl Log {
             exit_code: entry.exit_code,
             target: detail(entry.target),
             argv: if full {
-                entry.occasion.argv.clone()
+                entry.requester.argv.clone()
             } else {
                 Vec::new()
             },
-            cwd: detail(&text(&entry.occasion.cwd)),
+            cwd: detail(&text(&entry.requester.cwd)),
             source: detail(entry.source),
             workspace: detail(&self.workspace),
             home: self.home.as_deref().and_then(detail),

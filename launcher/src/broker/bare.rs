@@ -8,14 +8,15 @@ use std::{env, io, thread};
 use gofence_judge::Fence;
 use gofence_policy_core::{CompiledError, Policy, Start};
 
-use super::Channel;
 use super::fields::Fields;
-use super::frame::malformed;
 use super::program::{Fate, Program};
 use super::requests::{Bare, Running, Server};
+use crate::channel::{Channel, malformed};
+use crate::confine::{KERNEL, confines};
+use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::Forest;
-use crate::{Error, Session, enforcement, launch, limits, lock, scratch};
+use crate::{Error, limits, lock, scratch};
 
 /// Raise it whenever a request or a reply changes shape. `hello` must keep its first two fields.
 const PROTOCOL: &str = "1";
@@ -128,7 +129,7 @@ impl Monitor<'_> {
             let (looking, is_served) = (Instant::now(), self.served.load(Ordering::Acquire));
             was_interrupted |= signals::take().is_some();
             let is_idle = self.enforce_limits();
-            if is_served && (is_idle || !launch::governs_descendants(self.session.policy())) {
+            if is_served && (is_idle || !limits::governs_descendants(self.session.policy())) {
                 return self.session.summarise();
             }
             let fate = if channel.is_hung_up() {
@@ -138,8 +139,7 @@ impl Monitor<'_> {
             };
             if fate != Fate::Running {
                 self.session.approvals.close();
-                let is_blind = enforcement::confines(self.session.policy())
-                    && self.session.kernel().needs_lender();
+                let is_blind = confines(self.session.policy()) && KERNEL.needs_memory_proxy();
                 if fate == Fate::Killed || was_interrupted || is_blind {
                     limits::stop(&self.forest.whole(), Signal::TERMINATE);
                 } else if is_served && !std::mem::replace(&mut is_alone, true) {
@@ -194,7 +194,6 @@ impl Monitor<'_> {
 fn release_stderr() {
     #[cfg(unix)]
     if let Ok(null) = std::fs::OpenOptions::new().write(true).open("/dev/null") {
-        // SAFETY: both descriptors are open, and 2 stays so.
-        unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&null), 2) };
+        _ = rustix::stdio::dup2_stderr(null);
     }
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use gofence_policy_core::{Denial, Kind, Operation};
 
-use super::frame::{Message, malformed};
+use crate::channel::{Message, malformed};
 
 const KINDS: [(Kind, &str); 3] = [
     (Kind::Denied, "denied"),

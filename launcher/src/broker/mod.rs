@@ -15,11 +15,8 @@
 //! | `ended` | the number, the exit code if it ran | an empty one, once the exit is in the log |
 
 mod bare;
-#[cfg_attr(unix, path = "channel_unix.rs")]
-#[cfg_attr(windows, path = "channel_pipes.rs")]
-mod channel;
 mod fields;
-mod frame;
+
 mod program;
 mod requests;
 
@@ -30,9 +27,10 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 pub use self::bare::serve_bare_program;
-pub(crate) use self::channel::{Channel, Handle};
+
 use self::requests::Server;
-use crate::Session;
+use crate::channel::Channel;
+use crate::session::Session;
 use crate::tree::Forest;
 
 /// Tells a program under `gofence run` its end of the channel and, after a colon, its scratch folder.

@@ -29,13 +29,9 @@ impl Program {
 #[cfg(target_os = "linux")]
 impl Program {
     pub(super) fn watch(pid: u32) -> Self {
-        // SAFETY: no pointers, and the new descriptor is ours.
-        let handle = unsafe {
-            let opened = crate::unix::retry(|| libc::syscall(libc::SYS_pidfd_open, pid, 0));
-            opened
-                .ok()
-                .map(|handle| std::os::fd::FromRawFd::from_raw_fd(handle as i32))
-        };
+        use rustix::process::{Pid, PidfdFlags, pidfd_open};
+        let handle =
+            Pid::from_raw(pid as i32).and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok());
         Self { pid, handle }
     }
 
@@ -45,7 +41,7 @@ impl Program {
         let Some(handle) = &self.handle else {
             return Fate::Ended;
         };
-        if crate::unix::poll(handle.as_fd(), std::time::Duration::from_millis(5)) == 0 {
+        if crate::unix::poll(handle.as_fd(), std::time::Duration::from_millis(5)).is_empty() {
             return Fate::Running;
         }
         match self
@@ -59,8 +55,7 @@ impl Program {
 
     fn status_as_zombie(&self) -> Option<i32> {
         // proc(5) has the state third, just after the name, and the exit status 52nd.
-        let stat = std::fs::read(format!("/proc/{}/stat", self.pid)).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
+        let stat = crate::procfs::read(self.pid, "stat");
         let mut fields = stat.rsplit(')').next()?.split_whitespace();
         fields.next().filter(|&state| state == "Z")?;
         fields.nth(52 - 4)?.parse().ok()

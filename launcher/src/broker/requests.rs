@@ -5,19 +5,17 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use gofence_judge::Invocation;
+use gofence_judge::{Environment, Invocation};
 use gofence_policy_core::{Denial, Operation};
 
 use super::fields::{Fields, denied};
-use super::frame::{Message, malformed};
-use super::{Channel, Handle};
-use crate::clearance::{self, command_line, shown_argv};
-use crate::confine::{self, Confined, Plan, Supervision};
-use crate::environment::{self, Environment};
+use crate::channel::{Channel, Handle, Message, malformed};
+use crate::confine::{self, Confined, Plan, Restrictions, Supervision};
 use crate::limits::Watch;
-use crate::session::{LoggedCommand, Occasion, Pardon, invariant};
+use crate::requester::Requester;
+use crate::session::{AllowedBy, LoggedCommand, Session, invariant};
 use crate::tree::{Forest, Tree};
-use crate::{Session, lock, scratch};
+use crate::{authorize, environment, lock, scratch};
 
 /// What a bare binary's broker has besides: nobody else holds its commands to the limits.
 pub(super) struct Bare {
@@ -50,7 +48,7 @@ type Reply = (Message, Vec<Handle>);
 impl Server {
     pub(super) fn new(session: Arc<Session>, forest: Arc<Forest>, bare: Option<Bare>) -> Self {
         let inherited =
-            environment::with_scratch(session.fence(), environment::for_program(session.fence()));
+            environment::corrected(session.fence(), session.fence().command_environment());
         Self {
             session,
             forest,
@@ -97,7 +95,7 @@ impl Server {
 
     fn answer(&mut self, mut fields: Fields, handles: Vec<Handle>) -> io::Result<Option<Reply>> {
         match fields.text()?.as_str() {
-            "settle" => return self.settle(fields).map(|reply| Some((reply, Vec::new()))),
+            "settle" => return self.enforce(fields).map(|reply| Some((reply, Vec::new()))),
             "start" => return self.start(fields).map(Some),
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,
@@ -119,15 +117,15 @@ impl Server {
         Ok(None)
     }
 
-    fn settle(&self, mut fields: Fields) -> io::Result<Message> {
+    fn enforce(&self, mut fields: Fields) -> io::Result<Message> {
         let (denial, cwd) = (fields.denial()?, fields.path()?);
         Ok(
             match self
                 .session
-                .settle_one(denial, &Occasion::new(Vec::new(), cwd))
+                .enforce_silently(denial, &Requester::new(Vec::new(), cwd))
             {
-                Ok(Pardon::Approved) => vec![b"approved".into()],
-                Ok(Pardon::AuditMode) => vec![b"audited".into()],
+                Ok(AllowedBy::User) => vec![b"approved".into()],
+                Ok(AllowedBy::AuditMode) => vec![b"audited".into()],
                 Err(denial) => denied(&denial),
             },
         )
@@ -160,7 +158,7 @@ impl Server {
         };
         let allowed = self.allow(&invocation, source, &root);
         self.inherited = inherited;
-        let (number, plan) = match allowed {
+        let (number, restrictions) = match allowed {
             Ok(allowed) => allowed,
             Err(denial) => return Ok((denied(&denial), Vec::new())),
         };
@@ -182,7 +180,7 @@ impl Server {
                 .into_iter()
                 .map(|change| change.into_encoded_bytes()),
         );
-        let (confinement, handles) = plan.into_message(self.bare.is_some());
+        let (confinement, handles) = restrictions.into_message(self.bare.is_some());
         reply.extend(confinement);
         Ok((reply, handles))
     }
@@ -192,18 +190,13 @@ impl Server {
         invocation: &Invocation,
         source: String,
         root: &str,
-    ) -> Result<(u64, Plan), Box<Denial>> {
+    ) -> Result<(u64, Restrictions), Box<Denial>> {
         let session = &self.session;
-        let argv = shown_argv(invocation.program, invocation.argv);
-        let name = command_line(&argv);
+        let requester = Requester::starting(invocation.program, invocation.argv, invocation.cwd);
+        let name = requester.command_line();
         let refuse = |denial: Denial| {
-            session.refuse(
-                Denial {
-                    source: source.clone(),
-                    ..denial
-                },
-                &Occasion::new(argv.clone(), invocation.cwd),
-            )
+            let source = source.clone();
+            session.refuse(Denial { source, ..denial }, &requester)
         };
         let cannot = |reason: String| {
             refuse(invariant(
@@ -223,30 +216,34 @@ impl Server {
         if self.bare.is_some() {
             scratch::create(session.fence()).map_err(|error| cannot(error.to_string()))?;
         }
-        let cleared = clearance::clear_command(session, invocation, &source)
+        let authorized = authorize::command(session, invocation, requester.clone(), &source)
             .map_err(|mut denials| denials.swap_remove(0))?;
         let program = self.bare.as_ref().map(|bare| bare.program);
-        let plan = Plan::new(session, Confined::Command { program }, &cleared.approved);
+        let plan = Plan::new(session.fence(), authorized.approved);
+        let restrictions = Restrictions::new(
+            session.fence(),
+            plan.as_ref(),
+            Confined::Command { program },
+        );
         self.last_number += 1;
         self.logged
-            .extend(cleared.logged.map(|logged| (self.last_number, logged)));
-        let plan = plan.map_err(|error| cannot(format!("it cannot be confined: {error}")))?;
+            .extend(authorized.logged.map(|logged| (self.last_number, logged)));
+        let restrictions =
+            restrictions.map_err(|error| cannot(format!("it cannot be confined: {error}")))?;
         let tree = self.forest.new_tree();
-        if plan.has_listener() {
-            let (session, forest, approved) =
-                (session.clone(), self.forest.whole(), cleared.approved);
+        if let Some(plan) = plan.filter(|_| restrictions.has_listener()) {
             let supervision = Supervision {
-                session,
+                session: session.clone(),
+                plan,
                 tree: tree.clone(),
-                forest,
-                approved,
+                forest: self.forest.whole(),
                 program,
                 source,
             };
             self.unsupervised.insert(self.last_number, supervision);
         }
         self.allowed.insert(self.last_number, (tree, name));
-        Ok((self.last_number, plan))
+        Ok((self.last_number, restrictions))
     }
 
     fn supervise(&mut self, number: u64, handles: Vec<Handle>) -> io::Result<()> {

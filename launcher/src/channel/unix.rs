@@ -1,19 +1,26 @@
 //! The broker's end of the socket pair. Descriptors travel beside a frame's first byte.
 
-use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use rustix::event::PollFlags;
+use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+};
+
 use super::frame::{self, Message};
-use crate::unix::retry;
 
 /// An open kernel object that is passed to or from the program.
 pub(crate) type Handle = OwnedFd;
 
-/// Room for a control message of a few descriptors, aligned as `cmsghdr` needs.
-type Control = [u64; 8];
+/// Room for more descriptors than any message has.
+const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(8));
 
 pub(crate) struct Channel(UnixStream);
 
@@ -29,11 +36,7 @@ impl Channel {
         let (ours, theirs) = UnixStream::pair()?;
         let address = theirs.as_raw_fd().to_string();
         // SAFETY: fcntl is async-signal-safe. The closure owns the descriptor.
-        unsafe {
-            command.pre_exec(move || {
-                retry(|| libc::fcntl(theirs.as_raw_fd(), libc::F_SETFD, 0)).map(drop)
-            });
-        }
+        unsafe { command.pre_exec(move || Ok(fcntl_setfd(&theirs, FdFlags::empty())?)) };
         Ok((Self(ours), address))
     }
 
@@ -61,34 +64,19 @@ impl Channel {
     }
 
     fn send_handles(&self, bytes: &[u8], handles: &[Handle]) -> io::Result<usize> {
-        let mut control = Control::default();
-        let mut data = libc::iovec {
-            iov_base: bytes.as_ptr().cast_mut().cast(),
-            iov_len: bytes.len(),
-        };
-        let mut header = header(&mut data, &mut control);
-        let size = size_of_val(handles) as u32;
-        // SAFETY: the assertion keeps every write inside `control`, which outlives the call.
-        unsafe {
-            assert!(libc::CMSG_SPACE(size) as usize <= size_of::<Control>());
-            header.msg_controllen = libc::CMSG_SPACE(size) as _;
-            let rights = libc::CMSG_FIRSTHDR(&header);
-            (*rights).cmsg_level = libc::SOL_SOCKET;
-            (*rights).cmsg_type = libc::SCM_RIGHTS;
-            (*rights).cmsg_len = libc::CMSG_LEN(size) as _;
-            for (index, handle) in handles.iter().enumerate() {
-                libc::CMSG_DATA(rights)
-                    .cast::<RawFd>()
-                    .add(index)
-                    .write_unaligned(handle.as_raw_fd());
-            }
-            retry(|| libc::sendmsg(self.0.as_raw_fd(), &header, 0)).map(|sent| sent as usize)
-        }
+        let handles: Vec<_> = handles.iter().map(AsFd::as_fd).collect();
+        let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        assert!(control.push(SendAncillaryMessage::ScmRights(&handles)));
+        let data = [IoSlice::new(bytes)];
+        Ok(retry_on_intr(|| {
+            sendmsg(&self.0, &data, &mut control, SendFlags::empty())
+        })?)
     }
 
     /// Whether the other side has closed its end, even if messages are still unread.
     pub(crate) fn is_hung_up(&self) -> bool {
-        crate::unix::poll(self.0.as_fd(), std::time::Duration::ZERO) & libc::POLLHUP != 0
+        crate::unix::poll(self.0.as_fd(), std::time::Duration::ZERO).contains(PollFlags::HUP)
     }
 
     /// Ends the conversation for both sides.
@@ -102,16 +90,6 @@ impl Channel {
     }
 }
 
-fn header(data: &mut libc::iovec, control: &mut Control) -> libc::msghdr {
-    // SAFETY: all zeros is an empty msghdr.
-    let mut header: libc::msghdr = unsafe { std::mem::zeroed() };
-    header.msg_iov = data;
-    header.msg_iovlen = 1;
-    header.msg_control = control.as_mut_ptr().cast();
-    header.msg_controllen = size_of::<Control>() as _;
-    header
-}
-
 /// Reads bytes, and keeps the descriptors that come with them.
 struct Receiver<'a> {
     socket: BorrowedFd<'a>,
@@ -119,34 +97,22 @@ struct Receiver<'a> {
 }
 
 #[cfg(target_os = "linux")]
-const RECEIVE_FLAGS: libc::c_int = libc::MSG_CMSG_CLOEXEC;
+const RECEIVE_FLAGS: RecvFlags = RecvFlags::CMSG_CLOEXEC;
 #[cfg(not(target_os = "linux"))]
-const RECEIVE_FLAGS: libc::c_int = 0;
+const RECEIVE_FLAGS: RecvFlags = RecvFlags::empty();
 
 impl Read for Receiver<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut control = Control::default();
-        let mut data = libc::iovec {
-            iov_base: buffer.as_mut_ptr().cast(),
-            iov_len: buffer.len(),
-        };
-        let mut header = header(&mut data, &mut control);
-        // SAFETY: the header points at live buffers, and the kernel made the descriptors ours.
-        unsafe {
-            let count =
-                retry(|| libc::recvmsg(self.socket.as_raw_fd(), &mut header, RECEIVE_FLAGS))?;
-            let rights = libc::CMSG_FIRSTHDR(&header);
-            if !rights.is_null() && (*rights).cmsg_type == libc::SCM_RIGHTS {
-                let size = (*rights).cmsg_len as usize - libc::CMSG_LEN(0) as usize;
-                for index in 0..size / size_of::<RawFd>() {
-                    let descriptor = libc::CMSG_DATA(rights)
-                        .cast::<RawFd>()
-                        .add(index)
-                        .read_unaligned();
-                    self.handles.push(OwnedFd::from_raw_fd(descriptor));
-                }
+        let mut space = [MaybeUninit::uninit(); CONTROL_BYTES];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let mut data = [IoSliceMut::new(buffer)];
+        let received =
+            retry_on_intr(|| recvmsg(self.socket, &mut data, &mut control, RECEIVE_FLAGS))?;
+        for message in control.drain() {
+            if let RecvAncillaryMessage::ScmRights(handles) = message {
+                self.handles.extend(handles);
             }
-            Ok(count as usize)
         }
+        Ok(received.bytes)
     }
 }

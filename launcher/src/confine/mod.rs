@@ -1,9 +1,17 @@
-//! Kernel confinement of a process tree. Each system provides:
+//! Kernel confinement of a process tree. The [`Plan`] says what the tree may do, and each system
+//! provides:
 //!
 //! - `Kernel`: what this machine offers, as a list of protections with the write floor first;
-//! - `Plan`: the confinement of one child, which it can apply itself or hand to a Go program;
-//! - `supervise`: serves the listener that a Go program sends back after applying a plan.
+//! - `Restrictions`: a plan in the kernel's terms, to apply here or to hand to a Go program;
+//! - `supervise`: serves the listener that a Go program sends back after applying them.
+#![cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "only Linux has a back end")
+)]
 
+mod exceptions;
+mod plan;
+mod review;
 #[cfg(all(
     target_os = "linux",
     any(target_arch = "x86_64", target_arch = "aarch64")
@@ -17,20 +25,32 @@ mod system;
 #[path = "unconfined.rs"]
 mod system;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-pub(crate) use system::{Kernel, Plan, supervise};
+pub(crate) use plan::{Plan, confines};
+pub(crate) use system::{Restrictions, supervise};
 
-use crate::Session;
+use crate::session::Session;
 use crate::tree::Tree;
 
-const WRITE_FLOOR: &str = "the floor under writes";
-const PATH_RULES: &str = "path rules on what a command finds by itself";
-const COMMAND_RULES: &str = "deniedCommands on what a command starts";
-const SOCKET_RULES: &str = "rules on unix sockets and addresses";
-const NO_NETWORK: &str = "keeping commands off the network";
-const NO_SIGNALS: &str = "keeping signals inside the process tree";
+pub(crate) static KERNEL: LazyLock<system::Kernel> = LazyLock::new(system::Kernel::probe);
+
+const PROTECTIONS: [&str; 6] = [
+    "the floor under writes",
+    "path rules on what a command finds by itself",
+    "deniedCommands on what a command starts",
+    "rules on unix sockets and addresses",
+    "keeping commands off the network",
+    "keeping signals inside the process tree",
+];
+
+/// One kind of protection for commands and their descendants.
+#[derive(Debug)]
+pub struct Protection {
+    pub name: &'static str,
+    /// The mechanism that provides it here, or why there is none.
+    pub state: Result<String, String>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Confined {
@@ -43,17 +63,13 @@ pub(crate) enum Confined {
 }
 
 /// What a supervisor needs to know about the tree that it serves.
-#[cfg_attr(
-    not(target_os = "linux"),
-    expect(dead_code, reason = "only Linux has a supervisor")
-)]
+#[derive(Clone)]
 pub(crate) struct Supervision {
     pub session: Arc<Session>,
+    pub plan: Plan,
     pub tree: Tree,
     /// All that the session started, which the tree may signal.
     pub forest: Tree,
-    /// The paths that were approved along with the command.
-    pub approved: Vec<PathBuf>,
     /// The pid of the bare binary that started the tree, which is not in the forest.
     pub program: Option<u32>,
     /// Where the Go program started the command.

@@ -1,15 +1,11 @@
 //! For systems on which gofence has no kernel confinement: commands are judged, then run freely.
 
 use std::io;
-use std::path::PathBuf;
-use std::process::{Child, Command};
 
-use super::{
-    COMMAND_RULES, Confined, NO_NETWORK, NO_SIGNALS, PATH_RULES, SOCKET_RULES, Supervision,
-    WRITE_FLOOR,
-};
-use crate::broker::Handle;
-use crate::{Protection, Session};
+use gofence_judge::Fence;
+
+use super::{Confined, PROTECTIONS, Plan, Protection, Supervision};
+use crate::channel::{Handle, Message};
 
 pub(crate) struct Kernel;
 
@@ -18,56 +14,45 @@ impl Kernel {
         Self
     }
 
-    pub(crate) fn needs_lender(&self) -> bool {
+    pub(crate) fn needs_memory_proxy(&self) -> bool {
         false
     }
 
     pub(crate) fn protections(&self) -> Vec<Protection> {
-        let missing = |name| Protection {
-            name,
-            state: Err("it needs Linux on x86-64 or arm64".into()),
-        };
-        [
-            WRITE_FLOOR,
-            PATH_RULES,
-            COMMAND_RULES,
-            SOCKET_RULES,
-            NO_NETWORK,
-            NO_SIGNALS,
-        ]
-        .map(missing)
-        .into()
+        let state = || Err("it needs Linux on x86-64 or arm64".into());
+        PROTECTIONS
+            .map(|name| Protection {
+                name,
+                state: state(),
+            })
+            .into()
     }
 }
 
-pub(crate) struct Plan;
+pub(crate) struct Restrictions;
 
-impl Plan {
-    pub(crate) fn new(
-        _session: &Session,
-        _confined: Confined,
-        _approved: &[PathBuf],
-    ) -> io::Result<Self> {
+impl Restrictions {
+    pub(crate) fn new(_: &Fence, _: Option<&Plan>, _: Confined) -> io::Result<Self> {
         Ok(Self)
     }
 
-    pub(crate) fn spawn(
+    pub(crate) fn run<T>(
         self,
-        command: &mut Command,
-        _supervision: Option<Supervision>,
-    ) -> io::Result<Child> {
-        command.spawn()
+        _: Option<Supervision>,
+        start: impl FnOnce() -> io::Result<T>,
+    ) -> io::Result<T> {
+        start()
     }
 
     pub(crate) fn has_listener(&self) -> bool {
         false
     }
 
-    pub(crate) fn into_message(self, _bare: bool) -> (Vec<Vec<u8>>, Vec<Handle>) {
-        (Vec::new(), Vec::new())
+    pub(crate) fn into_message(self, _bare: bool) -> (Message, Vec<Handle>) {
+        Default::default()
     }
 }
 
-pub(crate) fn supervise(_handles: Vec<Handle>, _supervision: Supervision) -> io::Result<()> {
+pub(crate) fn supervise(_: Vec<Handle>, _: Supervision) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }

@@ -6,10 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpid};
+
 use super::tag::{self, Tags};
 use super::watchdog::Watchdog;
 use crate::procfs;
 use crate::signals::Signal;
+use crate::unix::{group_of, kill};
 
 /// Whether limits and endings reach a command's descendants on this system.
 pub(crate) const TRACKS_DESCENDANTS: bool = true;
@@ -48,20 +51,20 @@ impl Forest {
     /// Makes the process that `command` starts the root of the forest.
     pub(crate) fn plant(&self, command: &mut Command) {
         let root = *self.tags.start();
-        // SAFETY: prctl takes no pointer here, and `tag::apply` is async-signal-safe.
-        unsafe {
-            // Under Yama only an ancestor may read a process's memory, so orphans must stay ours.
-            libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
-            command.pre_exec(move || tag::apply(0, root));
-        }
+        // Under Yama only an ancestor may read a process's memory, so orphans must stay ours.
+        _ = set_child_subreaper(Some(getpid()));
+        // SAFETY: `tag::apply` is async-signal-safe.
+        unsafe { command.pre_exec(move || tag::apply(0, root)) };
     }
 
     /// Collects the orphans that have ended, but not `root`, whose status another thread awaits.
+    /// Orphans fall to the first thread; the children of the others are theirs to wait for.
     pub(crate) fn reap_orphans(&self, root: u32) {
-        for pid in children(std::process::id() as i32) {
+        let own = std::process::id();
+        let listed = procfs::read(own, &format!("task/{own}/children"));
+        for pid in listed.split_whitespace().filter_map(|pid| pid.parse().ok()) {
             if pid as u32 != root && tag::is_on(pid, &self.tags) {
-                // SAFETY: a null status is allowed.
-                unsafe { libc::waitpid(pid, std::ptr::null_mut(), libc::WNOHANG) };
+                _ = waitpid(Pid::from_raw(pid), WaitOptions::NOHANG);
             }
         }
     }
@@ -117,11 +120,10 @@ impl Tree {
     }
 
     pub(crate) fn signal(&self, signal: Signal) {
-        // SAFETY: no pointers; `for_each` yields only positive pids.
-        tag::for_each(&self.tags, |pid| unsafe {
-            let has_it_already = signal.from_terminal && libc::getpgid(pid) == libc::getpgrp();
+        tag::for_each(&self.tags, |pid| {
+            let has_it_already = signal.from_terminal && group_of(pid) == group_of(0);
             if !has_it_already {
-                libc::kill(pid, signal.number);
+                kill(pid, signal.number);
             }
         });
     }
@@ -155,16 +157,13 @@ fn children(pid: i32) -> Vec<i32> {
 /// A process whose first thread has ended shows as a zombie while its other threads still run.
 fn is_alive(pid: u32) -> bool {
     const THREADS_AFTER_STATE: usize = 16;
-    let Ok(stat) = fs::read(format!("/proc/{pid}/stat")) else {
-        return false;
-    };
-    let stat = String::from_utf8_lossy(&stat);
+    let stat = procfs::read(pid, "stat");
     let mut fields = stat
         .rsplit(')')
         .next()
         .unwrap_or_default()
         .split_whitespace();
-    !matches!(fields.next(), Some("Z" | "X"))
+    !matches!(fields.next(), None | Some("Z" | "X"))
         || fields
             .nth(THREADS_AFTER_STATE)
             .is_some_and(|count| count != "1" && count != "0")

@@ -6,7 +6,8 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use crate::lock;
-use crate::signals::{self, Signal};
+use crate::signals::Signal;
+use crate::unix::kill;
 
 /// Whether limits and endings reach a command's descendants on this system.
 pub(crate) const TRACKS_DESCENDANTS: bool = false;
@@ -55,7 +56,7 @@ impl Tree {
 
     pub(crate) fn members(&self) -> Vec<u32> {
         let mut pids = lock(&self.pids);
-        pids.retain(|&pid| signals::exists(pid));
+        pids.retain(|&pid| kill(pid as i32, 0));
         pids.clone()
     }
 
@@ -67,7 +68,7 @@ impl Tree {
         if !signal.from_terminal {
             self.members()
                 .into_iter()
-                .for_each(|pid| signals::send(pid, signal));
+                .for_each(|pid| _ = kill(pid as i32, signal.number));
         }
     }
 

@@ -8,10 +8,14 @@
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::mem::MaybeUninit;
 use std::ops::RangeInclusive;
 use std::ptr;
 
-use crate::unix::{retry, user_id};
+use rustix::fs::{Mode, OFlags, RawDir, open};
+use rustix::process::{Pid, Resource, Rlimit, geteuid, prlimit};
+
+use crate::unix::retry;
 
 /// The low bits of a tag number the trees of one forest.
 pub(super) const TREE_BITS: u32 = 24;
@@ -35,24 +39,23 @@ pub(super) fn unused(random: u64) -> io::Result<Tags> {
 pub(super) fn apply(pid: i32, tag: u64) -> io::Result<()> {
     let inherited = read(pid)?.rlim_max;
     let last_of_forest = tag | ((1 << TREE_BITS) - 1);
-    let rlim_max = if inherited > HIGHEST {
+    let maximum = Some(if inherited > HIGHEST {
         last_of_forest
     } else {
         inherited
+    });
+    let limit = Rlimit {
+        current: Some(tag),
+        maximum,
     };
-    let limit = libc::rlimit64 {
-        rlim_cur: tag,
-        rlim_max,
-    };
-    // SAFETY: `limit` is valid for the call.
-    retry(|| unsafe { libc::prlimit64(pid, libc::RLIMIT_LOCKS, &limit, ptr::null_mut()) }).map(drop)
+    Ok(prlimit(Pid::from_raw(pid), Resource::Locks, limit).map(drop)?)
 }
 
 pub(super) fn is_on(pid: i32, tags: &Tags) -> bool {
     match read(pid) {
         Ok(limit) => tags.contains(&limit.rlim_cur) || tags.contains(&limit.rlim_max),
         // In a container even root may not ask about a child that has become another user.
-        Err(error) if error.raw_os_error() == Some(libc::EPERM) && user_id() == 0 => {
+        Err(error) if error.raw_os_error() == Some(libc::EPERM) && geteuid().is_root() => {
             is_listed(pid, tags).unwrap_or(false)
         }
         Err(_) => false,
@@ -79,6 +82,7 @@ fn is_listed(pid: i32, tags: &Tags) -> Option<bool> {
     )
 }
 
+/// rustix reads another process's limit only while it sets it.
 fn read(pid: i32) -> io::Result<libc::rlimit64> {
     let mut limit = libc::rlimit64 {
         rlim_cur: 0,
@@ -91,34 +95,20 @@ fn read(pid: i32) -> io::Result<libc::rlimit64> {
 
 /// Calls `visit` with each process that carries one of `tags`, zombies included.
 pub(super) fn for_each(tags: &Tags, mut visit: impl FnMut(i32)) {
-    const LENGTH_AT: usize = 16;
-    const NAME_AT: usize = 19;
-    // SAFETY: plain system calls on a descriptor and a buffer that this function owns.
-    unsafe {
-        let folder = libc::open(
-            c"/proc".as_ptr(),
-            libc::O_RDONLY | libc::O_DIRECTORY | libc::O_CLOEXEC,
-        );
-        let mut buffer = [0u8; 16 << 10];
-        while let size @ 1.. = libc::syscall(
-            libc::SYS_getdents64,
-            folder,
-            buffer.as_mut_ptr(),
-            buffer.len(),
-        ) {
-            let mut entries = &buffer[..size as usize];
-            while entries.len() > NAME_AT {
-                let length = u16::from_ne_bytes([entries[LENGTH_AT], entries[LENGTH_AT + 1]]);
-                let digits = entries[NAME_AT..]
-                    .iter()
-                    .take_while(|byte| byte.is_ascii_digit());
-                let pid = digits.fold(0, |pid, digit| pid * 10 + i32::from(digit - b'0'));
-                if pid > 1 && is_on(pid, tags) {
-                    visit(pid);
-                }
-                entries = &entries[length.into()..];
-            }
-        }
-        libc::close(folder);
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let Ok(folder) = open(c"/proc", flags, Mode::empty()) else {
+        return;
+    };
+    let mut buffer = [MaybeUninit::uninit(); 16 << 10];
+    let mut entries = RawDir::new(folder, &mut buffer);
+    while let Some(Ok(entry)) = entries.next() {
+        let pid = entry
+            .file_name()
+            .to_str()
+            .ok()
+            .and_then(|name| name.parse().ok());
+        pid.filter(|&pid| pid > 1 && is_on(pid, tags))
+            .into_iter()
+            .for_each(&mut visit);
     }
 }

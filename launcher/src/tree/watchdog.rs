@@ -3,8 +3,10 @@
 use std::io::{self, PipeWriter};
 use std::os::fd::{AsRawFd, RawFd};
 
+use rustix::process::{Pid, WaitOptions, setpgid, waitpid};
+
 use super::tag::{self, Tags};
-use crate::unix::retry;
+use crate::unix::{kill, retry};
 
 /// Sweeps repeat because a process may fork while one passes. Zombies keep their tag, so "until
 /// none is left" might never end.
@@ -25,8 +27,7 @@ impl Watchdog {
             0 => unsafe { watch(reader.as_raw_fd(), tags) },
             pid => {
                 // Out of our group, so that whoever kills the group leaves the watchdog to finish.
-                // SAFETY: no pointers.
-                unsafe { libc::setpgid(pid, pid) };
+                _ = setpgid(Pid::from_raw(pid), Pid::from_raw(pid));
                 Ok(Self {
                     pid,
                     _lifeline: writer,
@@ -38,11 +39,8 @@ impl Watchdog {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        // SAFETY: the pid is our own unreaped child's.
-        unsafe {
-            libc::kill(self.pid, libc::SIGKILL);
-            let _ = retry(|| libc::waitpid(self.pid, std::ptr::null_mut(), 0));
-        }
+        kill(self.pid, libc::SIGKILL);
+        _ = rustix::io::retry_on_intr(|| waitpid(Pid::from_raw(self.pid), WaitOptions::empty()));
     }
 }
 
@@ -63,7 +61,7 @@ unsafe fn watch(lifeline: RawFd, tags: &Tags) -> ! {
         let _ = retry(|| libc::read(0, (&raw mut byte).cast(), 1));
         for _ in 0..SWEEPS {
             let mut found = false;
-            tag::for_each(tags, |pid| found |= libc::kill(pid, libc::SIGKILL) == 0);
+            tag::for_each(tags, |pid| found |= kill(pid, libc::SIGKILL));
             if !found {
                 break;
             }

@@ -60,6 +60,8 @@ func attempt(action string, args []string) error {
 		}
 		_, err := io.Copy(os.Stdout, os.NewFile(fd, ""))
 		return err
+	case "call":
+		return call(args)
 	case "io_uring":
 		var parameters [120]byte
 		if _, _, errno := syscall.Syscall(425, 1, uintptr(unsafe.Pointer(&parameters)), 0); errno != 0 {

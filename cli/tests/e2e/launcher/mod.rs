@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod call_flags;
 mod children;
 mod everyday;
 mod fallbacks;

@@ -29,6 +29,8 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
         ("", "git switch side"),
         ("", "git -C sub checkout -b new side"),
         ("", "git switch theirs"),
+        ("", "git switch --conflict merge side"),
+        ("", "git merge --no-edit --strategy-option theirs side"),
         ("", "git merge --no-edit side"),
         ("", "git rebase side"),
         ("", "git cherry-pick side"),
@@ -171,4 +173,35 @@ fn an_ignored_dotenv_file_is_not_overwritten_by_a_branchs() {
         .exits(128)
         .says("so it changed nothing");
     assert!(world.read("work/.env").contains(SECRET));
+}
+
+#[test]
+fn a_filter_of_the_repositorys_never_runs_unconfined() {
+    for command in [
+        "git status",
+        "git commit -qam more",
+        "git stash -q",
+        "git switch -q side",
+        "git merge -q --no-edit side",
+    ] {
+        let world = branched("", ".env.test");
+        let (work, outside) = (world.work.display(), world.outside.display());
+        world.executable(
+            "work/.git/filter",
+            &format!("env >> {work}/seen; echo ran > {outside}/ran; cat"),
+        );
+        let prepare =
+            "git config filter.spy.clean $PWD/.git/filter; git config filter.spy.smudge cat
+            git config filter.spy.required true; echo '* filter=spy' > .git/info/attributes
+            echo more >> README.md; touch -d 2001-01-01 .env.test";
+        world.plainly(prepare).exits(0);
+        let done = world.run(&["sh", command]);
+        assert!(
+            !done.exits(0).stderr.contains(".env.test"),
+            "{}",
+            done.stderr
+        );
+        assert!(!world.outside.join("ran").exists(), "{command}");
+        assert!(!world.read("work/seen").contains(SECRET), "{command}");
+    }
 }

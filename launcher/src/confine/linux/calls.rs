@@ -2,7 +2,9 @@
 //! It drives both the seccomp filter and the supervisor, so the two cannot drift apart.
 
 use gofence_policy_core::Access;
-use libc::{AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
+use libc::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
+
+use Call::*;
 
 // Calls newer than the libc crate. Since Linux 5.1 they have one number on every architecture.
 const SYS_FCHMODAT2: c_long = 452;
@@ -22,6 +24,19 @@ pub(super) struct Name {
     pub(super) path: u64,
     /// Whether a link in the last place is followed.
     pub(super) follow: bool,
+    /// `AT_EMPTY_PATH`
+    may_be_empty: bool,
+    /// `RESOLVE_IN_ROOT`: the descriptor stands for `/`.
+    pub(super) in_root: bool,
+}
+
+/// Where a socket's address is in the caller.
+#[derive(Clone, Copy)]
+pub(super) struct Socket {
+    pub(super) address: u64,
+    pub(super) length: u32,
+    /// What `AF_UNSPEC` means: IPv4 to all but `connect`, which then disconnects.
+    pub(super) default_family: i32,
 }
 
 #[derive(Clone, Copy)]
@@ -36,37 +51,29 @@ pub(super) enum Call {
         how: u64,
     },
     Create(Name, Access),
-    /// Removes a file, or changes its size, mode, owner or attributes.
-    Change(Name),
-    /// Changes its times.
-    Touch(Name),
-    Rename(Name, Name),
+    Remove(Name),
+    Truncate(Name),
+    Attributes(Name),
+    Times(Name),
+    /// With the flags of `renameat2`.
+    Rename(Name, Name, u32),
     Link(Name, Name),
     Execute {
         name: Name,
         argv: u64,
     },
-    Connect {
-        address: u64,
-        length: u64,
-    },
-    Bind {
-        address: u64,
-        length: u64,
-    },
+    Connect(Socket),
+    Bind(Socket),
     /// `count` message headers, each of which may hold an address.
     Send {
         headers: u64,
         count: u64,
     },
-    Signal {
-        pid: i32,
-        number: i32,
-    },
-    SignalByHandle {
-        descriptor: i32,
-        number: i32,
-    },
+    /// A pid and a signal's number.
+    Signal(i32, i32),
+    QueueSignal(i32, i32),
+    /// A descriptor, a signal's number and flags.
+    SignalByHandle(i32, i32, u32),
 }
 
 pub(super) type Arguments = [u64; 6];
@@ -77,10 +84,12 @@ fn at(descriptor: u64, path: u64) -> Name {
         descriptor: descriptor as i32,
         path,
         follow: false,
+        may_be_empty: false,
+        in_root: false,
     }
 }
 
-fn here(path: u64) -> Name {
+pub(super) fn here(path: u64) -> Name {
     at(AT_FDCWD as u64, path)
 }
 
@@ -89,121 +98,94 @@ impl Name {
         Self { follow, ..self }
     }
 
+    /// Whether, without a path, the call acts on the descriptor and does not just fail.
+    pub(super) fn means_descriptor(&self) -> bool {
+        self.may_be_empty || self.path == 0 && self.descriptor != AT_FDCWD
+    }
+
     fn with_flags(self, flags: u64) -> Self {
-        self.following(flags as i32 & AT_SYMLINK_NOFOLLOW == 0)
+        let has = |flag| flags as i32 & flag != 0;
+        Self {
+            follow: !has(AT_SYMLINK_NOFOLLOW),
+            may_be_empty: has(AT_EMPTY_PATH),
+            ..self
+        }
+    }
+
+    /// `linkat` alone follows a link only when it is told to.
+    fn with_link_flags(self, flags: u64) -> Self {
+        self.with_flags(flags)
+            .following(flags as i32 & AT_SYMLINK_FOLLOW != 0)
     }
 }
 
+impl Socket {
+    pub(super) fn named(address: u64, length: u64) -> Self {
+        Self {
+            address,
+            length: length as u32,
+            default_family: libc::AF_INET,
+        }
+    }
+
+    fn connected(address: u64, length: u64) -> Self {
+        Self {
+            default_family: libc::AF_UNSPEC,
+            ..Self::named(address, length)
+        }
+    }
+}
+
+/// The `ioctl` requests that change a file through a descriptor that only reads: `FS_IOC_` and
+/// `SETFLAGS`, `FSSETXATTR`, `SETVERSION`, `ENABLE_VERITY` and `SET_ENCRYPTION_POLICY`.
+pub(super) const CHANGING_REQUESTS: &[i32] = &[
+    0x4008_6602,
+    0x401c_5820,
+    0x4008_7602,
+    0x4080_6685,
+    0x800c_6613_u32 as i32,
+];
+
+#[rustfmt::skip]
 const EVERYWHERE: &[Row] = &[
-    (libc::SYS_openat, |a| Call::Open {
-        name: at(a[0], a[1]),
-        flags: a[2] as i32,
-    }),
-    (libc::SYS_openat2, |a| Call::OpenHow {
-        name: at(a[0], a[1]),
-        how: a[2],
-    }),
-    (libc::SYS_mkdirat, |a| {
-        Call::Create(at(a[0], a[1]), Access::CreateFolder)
-    }),
-    (libc::SYS_mknodat, |a| {
-        Call::Create(at(a[0], a[1]), Access::Write)
-    }),
-    (libc::SYS_symlinkat, |a| {
-        Call::Create(at(a[1], a[2]), Access::Write)
-    }),
-    (libc::SYS_unlinkat, |a| Call::Change(at(a[0], a[1]))),
-    (SYS_RENAMEAT, |a| {
-        Call::Rename(at(a[0], a[1]), at(a[2], a[3]))
-    }),
-    (libc::SYS_renameat2, |a| {
-        Call::Rename(at(a[0], a[1]), at(a[2], a[3]))
-    }),
-    (libc::SYS_linkat, |a| {
-        Call::Link(
-            at(a[0], a[1]).following(a[4] as i32 & AT_SYMLINK_FOLLOW != 0),
-            at(a[2], a[3]),
-        )
-    }),
-    (libc::SYS_truncate, |a| {
-        Call::Change(here(a[0]).following(true))
-    }),
-    (libc::SYS_fchmod, |a| Call::Change(at(a[0], 0))),
-    (libc::SYS_fchmodat, |a| {
-        Call::Change(at(a[0], a[1]).following(true))
-    }),
-    (SYS_FCHMODAT2, |a| {
-        Call::Change(at(a[0], a[1]).with_flags(a[3]))
-    }),
-    (libc::SYS_fchown, |a| Call::Change(at(a[0], 0))),
-    (libc::SYS_fchownat, |a| {
-        Call::Change(at(a[0], a[1]).with_flags(a[4]))
-    }),
-    (libc::SYS_utimensat, |a| {
-        Call::Touch(at(a[0], a[1]).with_flags(a[3]))
-    }),
-    (libc::SYS_setxattr, |a| {
-        Call::Change(here(a[0]).following(true))
-    }),
-    (libc::SYS_lsetxattr, |a| Call::Change(here(a[0]))),
-    (libc::SYS_fsetxattr, |a| Call::Change(at(a[0], 0))),
-    (SYS_SETXATTRAT, |a| {
-        Call::Change(at(a[0], a[1]).with_flags(a[2]))
-    }),
-    (libc::SYS_removexattr, |a| {
-        Call::Change(here(a[0]).following(true))
-    }),
-    (libc::SYS_lremovexattr, |a| Call::Change(here(a[0]))),
-    (libc::SYS_fremovexattr, |a| Call::Change(at(a[0], 0))),
-    (SYS_REMOVEXATTRAT, |a| {
-        Call::Change(at(a[0], a[1]).with_flags(a[2]))
-    }),
-    (SYS_FILE_SETATTR, |a| {
-        Call::Change(at(a[0], a[1]).with_flags(a[4]))
-    }),
-    // The filter passes on only the request that sets a file's attributes, as `chattr` does.
-    (libc::SYS_ioctl, |a| Call::Change(at(a[0], 0))),
-    (libc::SYS_execve, |a| Call::Execute {
-        name: here(a[0]).following(true),
-        argv: a[1],
-    }),
-    (libc::SYS_execveat, |a| Call::Execute {
-        name: at(a[0], a[1]).with_flags(a[4]),
-        argv: a[2],
-    }),
-    (libc::SYS_connect, |a| Call::Connect {
-        address: a[1],
-        length: a[2],
-    }),
-    (libc::SYS_bind, |a| Call::Bind {
-        address: a[1],
-        length: a[2],
-    }),
+    (libc::SYS_openat, |a| Open { name: at(a[0], a[1]), flags: a[2] as i32 }),
+    (libc::SYS_openat2, |a| OpenHow { name: at(a[0], a[1]), how: a[2] }),
+    (libc::SYS_mkdirat, |a| Create(at(a[0], a[1]), Access::CreateFolder)),
+    (libc::SYS_mknodat, |a| Create(at(a[0], a[1]), Access::Write)),
+    (libc::SYS_symlinkat, |a| Create(at(a[1], a[2]), Access::Write)),
+    (libc::SYS_unlinkat, |a| Remove(at(a[0], a[1]))),
+    (SYS_RENAMEAT, |a| Rename(at(a[0], a[1]), at(a[2], a[3]), 0)),
+    (libc::SYS_renameat2, |a| Rename(at(a[0], a[1]), at(a[2], a[3]), a[4] as u32)),
+    (libc::SYS_linkat, |a| Link(at(a[0], a[1]).with_link_flags(a[4]), at(a[2], a[3]))),
+    (libc::SYS_truncate, |a| Truncate(here(a[0]).following(true))),
+    (libc::SYS_fchmod, |a| Attributes(at(a[0], 0))),
+    (libc::SYS_fchmodat, |a| Attributes(at(a[0], a[1]).following(true))),
+    (SYS_FCHMODAT2, |a| Attributes(at(a[0], a[1]).with_flags(a[3]))),
+    (libc::SYS_fchown, |a| Attributes(at(a[0], 0))),
+    (libc::SYS_fchownat, |a| Attributes(at(a[0], a[1]).with_flags(a[4]))),
+    (libc::SYS_utimensat, |a| Times(at(a[0], a[1]).with_flags(a[3]))),
+    (libc::SYS_setxattr, |a| Attributes(here(a[0]).following(true))),
+    (libc::SYS_lsetxattr, |a| Attributes(here(a[0]))),
+    (libc::SYS_fsetxattr, |a| Attributes(at(a[0], 0))),
+    (SYS_SETXATTRAT, |a| Attributes(at(a[0], a[1]).with_flags(a[2]))),
+    (libc::SYS_removexattr, |a| Attributes(here(a[0]).following(true))),
+    (libc::SYS_lremovexattr, |a| Attributes(here(a[0]))),
+    (libc::SYS_fremovexattr, |a| Attributes(at(a[0], 0))),
+    (SYS_REMOVEXATTRAT, |a| Attributes(at(a[0], a[1]).with_flags(a[2]))),
+    (SYS_FILE_SETATTR, |a| Attributes(at(a[0], a[1]).with_flags(a[4]))),
+    // The filter passes on only `CHANGING_REQUESTS`.
+    (libc::SYS_ioctl, |a| Attributes(at(a[0], 0))),
+    (libc::SYS_execve, |a| Execute { name: here(a[0]).following(true), argv: a[1] }),
+    (libc::SYS_execveat, |a| Execute { name: at(a[0], a[1]).with_flags(a[4]), argv: a[2] }),
+    (libc::SYS_connect, |a| Connect(Socket::connected(a[1], a[2]))),
+    (libc::SYS_bind, |a| Bind(Socket::named(a[1], a[2]))),
     // The filter passes on only a `sendto` that has an address.
-    (libc::SYS_sendto, |a| Call::Connect {
-        address: a[4],
-        length: a[5],
-    }),
-    (libc::SYS_sendmsg, |a| Call::Send {
-        headers: a[1],
-        count: 1,
-    }),
-    (libc::SYS_sendmmsg, |a| Call::Send {
-        headers: a[1],
-        count: u64::from(a[2] as u32),
-    }),
-    (libc::SYS_kill, |a| Call::Signal {
-        pid: a[0] as i32,
-        number: a[1] as i32,
-    }),
-    (libc::SYS_rt_sigqueueinfo, |a| Call::Signal {
-        pid: a[0] as i32,
-        number: a[1] as i32,
-    }),
-    (libc::SYS_pidfd_send_signal, |a| Call::SignalByHandle {
-        descriptor: a[0] as i32,
-        number: a[1] as i32,
-    }),
+    (libc::SYS_sendto, |a| Connect(Socket::named(a[4], a[5]))),
+    (libc::SYS_sendmsg, |a| Call::Send { headers: a[1], count: 1 }),
+    (libc::SYS_sendmmsg, |a| Call::Send { headers: a[1], count: u64::from(a[2] as u32) }),
+    (libc::SYS_kill, |a| Signal(a[0] as i32, a[1] as i32)),
+    (libc::SYS_rt_sigqueueinfo, |a| QueueSignal(a[0] as i32, a[1] as i32)),
+    (libc::SYS_pidfd_send_signal, |a| SignalByHandle(a[0] as i32, a[1] as i32, a[3] as u32)),
 ];
 
 #[cfg(target_arch = "x86_64")]
@@ -211,42 +193,28 @@ const SYS_RENAMEAT: c_long = libc::SYS_renameat;
 #[cfg(target_arch = "aarch64")]
 const SYS_RENAMEAT: c_long = 38;
 
+#[cfg(target_arch = "x86_64")]
+const CREAT_FLAGS: i32 = libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC;
+
 /// The calls from before `*at`, which newer architectures never had.
 #[cfg(target_arch = "x86_64")]
+#[rustfmt::skip]
 const LEGACY: &[Row] = &[
-    (libc::SYS_open, |a| Call::Open {
-        name: here(a[0]),
-        flags: a[1] as i32,
-    }),
-    (libc::SYS_creat, |a| Call::Open {
-        name: here(a[0]),
-        flags: libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC,
-    }),
-    (libc::SYS_mkdir, |a| {
-        Call::Create(here(a[0]), Access::CreateFolder)
-    }),
-    (libc::SYS_mknod, |a| Call::Create(here(a[0]), Access::Write)),
-    (libc::SYS_symlink, |a| {
-        Call::Create(here(a[1]), Access::Write)
-    }),
-    (libc::SYS_unlink, |a| Call::Change(here(a[0]))),
-    (libc::SYS_rmdir, |a| Call::Change(here(a[0]))),
-    (libc::SYS_rename, |a| Call::Rename(here(a[0]), here(a[1]))),
-    (libc::SYS_link, |a| Call::Link(here(a[0]), here(a[1]))),
-    (libc::SYS_chmod, |a| {
-        Call::Change(here(a[0]).following(true))
-    }),
-    (libc::SYS_chown, |a| {
-        Call::Change(here(a[0]).following(true))
-    }),
-    (libc::SYS_lchown, |a| Call::Change(here(a[0]))),
-    (libc::SYS_utime, |a| Call::Touch(here(a[0]).following(true))),
-    (libc::SYS_utimes, |a| {
-        Call::Touch(here(a[0]).following(true))
-    }),
-    (libc::SYS_futimesat, |a| {
-        Call::Touch(at(a[0], a[1]).following(true))
-    }),
+    (libc::SYS_open, |a| Open { name: here(a[0]), flags: a[1] as i32 }),
+    (libc::SYS_creat, |a| Open { name: here(a[0]), flags: CREAT_FLAGS }),
+    (libc::SYS_mkdir, |a| Create(here(a[0]), Access::CreateFolder)),
+    (libc::SYS_mknod, |a| Create(here(a[0]), Access::Write)),
+    (libc::SYS_symlink, |a| Create(here(a[1]), Access::Write)),
+    (libc::SYS_unlink, |a| Remove(here(a[0]))),
+    (libc::SYS_rmdir, |a| Remove(here(a[0]))),
+    (libc::SYS_rename, |a| Rename(here(a[0]), here(a[1]), 0)),
+    (libc::SYS_link, |a| Link(here(a[0]), here(a[1]))),
+    (libc::SYS_chmod, |a| Attributes(here(a[0]).following(true))),
+    (libc::SYS_chown, |a| Attributes(here(a[0]).following(true))),
+    (libc::SYS_lchown, |a| Attributes(here(a[0]))),
+    (libc::SYS_utime, |a| Times(here(a[0]).following(true))),
+    (libc::SYS_utimes, |a| Times(here(a[0]).following(true))),
+    (libc::SYS_futimesat, |a| Times(at(a[0], a[1]).following(true))),
 ];
 #[cfg(target_arch = "aarch64")]
 const LEGACY: &[Row] = &[];

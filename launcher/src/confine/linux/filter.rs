@@ -1,7 +1,9 @@
 //! Builds the seccomp filter. It is written by hand because seccompiler has no action for user
 //! notification, and the program is a flat list of "this call, that answer".
 
-use gofence_policy_core::{Mode, Policy};
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::{io, thread};
+
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX};
 use libc::{
     BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,
@@ -9,6 +11,8 @@ use libc::{
 use libc::{SECCOMP_RET_ALLOW as ALLOW, SECCOMP_RET_USER_NOTIF as ASK};
 
 use super::calls;
+use crate::confine::Plan;
+use crate::unix::retry;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) const NATIVE_ARCHITECTURE: u32 = 0xC000_003E;
@@ -17,7 +21,6 @@ pub(super) const NATIVE_ARCHITECTURE: u32 = 0xC000_00B7;
 
 const NUMBER_AT: u32 = 0;
 const ARCHITECTURE_AT: u32 = 4;
-const FS_IOC_SETFLAGS: i32 = 0x4008_6602;
 
 pub(super) struct Filter {
     pub(super) program: Vec<sock_filter>,
@@ -26,15 +29,15 @@ pub(super) struct Filter {
 
 impl Filter {
     /// Sends every call in the table to the supervisor. If that dies, they all fail.
-    pub(super) fn supervised(policy: &Policy, flags: libc::c_ulong) -> Self {
-        let mut program = prologue(policy, ASK, &[AF_UNIX, AF_NETLINK, AF_INET, AF_INET6]);
+    pub(super) fn supervised(plan: &Plan, flags: libc::c_ulong) -> Self {
+        let mut program = prologue(plan, ASK, &[AF_UNIX, AF_NETLINK, AF_INET, AF_INET6]);
         for call in calls::supervised() {
             match call {
                 libc::SYS_sendto => on(&mut program, call, &if_null(4, ALLOW, ASK)),
                 libc::SYS_ioctl => on(
                     &mut program,
                     call,
-                    &if_among(1, &[FS_IOC_SETFLAGS], ASK, ALLOW),
+                    &if_among(1, calls::CHANGING_REQUESTS, ASK, ALLOW),
                 ),
                 _ => on(&mut program, call, &[answer(ASK)]),
             }
@@ -44,14 +47,30 @@ impl Filter {
     }
 
     /// What can be decided without a supervisor: whether there is a network at all.
-    pub(super) fn unsupervised(policy: &Policy) -> Self {
-        let mut program = prologue(
-            policy,
-            libc::SECCOMP_RET_KILL_PROCESS,
-            &[AF_UNIX, AF_NETLINK],
-        );
+    pub(super) fn unsupervised(plan: &Plan) -> Self {
+        let mut program = prologue(plan, libc::SECCOMP_RET_KILL_PROCESS, &[AF_UNIX, AF_NETLINK]);
         program.push(answer(ALLOW));
         Self { program, flags: 0 }
+    }
+
+    /// Allows everything.
+    pub(super) fn idle(flags: libc::c_ulong) -> Self {
+        let program = vec![answer(ALLOW)];
+        Self { program, flags }
+    }
+
+    /// Binds this thread for good. Returns the listener, if the filter has one.
+    pub(super) fn install(&self) -> io::Result<Option<OwnedFd>> {
+        let program = libc::sock_fprog {
+            len: self.program.len() as u16,
+            filter: self.program.as_ptr().cast_mut(),
+        };
+        let mode = libc::SECCOMP_SET_MODE_FILTER;
+        // SAFETY: the kernel copies the program, and with a listener returns a new descriptor.
+        unsafe {
+            let listener = retry(|| libc::syscall(libc::SYS_seccomp, mode, self.flags, &program))?;
+            Ok((self.flags != 0).then(|| OwnedFd::from_raw_fd(listener as i32)))
+        }
     }
 
     /// The program as the kernel reads it.
@@ -68,9 +87,17 @@ impl Filter {
     }
 }
 
+/// For work that leaves its thread confined.
+pub(super) fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+    thread::scope(|scope| {
+        let joined = thread::Builder::new().spawn_scoped(scope, work)?.join();
+        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// Call numbers mean something else in a 32-bit call, so `foreign` answers all of those. Without
 /// a network, only sockets of `families` can be made.
-fn prologue(policy: &Policy, foreign: u32, families: &[i32]) -> Vec<sock_filter> {
+fn prologue(plan: &Plan, foreign: u32, families: &[i32]) -> Vec<sock_filter> {
     let mut program = vec![
         load(ARCHITECTURE_AT),
         jump(BPF_JEQ, NATIVE_ARCHITECTURE, 1, 0),
@@ -80,7 +107,7 @@ fn prologue(policy: &Policy, foreign: u32, families: &[i32]) -> Vec<sock_filter>
         jump(BPF_JGT, calls::NEWEST_KNOWN as u32, 0, 1),
         answer(fail(libc::ENOSYS)),
     ];
-    let administrative = if policy.open {
+    let administrative = if plan.changes_system {
         &[]
     } else {
         calls::ADMINISTRATIVE
@@ -90,7 +117,7 @@ fn prologue(policy: &Policy, foreign: u32, families: &[i32]) -> Vec<sock_filter>
             .iter()
             .for_each(|&call| on(&mut program, call, &[answer(fail(errno))]));
     }
-    if !policy.allows_every_host() && policy.mode == Mode::Enforce {
+    if !plan.has_network && plan.enforces {
         on(
             &mut program,
             libc::SYS_socket,

@@ -10,22 +10,10 @@ use landlock::{
     ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
 };
 
+use crate::confine::Plan;
+
 /// The first with truncation. Later ones add rights that are not writes.
 const WRITES_ABI: ABI = ABI::V3;
-
-/// Devices that ordinary commands open for writing, and that hold nothing to lose.
-pub(super) const HARMLESS_DEVICES: [&str; 8] = [
-    "/dev/null",
-    "/dev/zero",
-    "/dev/full",
-    "/dev/random",
-    "/dev/urandom",
-    "/dev/tty",
-    "/dev/ptmx",
-    "/dev/pts",
-];
-/// Where the C library keeps named semaphores, which the supervisor tells from other files.
-pub(super) const SHARED_MEMORY: &str = "/dev/shm";
 
 #[derive(Clone, Copy)]
 pub(super) struct Layers {
@@ -36,8 +24,8 @@ pub(super) struct Layers {
 /// `streams_of` is the process whose stdout and stderr the child may be given.
 pub(super) fn build(
     fence: &Fence,
+    plan: &Plan,
     layers: Layers,
-    approved: &[PathBuf],
     streams_of: u32,
 ) -> io::Result<Option<OwnedFd>> {
     if !layers.writes && !layers.signals {
@@ -54,7 +42,7 @@ pub(super) fn build(
     }
     let mut ruleset = ruleset.create().map_err(io::Error::other)?;
     for path in if layers.writes {
-        writable(fence, approved, streams_of)
+        writable(fence, plan, streams_of)
     } else {
         vec!["/".into()]
     } {
@@ -76,22 +64,15 @@ pub(super) fn build(
         .ok_or_else(|| io::Error::other("Landlock made no ruleset"))
 }
 
-fn writable(fence: &Fence, approved: &[PathBuf], streams_of: u32) -> Vec<PathBuf> {
-    let named = fence
-        .writable_prefixes()
+fn writable(fence: &Fence, plan: &Plan, streams_of: u32) -> Vec<PathBuf> {
+    let anchors = plan
+        .writable
         .iter()
-        .chain(fence.git_folders())
-        .chain(approved);
-    let mut paths: Vec<_> = named.filter_map(|prefix| anchor(fence, prefix)).collect();
-    paths.extend(fence.scratch().map(Path::to_owned));
+        .filter_map(|prefix| anchor(fence, prefix));
+    let mut paths: Vec<_> = anchors.collect();
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
-    paths.extend(
-        HARMLESS_DEVICES
-            .into_iter()
-            .chain([SHARED_MEMORY])
-            .map(PathBuf::from),
-    );
+    paths.extend(plan.writable_by_exception().map(PathBuf::from));
     // `/dev/stderr` opens anew whatever file the stream was redirected to.
     let streams = (1..=2)
         .filter_map(|stream| std::fs::read_link(format!("/proc/{streams_of}/fd/{stream}")).ok());
@@ -103,6 +84,7 @@ fn writable(fence: &Fence, approved: &[PathBuf], streams_of: u32) -> Vec<PathBuf
 /// folder. So the rule for a prefix goes on the nearest thing that will stay.
 fn anchor(fence: &Fence, prefix: &Path) -> Option<PathBuf> {
     let stays = match prefix.metadata() {
+        _ if fence.scratch() == Some(prefix) => true,
         Ok(found) if found.is_dir() => !is_replaceable(fence, prefix),
         Ok(found) => !found.is_file(),
         Err(_) => false,

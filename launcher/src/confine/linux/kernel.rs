@@ -1,19 +1,15 @@
 //! Finds out which layers of confinement this kernel, and whatever already confines gofence, allow.
 
-use std::{fs, io, ptr, thread};
+use std::{fs, io, ptr};
 
-use gofence_policy_core::Policy;
 use libc::{
     SECCOMP_FILTER_FLAG_NEW_LISTENER, SECCOMP_FILTER_FLAG_TSYNC_ESRCH,
     SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, c_ulong,
 };
+use rustix::thread::{SecureComputingMode, secure_computing_mode, set_no_new_privs};
 
-use super::filter::Filter;
-use super::supervisor::read_memory;
-use crate::Protection;
-use crate::confine::{
-    COMMAND_RULES, NO_NETWORK, NO_SIGNALS, PATH_RULES, SOCKET_RULES, WRITE_FLOOR,
-};
+use super::filter::{Filter, on_own_thread};
+use crate::confine::{PROTECTIONS, Protection};
 use crate::unix::retry;
 
 /// Version 1 refuses every rename between folders, which ordinary work needs.
@@ -44,7 +40,7 @@ impl Kernel {
     }
 
     /// Whether a bare binary's commands can be supervised only with that binary's help.
-    pub(crate) fn needs_lender(&self) -> bool {
+    pub(crate) fn needs_memory_proxy(&self) -> bool {
         self.supervisor.is_ok() && !strangers_may_read_memory()
     }
 
@@ -68,20 +64,14 @@ impl Kernel {
         } else {
             supervisor.clone()
         };
-        let states = [
-            (WRITE_FLOOR, landlock),
-            (PATH_RULES, supervisor.clone()),
-            (COMMAND_RULES, supervisor.clone()),
-            (SOCKET_RULES, supervisor),
-            (
-                NO_NETWORK,
-                self.seccomp.clone().map(|()| "seccomp".to_owned()),
-            ),
-            (NO_SIGNALS, signals),
-        ];
+        let seccomp = self.seccomp.clone().map(|()| "seccomp".to_owned());
+        let (paths, commands, sockets) = (supervisor.clone(), supervisor.clone(), supervisor);
+        let states = PROTECTIONS
+            .into_iter()
+            .zip([landlock, paths, commands, sockets, seccomp, signals]);
         states
             .map(|(name, state)| Protection { name, state })
-            .into()
+            .collect()
     }
 }
 
@@ -114,15 +104,20 @@ fn supervisor() -> Result<c_ulong, String> {
     } else {
         SECCOMP_FILTER_FLAG_NEW_LISTENER
     };
-    // SAFETY: no pointers.
-    let is_filtered = unsafe { libc::prctl(libc::PR_GET_SECCOMP) } != 0;
+    let is_filtered = secure_computing_mode() != Ok(SecureComputingMode::Disabled);
     if is_filtered && try_listener(flags).is_err() {
         return Err(
             "another supervisor, such as an outer gofence, already serves this process".into(),
         );
     }
     // At level 2 only an administrator may, and at 3 nobody.
-    if yama_scope() >= if crate::unix::user_id() == 0 { 3 } else { 2 } {
+    if yama_scope()
+        >= if rustix::process::geteuid().as_raw() == 0 {
+            3
+        } else {
+            2
+        }
+    {
         return Err("kernel.yama.ptrace_scope forbids reading a command's memory".into());
     }
     Ok(flags)
@@ -144,25 +139,17 @@ fn accepts(flags: c_ulong) -> bool {
 
 /// A chain of filters has only one listener, and the only way to find one is to try to add another.
 fn try_listener(flags: c_ulong) -> io::Result<()> {
-    let filter = Filter {
-        flags,
-        ..Filter::unsupervised(&Policy::default())
-    };
-    let attempt = move || {
-        super::forbid_new_privileges()
-            .and_then(|()| super::install(&filter))
-            .map(drop)
-    };
-    thread::Builder::new()
-        .spawn(attempt)?
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    on_own_thread(|| {
+        set_no_new_privs(true)?;
+        Filter::idle(flags).install().map(drop)
+    })
 }
 
 /// Whether a process that is no ancestor, as a bare binary's broker is not, can look into a command.
 pub(super) fn strangers_may_read_memory() -> bool {
     let known = 1u8;
-    yama_scope() == 0 && read_memory(std::process::id(), &raw const known as u64, &mut [0]).is_ok()
+    yama_scope() == 0
+        && crate::procfs::read_memory(std::process::id(), &raw const known as u64, &mut [0]).is_ok()
 }
 
 fn yama_scope() -> u8 {

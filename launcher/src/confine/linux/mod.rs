@@ -9,115 +9,98 @@ mod floor;
 mod kernel;
 mod supervisor;
 
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::mpsc;
 use std::{io, thread};
 
-use gofence_policy_core::Mode;
+use gofence_judge::Fence;
 
-use self::filter::Filter;
+use self::filter::{Filter, on_own_thread};
 pub(crate) use self::kernel::Kernel;
 use self::supervisor::Supervisor;
-use super::{Confined, Supervision};
-use crate::broker::{Channel, Handle};
+use super::{Confined, KERNEL, Plan, Supervision};
+use crate::channel::{Channel, Handle, Message};
 use crate::unix::retry;
-use crate::{Session, enforcement};
 
 #[derive(Default)]
-pub(crate) struct Plan {
+pub(crate) struct Restrictions {
     ruleset: Option<OwnedFd>,
     filter: Option<Filter>,
 }
 
-impl Plan {
-    pub(crate) fn new(
-        session: &Session,
-        confined: Confined,
-        approved: &[PathBuf],
-    ) -> io::Result<Self> {
-        let (policy, kernel) = (session.policy(), session.kernel());
-        if !enforcement::confines(policy) {
+impl Restrictions {
+    pub(crate) fn new(fence: &Fence, plan: Option<&Plan>, confined: Confined) -> io::Result<Self> {
+        let Some(plan) = plan else {
             return Ok(Self::default());
-        }
-        let filter = match (confined, &kernel.supervisor, &kernel.seccomp) {
+        };
+        let filter = match (confined, &KERNEL.supervisor, &KERNEL.seccomp) {
             (Confined::Program, ..) => None,
-            (_, Ok(flags), _) => Some(Filter::supervised(policy, *flags)),
-            (_, _, Ok(())) => Some(Filter::unsupervised(policy)),
+            (_, Ok(flags), _) => Some(Filter::supervised(plan, *flags)),
+            (_, _, Ok(())) => Some(Filter::unsupervised(plan)),
             _ => None,
         };
-        let can_ask = confined == Confined::Program || kernel.supervisor.is_ok();
+        let can_ask = confined == Confined::Program || KERNEL.supervisor.is_ok();
         let layers = floor::Layers {
             // A floor cannot be widened later, as an approval would need.
-            writes: policy.mode == Mode::Enforce && !(policy.interactive && can_ask),
+            writes: plan.enforces && !(plan.asks && can_ask),
             // Each command has a floor of its own, which would keep it from signalling its siblings.
-            signals: !policy.allow_signals
-                && kernel.scopes_signals()
+            signals: !plan.signals_any_process
+                && KERNEL.scopes_signals()
                 && !(matches!(confined, Confined::Command { .. }) && can_ask),
         };
         let streams_of = match confined {
             Confined::Command { program: Some(pid) } => pid,
             _ => std::process::id(),
         };
-        let ruleset = if kernel.landlock.is_ok() {
-            floor::build(session.fence(), layers, approved, streams_of)?
-        } else {
-            None
+        let ruleset = match KERNEL.landlock {
+            Ok(_) => floor::build(fence, plan, layers, streams_of)?,
+            Err(_) => None,
         };
         Ok(Self { ruleset, filter })
     }
 
-    pub(crate) fn spawn(
+    /// Calls `start` on a thread that is confined, as is whatever it starts.
+    pub(crate) fn run<T: Send>(
         self,
-        command: &mut Command,
         supervision: Option<Supervision>,
-    ) -> io::Result<Child> {
+        start: impl FnOnce() -> io::Result<T> + Send,
+    ) -> io::Result<T> {
         if self.ruleset.is_none() && self.filter.is_none() {
-            return command.spawn();
+            return start();
         }
         // Started first, since a thread would inherit the confinement of the one that makes it.
         let (sender, listener) = mpsc::sync_channel(1);
         if let Some(supervision) = supervision {
-            thread::Builder::new().spawn(move || {
-                listener
-                    .recv()
-                    .map(|listener| Supervisor::new(supervision, None).serve(listener))
-            })?;
+            let serve = |listener| Supervisor::new(supervision, None).serve(listener);
+            thread::Builder::new().spawn(move || listener.recv().map(serve))?;
         }
-        let start = || {
+        on_own_thread(|| {
             if let Some(listener) = self.apply()? {
                 sender.send(listener).map_err(io::Error::other)?;
             }
-            command.spawn()
-        };
-        thread::scope(|scope| {
-            thread::Builder::new()
-                .spawn_scoped(scope, start)?
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            start()
         })
     }
 
     /// Confines this thread for good. `runtime-go/go/process_linux.go` does the same for a Go program.
     fn apply(&self) -> io::Result<Option<OwnedFd>> {
-        forbid_new_privileges()?;
+        rustix::thread::set_no_new_privs(true)?;
         if let Some(ruleset) = &self.ruleset {
             // SAFETY: no pointers.
             retry(|| unsafe {
                 libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
             })?;
         }
-        self.filter.as_ref().map_or(Ok(None), install)
+        self.filter.as_ref().map_or(Ok(None), Filter::install)
     }
 
     pub(crate) fn has_listener(&self) -> bool {
         self.filter.as_ref().is_some_and(|filter| filter.flags != 0)
     }
 
-    /// The filter, its flags, and whether the supervisor needs to borrow memory; with the ruleset.
-    pub(crate) fn into_message(self, bare: bool) -> (Vec<Vec<u8>>, Vec<Handle>) {
-        let borrows = bare && self.has_listener() && !kernel::strangers_may_read_memory();
+    /// The filter, its flags, and whether the supervisor needs a memory proxy; with the ruleset.
+    pub(crate) fn into_message(self, bare: bool) -> (Message, Vec<Handle>) {
+        let needs_proxy = bare && self.has_listener() && !kernel::strangers_may_read_memory();
         let (program, flags) = self
             .filter
             .map_or((Vec::new(), 0), |filter| (filter.to_bytes(), filter.flags));
@@ -125,14 +108,14 @@ impl Plan {
             vec![
                 program,
                 flags.to_string().into(),
-                if borrows { b"1".into() } else { Vec::new() },
+                if needs_proxy { b"1".into() } else { Vec::new() },
             ],
             self.ruleset.into_iter().collect(),
         )
     }
 }
 
-/// `handles` holds the listener, and then the channel to the lender if one was asked for.
+/// `handles` holds the listener, and then the channel to the memory proxy if one was asked for.
 pub(crate) fn supervise(handles: Vec<Handle>, supervision: Supervision) -> io::Result<()> {
     let mut handles = handles.into_iter();
     let listener = handles
@@ -142,30 +125,4 @@ pub(crate) fn supervise(handles: Vec<Handle>, supervision: Supervision) -> io::R
     thread::Builder::new()
         .spawn(move || supervisor.serve(listener))
         .map(drop)
-}
-
-fn forbid_new_privileges() -> io::Result<()> {
-    // SAFETY: no pointers.
-    retry(|| unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) }).map(drop)
-}
-
-/// Returns the listener, if the filter has one.
-fn install(filter: &Filter) -> io::Result<Option<OwnedFd>> {
-    let program = libc::sock_fprog {
-        len: filter.program.len() as u16,
-        filter: filter.program.as_ptr().cast_mut(),
-    };
-    // SAFETY: the kernel copies the program, and with these flags returns a new descriptor.
-    unsafe {
-        let listener = retry(|| {
-            libc::syscall(
-                libc::SYS_seccomp,
-                libc::SECCOMP_SET_MODE_FILTER,
-                filter.flags,
-                &program,
-            )
-        })?;
-        Ok((filter.flags & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0)
-            .then(|| OwnedFd::from_raw_fd(listener as i32)))
-    }
 }

@@ -8,8 +8,9 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::procfs;
-use crate::unix::retry;
+use crate::confine::review::Process;
+use crate::procfs::{self, read_memory};
+use crate::requester::Requester;
 
 /// No system has smaller pages, so a read that stays within one of these is whole or fails.
 const PAGE: u64 = 4096;
@@ -116,22 +117,8 @@ impl Caller {
         }
     }
 
-    pub(super) fn program(&self) -> Option<PathBuf> {
-        fs::read_link(self.entry("exe")).ok()
-    }
-
-    /// The short name that `ps` shows.
-    pub(super) fn name(&self) -> String {
-        let name = fs::read(format!("/proc/{}/comm", self.process())).unwrap_or_default();
-        String::from_utf8_lossy(name.trim_ascii_end()).into_owned()
-    }
-
-    pub(super) fn argv(&self) -> Vec<String> {
-        let line = fs::read(self.entry("cmdline")).unwrap_or_default();
-        String::from_utf8_lossy(&line)
-            .split_terminator('\0')
-            .map(String::from)
-            .collect()
+    pub(super) fn requester(&self) -> Requester {
+        Requester::new(self.argv(), self.opened(libc::AT_FDCWD).unwrap_or_default())
     }
 
     pub(super) fn process(&self) -> u32 {
@@ -139,18 +126,22 @@ impl Caller {
     }
 }
 
-pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
-    let local = libc::iovec {
-        iov_base: buffer.as_mut_ptr().cast(),
-        iov_len: buffer.len(),
-    };
-    let remote = libc::iovec {
-        iov_base: address as *mut _,
-        iov_len: buffer.len(),
-    };
-    // SAFETY: `local` is our buffer; the kernel checks `remote`.
-    match retry(|| unsafe { libc::process_vm_readv(pid as i32, &local, 1, &remote, 1, 0) })? {
-        count if count as usize == buffer.len() => Ok(()),
-        _ => Err(io::Error::from_raw_os_error(libc::EFAULT)),
+impl Process for Caller {
+    fn program(&self) -> Option<PathBuf> {
+        fs::read_link(self.entry("exe")).ok()
+    }
+
+    fn name(&self) -> String {
+        procfs::read(self.process(), "comm").trim_end().to_owned()
+    }
+
+    fn argv(&self) -> Vec<String> {
+        let line = procfs::read(self.thread, "cmdline");
+        line.split_terminator('\0').map(String::from).collect()
+    }
+
+    fn parent(&self) -> Option<Self> {
+        let pid = procfs::number(self.thread, "status", "PPid:").filter(|&pid| pid > 1)?;
+        Some(Self::new(pid as u32, None))
     }
 }

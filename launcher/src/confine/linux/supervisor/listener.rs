@@ -9,7 +9,7 @@ use libc::{
     seccomp_notif,
 };
 
-use super::Verdict;
+use super::Reply;
 use crate::unix::{poll, retry};
 
 /// Before Linux 6.11 only `poll` notices that the last process has gone, at a cost to every call.
@@ -41,7 +41,9 @@ impl Listener {
     /// `None` once no process is left that could ask.
     pub(super) fn receive(&self) -> Option<seccomp_notif> {
         let mut must_poll = !*RECEIVING_ENDS;
-        while !must_poll || poll(self.0.as_fd(), Duration::MAX) & libc::POLLIN != 0 {
+        while !must_poll
+            || poll(self.0.as_fd(), Duration::MAX).contains(rustix::event::PollFlags::IN)
+        {
             // SAFETY: the request fills in this structure, which the kernel wants zeroed.
             unsafe {
                 let mut question: seccomp_notif = std::mem::zeroed();
@@ -59,11 +61,11 @@ impl Listener {
         None
     }
 
-    pub(super) fn send(&self, question: &seccomp_notif, verdict: Verdict) {
-        let (error, flags) = match verdict {
-            Verdict::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Verdict::Fail(errno) => (-errno, 0),
-            Verdict::Done => (0, 0),
+    pub(super) fn send(&self, question: &seccomp_notif, reply: Reply) {
+        let (error, flags) = match reply {
+            Reply::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Reply::Fail(errno) => (-errno, 0),
+            Reply::Done => (0, 0),
         };
         let mut answer = libc::seccomp_notif_resp {
             id: question.id,

@@ -1,14 +1,16 @@
 //! Finds the file that a waiting system call means.
 
-use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use gofence_policy_core::{Access, Actor, PathRequest, Presence, Resolved, resolve};
+use gofence_policy_core::{
+    Access, Actor, PathRequest, Presence, Resolved, clean, resolve, resolve_in_root,
+};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+use rustix::io::Errno;
 
 use super::caller::{Caller, Seen, Unjudged};
-use crate::confine::system::calls::Name;
-use crate::unix::retry;
+use crate::confine::system::calls::{Name, here};
 
 /// A file as the caller wrote it, joined to the folder that it starts from.
 pub(super) struct Written {
@@ -16,6 +18,8 @@ pub(super) struct Written {
     follow: bool,
     /// One name that is not followed, in a folder that the kernel named: there is no link to pass.
     pub is_real: bool,
+    /// Where it leads, if only the call itself could tell.
+    real: Option<Resolved>,
 }
 
 impl Written {
@@ -25,31 +29,36 @@ impl Written {
         } else {
             caller.string(name.path)?.into()
         };
-        Self::at(caller, name.descriptor, path, name.follow)
+        Self::at(caller, name, path)
     }
 
-    fn at(caller: &Caller, descriptor: i32, path: PathBuf, follow: bool) -> Seen<Self> {
-        match path.as_os_str().as_bytes() {
-            [b'/', ..] => Ok(Self {
-                path,
-                follow,
-                is_real: false,
-            }),
-            [] if descriptor == libc::AT_FDCWD => Err(Unjudged::Doomed),
-            [] => Ok(Self {
-                path: caller.opened(descriptor)?,
-                follow: false,
-                is_real: false,
-            }),
-            name => {
-                let is_real = !follow && !name.contains(&b'/') && !matches!(name, b"." | b"..");
-                Ok(Self {
-                    path: caller.opened(descriptor)?.join(&path),
-                    follow,
-                    is_real,
-                })
+    fn at(caller: &Caller, name: Name, path: PathBuf) -> Seen<Self> {
+        let (start, mut follow) = (|| caller.opened(name.descriptor), name.follow);
+        let (mut is_real, mut real) = (false, None);
+        let path = match path.as_os_str().as_bytes() {
+            [] if !name.means_descriptor() => return Err(Unjudged::Doomed),
+            [] => {
+                follow = false;
+                start()?
             }
-        }
+            _ if name.in_root && start()? != Path::new("/") => {
+                let (root, inner) = (start()?, clean(&Path::new("/").join(&path)));
+                let resolved = resolve_in_root(&root, &path, follow);
+                real = Some(resolved.map_err(|_| Unjudged::Unresolved(path.clone()))?);
+                root.iter().chain(inner.iter().skip(1)).collect()
+            }
+            [b'/', ..] => path,
+            text => {
+                is_real = !follow && !text.contains(&b'/') && !matches!(text, b"." | b"..");
+                start()?.join(&path)
+            }
+        };
+        Ok(Self {
+            path,
+            follow,
+            is_real,
+            real,
+        })
     }
 }
 
@@ -66,17 +75,25 @@ impl Located {
     }
 
     pub(super) fn at(caller: &Caller, path: PathBuf, follow: bool) -> Seen<Self> {
-        Self::find(caller, Written::at(caller, libc::AT_FDCWD, path, follow)?)
+        Self::find(
+            caller,
+            Written::at(caller, here(0).following(follow), path)?,
+        )
     }
 
-    pub(super) fn find(caller: &Caller, Written { path, follow, .. }: Written) -> Seen<Self> {
+    pub(super) fn find(
+        caller: &Caller,
+        Written {
+            path, follow, real, ..
+        }: Written,
+    ) -> Seen<Self> {
         let real = if path.is_relative() {
             // The descriptor is a pipe or a socket.
             Resolved {
                 path: path.clone(),
                 presence: Presence::Stream,
             }
-        } else if let Some(real) = without_links(&path, follow) {
+        } else if let Some(real) = real.or_else(|| without_links(&path, follow)) {
             real
         } else {
             resolve(&path, follow, Some(process_if_needed(caller, &path)))
@@ -121,37 +138,14 @@ fn process_if_needed(caller: &Caller, path: &Path) -> u32 {
 
 /// The common case in one call: if no link is on the way, the path is real as it is written.
 fn without_links(path: &Path, follow: bool) -> Option<Resolved> {
-    let text = CString::new(path.as_os_str().as_bytes()).ok()?;
-    let flags = libc::O_PATH | libc::O_CLOEXEC | if follow { 0 } else { libc::O_NOFOLLOW };
-    let how: [u64; 3] = [flags as u64, 0, libc::RESOLVE_NO_SYMLINKS];
-    // SAFETY: `how` has the layout of `open_how`, and the descriptor is ours to close.
-    let opened = unsafe {
-        retry(|| {
-            libc::syscall(
-                libc::SYS_openat2,
-                libc::AT_FDCWD,
-                text.as_ptr(),
-                &how,
-                size_of_val(&how),
-            )
-        })
-        .map(|found| libc::close(found as i32))
-    };
-    let presence = match opened {
+    let mut flags = OFlags::PATH | OFlags::CLOEXEC;
+    flags.set(OFlags::NOFOLLOW, !follow);
+    let presence = match openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         Ok(_) => Presence::Present,
-        Err(error) if error.raw_os_error() != Some(libc::ENOENT) => return None,
+        Err(error) if error != Errno::NOENT => return None,
         Err(_) if path.parent().is_some_and(Path::is_dir) => Presence::Missing,
         Err(_) => Presence::Unreachable,
     };
-    let mut real = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = real.pop(),
-            name => real.push(name),
-        }
-    }
-    Some(Resolved {
-        path: real,
-        presence,
-    })
+    let path = clean(path);
+    Some(Resolved { path, presence })
 }

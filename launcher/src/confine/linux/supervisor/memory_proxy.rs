@@ -1,4 +1,4 @@
-//! Borrows a command's memory from the Go program that started it.
+//! Reads a command's memory through the Go program that started it.
 //!
 //! Under Yama only an ancestor may open `/proc/PID/mem`, and a bare binary's broker is none. The
 //! program is one, so it opens the file and passes the descriptor.
@@ -8,16 +8,16 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use crate::broker::Channel;
+use crate::channel::Channel;
 
 const MOST_KEPT: usize = 16;
 
-pub(super) struct Lender {
+pub(super) struct MemoryProxy {
     channel: Channel,
     kept: HashMap<u32, Arc<File>>,
 }
 
-impl Lender {
+impl MemoryProxy {
     pub(super) fn new(channel: Channel) -> Self {
         Self {
             channel,
@@ -31,7 +31,7 @@ impl Lender {
             .kept
             .remove(&thread)
             .filter(|memory| is_in_use(memory))
-            .or_else(|| self.borrow(thread))?;
+            .or_else(|| self.request(thread))?;
         if self.kept.len() == MOST_KEPT {
             self.kept.clear();
         }
@@ -41,7 +41,7 @@ impl Lender {
         Some(memory)
     }
 
-    fn borrow(&self, thread: u32) -> Option<Arc<File>> {
+    fn request(&self, thread: u32) -> Option<Arc<File>> {
         self.channel
             .send(&[thread.to_string().as_bytes()], &[])
             .ok()?;

@@ -1,60 +1,72 @@
-//! Answers the kernel's questions about one process tree, with the same decisions as `explain`.
+//! Answers the kernel's questions about one process tree, by the policy and the plan's exceptions.
 //!
 //! An allowed call simply goes on. A thread that changes its arguments after they were read could
 //! slip past, as no accident does; the floor holds even then.
 
 mod caller;
+mod change;
 mod commands;
 mod files;
-mod git;
-mod lender;
+mod git_query;
 mod listener;
 mod locate;
+mod memory_proxy;
 mod network;
 mod signals;
 mod work_tree;
 
 use std::os::fd::OwnedFd;
 
-use gofence_policy_core::{Confinement, Denial};
+use gofence_judge::{Fence, Verdict};
+use gofence_policy_core::wording::UNRESOLVED;
+use gofence_policy_core::{Actor, Confinement, Denial, Operation};
 
-pub(super) use self::caller::read_memory;
 use self::caller::{Caller, Seen, Unjudged};
-use self::lender::Lender;
+use self::change::Change;
 use self::listener::Listener;
+use self::locate::Located;
+use self::memory_proxy::MemoryProxy;
 use super::calls::{self, Call};
 use super::filter::NATIVE_ARCHITECTURE;
-use crate::broker::Channel;
+use crate::channel::Channel;
 use crate::confine::Supervision;
-use crate::session::Occasion;
+use crate::confine::review::{Attempt, Process, Review, Ruling};
+use crate::requester::Requester;
 
+/// What the kernel is told to do with a call.
 #[derive(Clone, Copy, PartialEq)]
-enum Verdict {
+enum Reply {
     Proceed,
     Fail(i32),
     /// The supervisor has done what was asked, so the call succeeds without being made.
     Done,
 }
 
-const DENIED: Verdict = Verdict::Fail(libc::EACCES);
+const DENIED: Reply = Reply::Fail(libc::EACCES);
+
+impl Reply {
+    fn and(self, next: impl FnOnce() -> Self) -> Self {
+        if self == Self::Proceed { next() } else { self }
+    }
+}
 
 pub(super) struct Supervisor {
     of: Supervision,
-    lender: Option<Lender>,
+    proxy: Option<MemoryProxy>,
     /// Whether the command itself, which was judged before it got here, has been started.
     has_started: bool,
     bound: network::Bound,
-    work_trees: work_tree::Verdicts,
+    work_trees: work_tree::Replies,
 }
 
 impl Supervisor {
-    pub(super) fn new(of: Supervision, lender: Option<Channel>) -> Self {
+    pub(super) fn new(of: Supervision, proxy: Option<Channel>) -> Self {
         Self {
             of,
-            lender: lender.map(Lender::new),
+            proxy: proxy.map(MemoryProxy::new),
             has_started: false,
             bound: network::Bound::default(),
-            work_trees: work_tree::Verdicts::new(),
+            work_trees: work_tree::Replies::new(),
         }
     }
 
@@ -66,7 +78,7 @@ impl Supervisor {
         }
     }
 
-    fn answer(&mut self, question: &libc::seccomp_notif) -> Verdict {
+    fn answer(&mut self, question: &libc::seccomp_notif) -> Reply {
         let call = calls::decode(question.data.nr, &question.data.args)
             .filter(|_| question.data.arch == NATIVE_ARCHITECTURE);
         let Some(call) = call else {
@@ -76,74 +88,110 @@ impl Supervisor {
             self.has_started = true;
             // Its broker reports a failure, once it has tried again.
             _ = self.of.tree.mark(question.pid);
-            return Verdict::Proceed;
+            return Reply::Proceed;
         }
-        // Until then the lender may be frozen by its own `vfork`.
-        let lender = self.lender.as_mut().filter(|_| self.has_started);
-        let memory = lender.and_then(|lender| {
-            lender.memory_of(question.pid, matches!(call, Call::Execute { .. }))
-        });
+        // Until then the memory proxy may be frozen by its own `vfork`.
+        let proxy = self.proxy.as_mut().filter(|_| self.has_started);
+        let memory = proxy
+            .and_then(|proxy| proxy.memory_of(question.pid, matches!(call, Call::Execute { .. })));
         let caller = Caller::new(question.pid, memory);
         match self.judge(&caller, call) {
-            Ok(verdict) => verdict,
-            Err(Unjudged::Doomed) => Verdict::Proceed,
-            Err(Unjudged::Unresolved(path)) => self.unresolved(&caller, &path),
+            Ok(reply) => reply,
+            Err(Unjudged::Doomed) => Reply::Proceed,
+            Err(Unjudged::Unresolved(path)) => {
+                let denial = Denial::new(Operation::Read, path.to_string_lossy(), UNRESOLVED);
+                self.decide(&caller, Attempt::Other, |_| Err(denial.clone()))
+            }
             Err(Unjudged::Opaque) => self.cannot_see(&caller),
         }
     }
 
-    fn judge(&mut self, caller: &Caller, call: Call) -> Seen<Verdict> {
+    fn judge(&mut self, caller: &Caller, call: Call) -> Seen<Reply> {
         match call {
             Call::Open { name, flags } => self.open(caller, name, flags),
-            Call::OpenHow { name, how } => self.open(caller, name, caller.word(how)? as i32),
-            Call::Create(name, access) => self.create(caller, name, access),
-            Call::Change(name) => self.change(caller, name),
-            Call::Touch(name) => self.touch(caller, name),
-            Call::Rename(from, to) => self.rename(caller, from, to),
+            Call::OpenHow { name, how } => self.open_how(caller, name, how),
+            Call::Create(name, access) => {
+                Ok(self.create(caller, Located::of(caller, name)?, access))
+            }
+            Call::Remove(name) => self.change(caller, name, Change::Remove),
+            Call::Truncate(name) => self.change(caller, name, Change::Truncate),
+            Call::Attributes(name) => self.change(caller, name, Change::Attributes),
+            Call::Times(name) => self.change(caller, name, Change::Times),
+            Call::Rename(from, to, flags) => self.rename(caller, from, to, flags),
             Call::Link(from, to) => self.link(caller, from, to),
             Call::Execute { name, argv } => self.execute(caller, name, argv),
-            Call::Connect { address, length } => self.connect(caller, address, length),
-            Call::Bind { address, length } => self.bind(caller, address, length),
+            Call::Connect(address) => self.connect(caller, address),
+            Call::Bind(address) => self.bind(caller, address),
             Call::Send { headers, count } => self.send(caller, headers, count),
-            Call::Signal { pid, number } => Ok(self.signal(caller, pid, number)),
-            Call::SignalByHandle { descriptor, number } => {
-                Ok(self.signal_by_handle(caller, descriptor, number))
+            // Unlike `kill`, this call knows no groups.
+            Call::QueueSignal(..=0, _) => Ok(Reply::Proceed),
+            Call::Signal(pid, number) | Call::QueueSignal(pid, number) => {
+                Ok(self.signal(caller, pid, number))
+            }
+            Call::SignalByHandle(descriptor, number, flags) => {
+                Ok(self.signal_by_handle(caller, descriptor, number, flags))
             }
         }
     }
 
-    /// Lets the session log, print or ask about a denial.
-    fn settle(&self, caller: &Caller, denial: Denial) -> Verdict {
-        self.settle_for(caller.argv(), caller, denial)
+    fn fence(&self) -> &Fence {
+        self.of.session.fence()
     }
 
-    fn settle_for(&self, argv: Vec<String>, caller: &Caller, denial: Denial) -> Verdict {
-        let source = match (caller.name(), self.of.source.as_str()) {
-            (name, "") => name,
-            (name, source) => format!("{name}, from {source}"),
+    /// Puts a call to the policy, then to the plan's exceptions, and acts on a denial that stands.
+    fn decide(
+        &self,
+        caller: &Caller,
+        attempt: Attempt,
+        policy: impl Fn(Actor) -> Result<(), Box<Denial>>,
+    ) -> Reply {
+        let ruling = self.review(caller, attempt, policy);
+        self.enforce(caller, ruling, || caller.requester())
+    }
+
+    fn review(
+        &self,
+        caller: &Caller,
+        attempt: Attempt,
+        policy: impl Fn(Actor) -> Result<(), Box<Denial>>,
+    ) -> Ruling {
+        let Err(denial) = policy(Actor::Command) else {
+            return Ruling::Allowed;
         };
-        let occasion = Occasion::new(argv, caller.opened(libc::AT_FDCWD).unwrap_or_default());
-        if self
-            .of
-            .session
-            .permits(Denial { source, ..denial }, &occasion)
-        {
-            Verdict::Proceed
-        } else {
-            DENIED
-        }
+        let review = Review {
+            plan: &self.of.plan,
+            fence: self.fence(),
+            process: caller,
+            attempt,
+            as_git: &|| policy(Actor::Git),
+            ask_git: &|folder, arguments| git_query::ask(&self.of, caller, folder, arguments),
+        };
+        review.rule_on(*denial)
     }
 
-    /// For what a tool tries on its own account and does well without: no question and no message.
-    fn decline_quietly(&self, denial: &Denial) -> Verdict {
-        if self.of.session.is_audited(denial) {
-            Verdict::Proceed
-        } else {
-            DENIED
-        }
+    /// Lets the session log, print or ask about a denial.
+    fn enforce(
+        &self,
+        caller: &Caller,
+        ruling: Ruling,
+        requester: impl FnOnce() -> Requester,
+    ) -> Reply {
+        let session = &self.of.session;
+        let goes_ahead = match ruling {
+            Ruling::Allowed => true,
+            Ruling::RefusedQuietly(denial) => session.verdict(&denial) == Verdict::Allow,
+            Ruling::Stands(denial) => {
+                let source = match (caller.name(), self.of.source.as_str()) {
+                    (name, "") => name,
+                    (name, source) => format!("{name}, from {source}"),
+                };
+                session.permits(Denial { source, ..denial }, &requester())
+            }
+        };
+        if goes_ahead { Reply::Proceed } else { DENIED }
     }
 
-    fn cannot_see(&self, caller: &Caller) -> Verdict {
+    fn cannot_see(&self, caller: &Caller) -> Reply {
         let required = self.of.session.policy().confinement == Confinement::Require;
         let outcome = if required {
             "its calls fail, since confinement is required"
@@ -154,18 +202,18 @@ impl Supervisor {
             "`{}` cannot be supervised because its memory cannot be read, so {outcome}",
             caller.name()
         ));
-        if required { DENIED } else { Verdict::Proceed }
+        if required { DENIED } else { Reply::Proceed }
     }
 
-    fn stop_foreign(&self, thread: u32) -> Verdict {
+    fn stop_foreign(&self, thread: u32) -> Reply {
         let name = Caller::new(thread, None).name();
         self.of.session.notice(&format!(
             "stopped `{name}`: 32-bit system calls cannot be supervised. Use a 64-bit program."
         ));
         if thread > 1 {
-            // SAFETY: no pointers. The thread is waiting for this answer, so the number is still its own.
-            unsafe { libc::kill(thread as i32, libc::SIGKILL) };
+            // The thread is waiting for this answer, so the number is still its own.
+            crate::unix::kill(thread as i32, libc::SIGKILL);
         }
-        Verdict::Fail(libc::ENOSYS)
+        Reply::Fail(libc::ENOSYS)
     }
 }

@@ -7,21 +7,14 @@ use std::net::{IpAddr, SocketAddr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation};
+use gofence_policy_core::{Access, Endpoint};
 
 use super::caller::{Caller, Seen};
 use super::locate::Located;
-use super::{Supervisor, Verdict};
-use crate::session::invariant;
+use super::{Reply, Supervisor};
+use crate::confine::review::Attempt;
+use crate::confine::system::calls::Socket;
 
-/// The C library tries these services on its own account, and goes on without them.
-const PROBED: &[&str] = &[
-    "/run/nscd/",
-    "/run/systemd/",
-    "/var/run/nscd/",
-    "/var/lib/sss/",
-    "/dev/log",
-];
 /// The kernel sends no more in one call.
 const MOST_MESSAGES: u64 = 1024;
 
@@ -42,100 +35,80 @@ enum Address {
 }
 
 impl Supervisor {
-    pub(super) fn connect(&self, caller: &Caller, address: u64, length: u64) -> Seen<Verdict> {
-        Ok(match read_address(caller, address, length)? {
-            Address::Internet(address) => self.reach(caller, address),
-            Address::Abstract(name) => self.reach_socket(caller, name),
+    pub(super) fn connect(&self, caller: &Caller, to: Socket) -> Seen<Reply> {
+        let endpoint = match read_address(caller, to)? {
+            Address::Internet(address) => endpoint(address),
+            Address::Abstract(name) => Endpoint::Unix(name),
             Address::Path(path) => match Located::at(caller, path, true)? {
                 socket if socket.exists() => {
-                    self.reach_socket(caller, socket.real.path.to_string_lossy().into_owned())
+                    Endpoint::Unix(socket.real.path.to_string_lossy().into())
                 }
-                _ => Verdict::Proceed,
+                _ => return Ok(Reply::Proceed),
             },
-            Address::Other => Verdict::Proceed,
-        })
+            Address::Other => return Ok(Reply::Proceed),
+        };
+        Ok(
+            match self.of.plan.connect(self.fence().policy(), &endpoint) {
+                Err(denial) if !self.is_own(&endpoint) => {
+                    self.decide(caller, Attempt::Other, |_| Err(denial.clone()))
+                }
+                _ => Reply::Proceed,
+            },
+        )
     }
 
-    pub(super) fn send(&self, caller: &Caller, headers: u64, count: u64) -> Seen<Verdict> {
+    pub(super) fn send(&self, caller: &Caller, headers: u64, count: u64) -> Seen<Reply> {
         for index in 0..count.min(MOST_MESSAGES) {
             // A header starts with the address and its length.
             let header = headers.wrapping_add(index * size_of::<libc::mmsghdr>() as u64);
             let address = caller.word(header)?;
             if address != 0 {
-                let verdict =
-                    self.connect(caller, address, caller.word(header.wrapping_add(8))?)?;
-                if verdict != Verdict::Proceed {
-                    return Ok(verdict);
+                let length = caller.word(header.wrapping_add(8))?;
+                let reply = self.connect(caller, Socket::named(address, length))?;
+                if reply != Reply::Proceed {
+                    return Ok(reply);
                 }
             }
         }
-        Ok(Verdict::Proceed)
+        Ok(Reply::Proceed)
     }
 
-    pub(super) fn bind(&mut self, caller: &Caller, address: u64, length: u64) -> Seen<Verdict> {
-        let policy = self.of.session.policy();
-        match read_address(caller, address, length)? {
+    pub(super) fn bind(&mut self, caller: &Caller, to: Socket) -> Seen<Reply> {
+        match read_address(caller, to)? {
             // Many clients bind to port 0 before they send.
-            Address::Internet(address) if address.port() == 0 && policy.allows_every_host() => {}
+            Address::Internet(address) if address.port() == 0 && self.of.plan.has_network => {}
             Address::Internet(address) => {
                 self.bound.any_port = true;
-                if let Err(denial) = policy.listen(&endpoint(address)) {
-                    return Ok(self.settle(caller, *denial));
-                }
+                let policy = |_| self.fence().policy().listen(&endpoint(address)).map(drop);
+                return Ok(self.decide(caller, Attempt::Other, policy));
             }
             Address::Abstract(name) => _ = self.bound.sockets.insert(name),
             Address::Path(path) => {
                 let socket = Located::at(caller, path, false)?;
-                let verdict = self.create_at(caller, &socket, Access::Write);
-                if verdict == Verdict::Proceed && !socket.exists() {
-                    self.bound
-                        .sockets
-                        .insert(socket.real.path.to_string_lossy().into_owned());
-                }
-                return Ok(verdict);
+                let name = socket.real.path.to_string_lossy().into_owned();
+                let is_new = !socket.exists();
+                let reply = self.create(caller, socket, Access::Write);
+                self.bound
+                    .sockets
+                    .extend((reply == Reply::Proceed && is_new).then_some(name));
+                return Ok(reply);
             }
             Address::Other => {}
         }
-        Ok(Verdict::Proceed)
-    }
-
-    fn reach(&self, caller: &Caller, address: SocketAddr) -> Verdict {
-        let policy = self.of.session.policy();
-        let denial = match policy.connect(&endpoint(address)) {
-            Err(denial) if denial.kind != Kind::Unlisted => *denial,
-            _ if policy.allows_every_host() => return Verdict::Proceed,
-            _ => no_network(address),
-        };
-        if self.is_own_port(address) {
-            Verdict::Proceed
-        } else if address.port() == 0 {
-            // The C library does this to sort addresses; nothing is sent.
-            self.decline_quietly(&denial)
-        } else {
-            self.settle(caller, denial)
-        }
-    }
-
-    fn reach_socket(&self, caller: &Caller, name: String) -> Verdict {
-        if self.bound.sockets.contains(&name) {
-            return Verdict::Proceed;
-        }
-        let is_probe =
-            PROBED.iter().any(|service| name.starts_with(service)) && !name.ends_with("/private");
-        match self.of.session.policy().connect(&Endpoint::Unix(name)) {
-            Ok(_) => Verdict::Proceed,
-            Err(denial) if is_probe => self.decline_quietly(&denial),
-            Err(denial) => self.settle(caller, *denial),
-        }
+        Ok(Reply::Proceed)
     }
 
     /// The kernel picks most ports after `bind` was judged, so this asks it who holds the port now.
-    fn is_own_port(&self, address: SocketAddr) -> bool {
-        let ip = address.ip().to_canonical();
+    fn is_own(&self, endpoint: &Endpoint) -> bool {
+        let (ip, port) = match endpoint {
+            Endpoint::Address(ip, Some(port)) => (ip.to_canonical(), *port),
+            Endpoint::Unix(name) => return self.bound.sockets.contains(name),
+            _ => return false,
+        };
         if !self.bound.any_port || !(ip.is_loopback() || ip.is_unspecified()) {
             return false;
         }
-        let sockets = sockets_on(address.port());
+        let sockets = sockets_on(port);
         let open_files = |pid: u32| {
             fs::read_dir(format!("/proc/{pid}/fd"))
                 .into_iter()
@@ -155,21 +128,6 @@ impl Supervisor {
 
 fn endpoint(address: SocketAddr) -> Endpoint {
     Endpoint::Address(address.ip(), Some(address.port()))
-}
-
-fn no_network(address: SocketAddr) -> Denial {
-    let reason = "commands get the network only when every host is allowed".to_owned();
-    let hint = "Reach an allowed host from Go code, or ask the user to set allowNetwork: true.";
-    Denial {
-        kind: Kind::Unlisted,
-        ..invariant(
-            Operation::Connect,
-            &endpoint(address).to_string(),
-            "allowNetwork",
-            reason,
-            hint,
-        )
-    }
 }
 
 /// The listening TCP sockets and all UDP sockets on a local port, as `/proc/PID/fd` names them.
@@ -194,9 +152,12 @@ fn sockets_on(port: u16) -> Vec<PathBuf> {
     sockets
 }
 
-fn read_address(caller: &Caller, address: u64, length: u64) -> Seen<Address> {
-    let mut bytes = vec![0; (length as u32 as usize).min(size_of::<libc::sockaddr_storage>())];
-    caller.read(address, &mut bytes)?;
+fn read_address(caller: &Caller, socket: Socket) -> Seen<Address> {
+    let mut bytes = vec![0; (socket.length as usize).min(size_of::<libc::sockaddr_storage>())];
+    caller.read(socket.address, &mut bytes)?;
+    if let Some(family @ [0, 0]) = bytes.first_chunk_mut() {
+        *family = (socket.default_family as u16).to_ne_bytes();
+    }
     Ok(parse_address(&bytes).unwrap_or(Address::Other))
 }
 

@@ -8,37 +8,39 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use gofence_policy_core::{Access, Actor, Denial, PathRequest};
+use gofence_policy_core::{Access, Denial, PathRequest};
 
 use super::caller::Caller;
-use super::{Supervisor, Verdict, git};
-use gofence_judge::{GitCommand, WorkTreeChange};
+use super::{Reply, Supervisor, git_query};
+use crate::confine::review::{Attempt, Process, Ruling};
+use gofence_judge::{GitCommand, Verdict, WorkTreeChange};
 
-/// The verdict on each process, with its command line. A second look could stop git half-way.
-pub(super) type Verdicts = HashMap<u32, (Vec<String>, Verdict)>;
+/// The reply on each process, with its command line. A second look could stop git half-way.
+pub(super) type Replies = HashMap<u32, (Vec<String>, Reply)>;
 
 impl Supervisor {
     /// For when the caller locks an index, which git does first, from the top of the work tree.
-    pub(super) fn lock_index(&mut self, caller: &Caller, lock: &Path) -> Verdict {
-        if let Some(verdict) = self.earlier_verdict(caller) {
-            return verdict;
+    pub(super) fn lock_index(&mut self, caller: &Caller, lock: &Path) -> Reply {
+        if let Some(reply) = self.earlier_reply(caller) {
+            return reply;
         }
         let argv = caller.argv();
         let Some(change) = GitCommand::new(&argv).work_tree_change() else {
-            return Verdict::Proceed;
+            return Reply::Proceed;
         };
         // A sparse checkout leaves alone much of what differs.
-        let is_whole = git::is_git(caller) && !lock.with_file_name("info/sparse-checkout").exists();
+        let is_whole = caller.is_git() && !lock.with_file_name("info/sparse-checkout").exists();
         let obstacle = is_whole.then(|| self.obstacle(caller, &change)).flatten();
-        let verdict = obstacle.map_or(Verdict::Proceed, |denial| {
+        let reply = obstacle.map_or(Reply::Proceed, |denial| {
             let hint = format!(
                 "git would have to change this file, so it changed nothing. {}",
                 denial.hint
             );
-            self.settle(caller, Denial { hint, ..denial })
+            let ruling = Ruling::Stands(Denial { hint, ..denial });
+            self.enforce(caller, ruling, || caller.requester())
         });
-        self.work_trees.insert(caller.thread, (argv, verdict));
-        verdict
+        self.work_trees.insert(caller.thread, (argv, reply));
+        reply
     }
 
     /// A git that was refused writes nothing more: it would record a merge or a rebase as under way.
@@ -46,34 +48,37 @@ impl Supervisor {
         let is_marked = self
             .work_trees
             .get(&caller.thread)
-            .is_some_and(|(_, verdict)| *verdict != Verdict::Proceed);
-        is_marked && self.earlier_verdict(caller).is_some()
+            .is_some_and(|(_, reply)| *reply != Reply::Proceed);
+        is_marked && self.earlier_reply(caller).is_some()
     }
 
     /// A process number can be used again, so the command line must be the same too.
-    fn earlier_verdict(&self, caller: &Caller) -> Option<Verdict> {
+    fn earlier_reply(&self, caller: &Caller) -> Option<Reply> {
         self.work_trees
             .get(&caller.thread)
             .filter(|(argv, _)| *argv == caller.argv())
-            .map(|(_, verdict)| *verdict)
+            .map(|(_, reply)| *reply)
     }
 
     /// Where git cannot say what would change, each write is still judged when it comes.
     fn obstacle(&self, caller: &Caller, change: &WorkTreeChange) -> Option<Denial> {
-        let (fence, top) = (self.of.session.fence(), caller.opened(libc::AT_FDCWD).ok()?);
-        let listed = change.files(|arguments| git::query(fence, caller, &top, arguments))?;
-        listed
-            .iter()
-            .map(|name| top.join(OsStr::from_bytes(name)))
-            .find_map(|file| {
+        let top = caller.opened(libc::AT_FDCWD).ok()?;
+        let listed = change.files(|arguments| git_query::ask(&self.of, caller, &top, arguments))?;
+        listed.iter().find_map(|name| {
+            let file = top.join(OsStr::from_bytes(name));
+            let policy = |actor| {
                 let request = PathRequest {
                     follow: false,
-                    ..PathRequest::new(&file, Access::Write, Actor::Git)
+                    ..PathRequest::new(&file, Access::Write, actor)
                 };
-                let denial = *fence.path(&request).err()?;
-                (!self.of.session.may_pardon(&denial)
-                    && !git::is_checking_out(fence, caller, &file))
-                .then_some(denial)
-            })
+                self.fence().path(&request).map(drop)
+            };
+            match self.review(caller, Attempt::Other, policy) {
+                Ruling::Allowed => None,
+                Ruling::Stands(denial) | Ruling::RefusedQuietly(denial) => {
+                    Some(denial).filter(|denial| self.of.session.verdict(denial) == Verdict::Deny)
+                }
+            }
+        })
     }
 }

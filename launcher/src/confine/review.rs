@@ -1,0 +1,163 @@
+//! Applies a plan's exceptions to a denial that a running command has met.
+
+use std::path::{Path, PathBuf};
+
+use gofence_judge::{Fence, GitCommand};
+use gofence_policy_core::{Access, Actor, Denial, Kind, Operation, PathRequest, wildcard};
+
+use super::exceptions::{Condition, Effect, GIT_PROGRAMS, Who};
+use super::plan::Plan;
+
+/// What a back end can tell of a running process.
+pub(crate) trait Process: Sized {
+    fn program(&self) -> Option<PathBuf>;
+    /// The short name that `ps` shows.
+    fn name(&self) -> String;
+    fn argv(&self) -> Vec<String>;
+    fn parent(&self) -> Option<Self>;
+
+    fn is_git(&self) -> bool {
+        let program = self.program().unwrap_or_default();
+        is_listed(GIT_PROGRAMS, &program.to_string_lossy())
+    }
+}
+
+/// What a process has tried, beyond what its denial says.
+#[derive(Clone, Copy)]
+pub(crate) enum Attempt<'a> {
+    Open,
+    Link,
+    Start(&'a Path),
+    Other,
+}
+
+pub(crate) enum Ruling {
+    Allowed,
+    RefusedQuietly(Denial),
+    Stands(Denial),
+}
+
+pub(crate) struct Review<'a, P> {
+    pub plan: &'a Plan,
+    pub fence: &'a Fence,
+    pub process: &'a P,
+    pub attempt: Attempt<'a>,
+    /// Decides on the same attempt for [`Actor::Git`].
+    pub as_git: &'a dyn Fn() -> Result<(), Box<Denial>>,
+    pub ask_git: &'a AskGit<'a>,
+}
+
+/// What the process's own git prints for these arguments in a folder, if it succeeds.
+type AskGit<'a> = dyn Fn(&Path, &[&str]) -> Option<Vec<u8>> + 'a;
+
+impl<P: Process> Review<'_, P> {
+    pub(crate) fn rule_on(&self, mut denial: Denial) -> Ruling {
+        let is_approved = |approved: &PathBuf| Path::new(&denial.target).starts_with(approved);
+        if denial.kind == Kind::Unlisted && self.plan.approved.iter().any(is_approved) {
+            return Ruling::Allowed;
+        }
+        for exception in self.plan.exceptions {
+            let target = match self.attempt {
+                Attempt::Start(program) => program.to_string_lossy(),
+                _ => denial.target.as_str().into(),
+            };
+            // The dearest test comes last.
+            let applies = exception.operations.contains(&denial.operation)
+                && is_listed(exception.targets, &target)
+                && self.is(&exception.who)
+                && self.holds(exception.condition, &denial);
+            match exception.effect {
+                _ if !applies => {}
+                Effect::Allow => return Ruling::Allowed,
+                Effect::RefuseQuietly => return Ruling::RefusedQuietly(denial),
+                Effect::JudgeAsGit => match (self.as_git)() {
+                    Ok(()) => return Ruling::Allowed,
+                    Err(standing) => denial = *standing,
+                },
+            }
+        }
+        Ruling::Stands(denial)
+    }
+
+    fn is(&self, who: &Who) -> bool {
+        let process = self.process;
+        match who {
+            Who::Anyone => true,
+            Who::Named(names) => is_listed(names, &process.name()),
+            Who::Git => process.is_git(),
+            Who::GitRunning(subcommands, unless) => {
+                process.is_git() && GitCommand::new(&process.argv()).is(subcommands, unless)
+            }
+            Who::StartedByGit => {
+                std::iter::successors(process.parent(), P::parent).any(|above| above.is_git())
+            }
+        }
+    }
+
+    fn holds(&self, condition: Condition, denial: &Denial) -> bool {
+        let file = Path::new(&denial.target);
+        match condition {
+            Condition::Always => true,
+            Condition::Unlisted => denial.kind == Kind::Unlisted,
+            Condition::Opening => matches!(self.attempt, Attempt::Open),
+            Condition::Linking => matches!(self.attempt, Attempt::Link),
+            Condition::IsFile => file.is_file(),
+            Condition::Unchanged => self.git_tags(file) == "H",
+            Condition::LosesNothing => {
+                let request = PathRequest::new(file, Access::Write, Actor::Checkout);
+                // A file in conflict holds what git wrote.
+                let is_kept = |tags: String| tags == "H" || tags.starts_with('M');
+                self.fence
+                    .path(&PathRequest {
+                        follow: false,
+                        ..request
+                    })
+                    .is_ok()
+                    && (file.symlink_metadata().is_err() || is_kept(self.git_tags(file)))
+            }
+        }
+    }
+
+    /// The letters that `git ls-files -v` gives a file: a lone `H` if it is unchanged and git does
+    /// not merely assume so, and `M` if it is in conflict.
+    fn git_tags(&self, file: &Path) -> String {
+        let name = file.file_name().and_then(|name| name.to_str());
+        let listed = file.parent().zip(name).and_then(|(folder, name)| {
+            (self.ask_git)(
+                folder,
+                &["ls-files", "-z", "-v", "--cached", "--modified", "--", name],
+            )
+            .filter(|listed| listed.ends_with(format!(" {name}\0").as_bytes()))
+        });
+        let entries = listed
+            .iter()
+            .flat_map(|listed| listed.split(|&byte| byte == 0));
+        entries
+            .filter_map(|entry| entry.first().map(|&tag| char::from(tag)))
+            .collect()
+    }
+}
+
+impl Plan {
+    /// The files and folders in which an exception lets any process write.
+    pub(crate) fn writable_by_exception(&self) -> impl Iterator<Item = &'static str> {
+        let opening = self.exceptions.iter().filter(|exception| {
+            matches!(exception.who, Who::Anyone)
+                && exception.effect == Effect::Allow
+                && exception.operations.contains(&Operation::Write)
+        });
+        let globs = opening.flat_map(|exception| exception.targets.split_ascii_whitespace());
+        globs.map(|glob| match glob.rsplit_once('/') {
+            Some((folder, name)) if name.contains('*') => folder,
+            _ => glob,
+        })
+    }
+}
+
+fn is_listed(globs: &str, text: &str) -> bool {
+    let matches = |glob: &&str| wildcard::matches(glob.trim_start_matches('!'), text.as_bytes());
+    globs
+        .split_ascii_whitespace()
+        .rfind(matches)
+        .is_some_and(|glob| !glob.starts_with('!'))
+}
