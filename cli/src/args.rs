@@ -4,7 +4,7 @@ use std::env;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands;
 use crate::outcome::{ErrorCode, Outcome};
@@ -18,7 +18,7 @@ Examples:
 /// Stops accidents by LLM-written Go programs and shell commands
 #[derive(Parser)]
 #[command(name = "gofence", version, after_help = EXAMPLES)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -56,7 +56,11 @@ pub fn dispatch() -> ExitCode {
             false,
         );
     }
-    let command = match Cli::try_parse_from(crate::spaced_values::join(env::args_os().collect())) {
+    let args = match crate::spaced_values::join(Cli::command, env::args_os().collect()) {
+        Ok(args) => args,
+        Err(message) => return refuse_input(message),
+    };
+    let command = match Cli::try_parse_from(args) {
         Ok(cli) => cli.command,
         Err(error) => return misuse(&error),
     };
@@ -72,19 +76,13 @@ pub fn dispatch() -> ExitCode {
         Command::Mcp(args) => conclude(commands::mcp::run(&args), false),
         Command::Audit(args) => conclude(commands::audit::run(&args), false),
         Command::Doctor(args) => conclude(commands::doctor::run(&args), false),
-        Command::Manual(args) => conclude(commands::manual::run(&args), false),
+        Command::Manual(args) => conclude(commands::manual::run(&args, Cli::command()), false),
         Command::Broker => conclude(commands::broker::run(), false),
         Command::Policy(args) => conclude(commands::policy::run(&args), args.json()),
-        Command::Completions(args) => conclude(commands::completions::run(&args), false),
+        Command::Completions(args) => {
+            conclude(commands::completions::run(&args, Cli::command()), false)
+        }
     }
-}
-
-/// Whether `--` stands before the command line's last `count` words, which clap does not tell.
-pub fn follow_separator(count: usize) -> bool {
-    env::args_os()
-        .rev()
-        .nth(count)
-        .is_some_and(|before| before == "--")
 }
 
 /// Reports an error that kept a subcommand from doing its job, as JSON if that was asked for.
@@ -108,6 +106,10 @@ fn misuse(error: &clap::Error) -> ExitCode {
             "\nNothing ran. To run a shell command under the policy, use: gofence sh 'COMMAND'",
         );
     }
+    refuse_input(message)
+}
+
+fn refuse_input(message: String) -> ExitCode {
     let json = env::args_os()
         .take_while(|arg| arg != "--")
         .any(|arg| arg == "--json");

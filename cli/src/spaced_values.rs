@@ -1,176 +1,151 @@
-//! Reads `--allow-write PATH` as `--allow-write=PATH` where nothing else can be meant.
+//! Reads `--allow-write PATH` as `--allow-write=PATH` where the spelling leaves no doubt.
 //!
-//! As in Deno, a bare `--allow-write` means every path, so the word after it is otherwise an operand.
+//! As in Deno, a bare `--allow-write` means every path, so the word after it may be the operand.
+//! Only the words decide, never what exists.
 
 use std::ffi::OsString;
-use std::path::Path;
 
-use clap::{Command, CommandFactory};
+use clap::Command;
+use gofence_judge::is_plain_tool;
+use gofence_policy_core::text::visible;
+use gofence_policy_file::authoring::preset_names;
 
-use crate::args::Cli;
-
-/// `args`, with each such value joined to its flag.
-pub fn join(args: Vec<OsString>) -> Vec<OsString> {
-    let words: Vec<_> = args
-        .iter()
-        .map(|arg| arg.to_str().unwrap_or_default())
-        .collect();
-    if !(0..words.len()).any(|at| is_spaced(&words, at)) {
-        return args;
+/// `args`, with each such value joined to its flag. The error asks for a clear spelling.
+pub fn join(definition: fn() -> Command, mut args: Vec<OsString>) -> Result<Vec<OsString>, String> {
+    let words: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    let words: Vec<&str> = words.iter().map(|word| &**word).collect();
+    if !words.iter().any(|word| list_of(word).is_some()) {
+        return Ok(args);
     }
-    let command = Cli::command();
-    let Survey {
-        spaced,
-        needs_operand,
-    } = Survey::of(&command, &words);
-    let mut likely: Vec<_> = spaced
-        .iter()
-        .copied()
-        .filter(|&at| looks_like_value(&words, at))
-        .collect();
-    if needs_operand && likely.len() == spaced.len() {
-        likely.clear();
+    let mut definition = definition();
+    definition.build();
+    for at in flags_with_values(&definition, &words)?.into_iter().rev() {
+        let value = args.remove(at + 1);
+        args[at].extend(["=".as_ref(), value.as_os_str()]);
     }
-    let all_but_last = spaced.split_last().map_or(&[][..], |(_, rest)| rest);
-    let last_resort = if needs_operand { all_but_last } else { &spaced };
-    // Where the readings disagree on which word is the operand, the user gets clap's error.
-    let is_clear = !needs_operand
-        || spaced
-            .last()
-            .is_some_and(|&at| !looks_like_value(&words, at));
-    let readings = [
-        Some(&likely[..]),
-        Some(&[]),
-        is_clear.then_some(last_resort),
-    ];
-    let mut joined = readings
-        .into_iter()
-        .flatten()
-        .map(|flags| joined(&args, flags));
-    joined
-        .find(|args| command.clone().try_get_matches_from(args).is_ok())
-        .unwrap_or_else(|| args.clone())
+    Ok(args)
 }
 
-fn is_spaced(words: &[&str], at: usize) -> bool {
-    kind(words[at]).is_some()
-        && words
-            .get(at + 1)
-            .is_some_and(|next| !next.is_empty() && !next.starts_with('-'))
-}
-
-fn kind(word: &str) -> Option<&str> {
-    let kind = word
+fn list_of(flag: &str) -> Option<&str> {
+    let list = flag
         .strip_prefix("--allow-")
-        .or_else(|| word.strip_prefix("--deny-"))?;
+        .or(flag.strip_prefix("--deny-"))?;
     ["read", "write", "run", "net", "op"]
-        .contains(&kind)
-        .then_some(kind)
+        .contains(&list)
+        .then_some(list)
 }
 
-struct Survey {
-    /// The places of the bare flags that a word follows, short of a script's own words.
-    spaced: Vec<usize>,
-    /// The subcommand works on an operand, and has none but those words.
-    needs_operand: bool,
-}
-
-impl Survey {
-    fn of(mut command: &Command, words: &[&str]) -> Self {
-        let (mut spaced, mut has_operand, mut at) = (Vec::new(), false, 1);
-        while let Some(&word) = words.get(at) {
-            let flag = command
-                .get_arguments()
-                .find(|arg| arg.get_long().is_some() && arg.get_long() == word.strip_prefix("--"));
-            let takes_the_rest = command
-                .get_positionals()
-                .any(|arg| arg.is_trailing_var_arg_set() || arg.is_allow_hyphen_values_set());
-            if word == "--" {
-                has_operand |= !command.get_positionals().any(|arg| arg.is_last_set());
-                break;
-            } else if is_spaced(words, at) {
-                spaced.push(at);
+fn flags_with_values(mut command: &Command, words: &[&str]) -> Result<Vec<usize>, String> {
+    let (mut flags, mut has_operand, mut at) = (Vec::new(), false, 1);
+    while let Some(&word) = words.get(at).filter(|word| **word != "--") {
+        let width = flag_width(command, &words[at..]);
+        if list_of(word).is_some() && width == Some(2) {
+            let (value, rest) = (words[at + 1], &words[at + 2..]);
+            let is_value = match next_operand(command, rest) {
+                _ if command.find_subcommand(value).is_some() => Some(false),
+                _ if has_operand || command.get_positionals().next().is_none() => Some(true),
+                _ if words[1] == "policy" => Some(!is_policy(value)),
+                None => Some(false),
+                Some(next) if command.get_name() == "run" => is_value_for_run(value, next, rest[0]),
+                Some(next) => is_value(takes_script(command), word, value, next, rest),
+            };
+            if is_value.ok_or_else(|| unclear(word, value))? {
+                flags.push(at);
                 at += 1;
-            } else if let Some(flag) = flag {
-                at += usize::from(flag.get_action().takes_values() && kind(word).is_none());
-            } else if let Some(subcommand) = command.find_subcommand(word) {
-                command = subcommand;
-            } else if word == "-" || !word.starts_with('-') {
-                has_operand = true;
-                if takes_the_rest {
-                    break;
-                }
             }
             at += 1;
+        } else if let Some(subcommand) = command.find_subcommand(word) {
+            (command, at) = (subcommand, at + 1);
+        } else if width.is_none() && takes_script(command) {
+            break;
+        } else {
+            has_operand |= width.is_none();
+            at += width.unwrap_or(1);
         }
-        let works_on_operand =
-            command.get_positionals().next().is_some() && words.get(1) != Some(&"policy");
-        Self {
-            spaced,
-            needs_operand: works_on_operand && !has_operand,
+    }
+    Ok(flags)
+}
+
+/// How many of `words` the flag at their start can take, if it is one of the subcommand's.
+fn flag_width(command: &Command, words: &[&str]) -> Option<usize> {
+    let name = words.first()?.strip_prefix("--")?.split('=').next();
+    let flag = command
+        .get_arguments()
+        .find(|flag| flag.get_long() == name)?;
+    let has_word = words
+        .get(1)
+        .is_some_and(|next| !next.is_empty() && !next.starts_with('-'));
+    let takes_word = flag.get_action().takes_values() && !words[0].contains('=');
+    Some(1 + usize::from(has_word && takes_word))
+}
+
+/// The word that would be the operand if the word before `words` were a flag's value.
+fn next_operand<'a>(command: &Command, words: &[&'a str]) -> Option<&'a str> {
+    match (words, flag_width(command, words)) {
+        ([flag, word, rest @ ..], Some(2)) => {
+            next_operand(command, rest).or(list_of(flag).and(Some(word)))
         }
+        ([_, rest @ ..], Some(_)) => next_operand(command, rest),
+        (["--", word, ..], _) => Some(word),
+        _ => words
+            .first()
+            .copied()
+            .filter(|word| *word == "-" || !word.starts_with('-')),
     }
 }
 
-fn looks_like_value(words: &[&str], at: usize) -> bool {
-    let value = words[at + 1];
-    let first = value.split(',').next().unwrap_or(value);
-    let is_operand = [".go", ".yaml", ".yml"]
-        .iter()
-        .any(|ending| first.ends_with(ending))
-        && Path::new(first).is_file();
-    match kind(words[at]) {
-        _ if is_operand => false,
-        _ if words.get(1) == Some(&"run") => {
-            let next = words[at + 2..]
-                .iter()
-                .find(|word| !word.starts_with("--") || **word == "--");
-            !value.ends_with(".go")
-                && (!is_program(value) || next.is_some_and(|next| is_program(next)))
-        }
-        Some("op") => !value.contains(char::is_alphanumeric),
-        Some("net") => {
-            (first.contains(['.', ':']) || first == "localhost")
-                && !first.contains(' ')
-                && !Path::new(first).exists()
-        }
-        Some("run") => {
-            let program = first.split([' ', ':']).next();
-            let mut later = words[at + 2..]
-                .iter()
-                .flat_map(|word| word.split_whitespace());
-            later.any(|word| Some(word) == program)
-                || words.get(1) == Some(&"policy") && !is_preset(first)
-        }
-        _ => {
-            Path::new(first).exists()
-                || !first.contains(' ') && first.contains(['/', '*', '~', '.'])
-        }
-    }
+fn takes_script(command: &Command) -> bool {
+    command
+        .get_positionals()
+        .any(|arg| arg.is_trailing_var_arg_set())
 }
 
-fn is_program(word: &str) -> bool {
-    let is_source = |entry: std::fs::DirEntry| {
-        entry
-            .path()
-            .extension()
-            .is_some_and(|extension| extension == "go")
+fn is_policy(word: &str) -> bool {
+    word.ends_with(".yaml") || word.ends_with(".yml") || preset_names().contains(&word)
+}
+
+/// Whether `word` is the flag's value and `next` the program, or `word` is the program.
+fn is_value_for_run(word: &str, next: &str, following: &str) -> Option<bool> {
+    let is_file = |word: &str| word == "-" || word.ends_with(".go");
+    if is_file(word) || following == "--" {
+        return (!is_file(next)).then_some(false);
+    }
+    let can_be_program =
+        !word.contains([':', ',', '*']) && word.contains(char::is_alphanumeric) || word == ".";
+    (is_file(next) || next.contains('/') || next == "." || !can_be_program).then_some(true)
+}
+
+/// Whether `word` is the value of `flag` and `next` the operand, or both are operands.
+fn is_value(is_script: bool, flag: &str, word: &str, next: &str, rest: &[&str]) -> Option<bool> {
+    let is_phrase = |word: &str| word.contains(char::is_whitespace);
+    let is_tool = |text: &str| is_script && text.split(' ').next().is_some_and(is_plain_tool);
+    let program = word.split([',', ' ', ':']).next();
+    let is_named_again = || {
+        rest.iter()
+            .flat_map(|it| it.split(' '))
+            .any(|it| Some(it) == program)
     };
-    word == "-"
-        || word.ends_with(".go")
-        || std::fs::read_dir(word).is_ok_and(|folder| folder.flatten().any(is_source))
+    let starts_command = is_script && !is_phrase(word) && !is_phrase(next) && !is_tool(next);
+    let list = list_of(flag)?;
+    Some(match list {
+        "op" => !word.contains(char::is_alphanumeric),
+        "net" if is_phrase(word) || word.starts_with(['.', '/', '~']) => false,
+        "net" if word.contains(['.', ':']) || word == "localhost" => true,
+        "run" if !is_script || flag == "--deny-run" || is_named_again() => true,
+        "read" | "write" if word.contains(['/', '*', '~', '.']) && !is_phrase(word) => true,
+        _ if rest[0].starts_with("--") && !is_tool(word) => true,
+        "net" | "run" if starts_command => false,
+        _ if starts_command && is_tool(word) => false,
+        _ if is_phrase(next) && is_tool(next) && !is_tool(word) => true,
+        _ => return None,
+    })
 }
 
-fn is_preset(name: &str) -> bool {
-    gofence_policy_file::authoring::preset_names().contains(&name)
-}
-
-fn joined(args: &[OsString], flags: &[usize]) -> Vec<OsString> {
-    let mut args = args.to_vec();
-    for &at in flags.iter().rev() {
-        let value = args.remove(at + 1);
-        args[at].push("=");
-        args[at].push(value);
-    }
-    args
+fn unclear(flag: &str, word: &str) -> String {
+    let word = gofence_judge::command_line(&[word.into()]);
+    visible(&format!(
+        "{word} could be the value of {flag} or an operand, so nothing ran. \
+         Write {flag}={word}, or {flag}='*' for all."
+    ))
+    .into_owned()
 }

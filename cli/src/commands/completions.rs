@@ -2,9 +2,6 @@
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
-
-use crate::args::Cli;
 use crate::outcome::print;
 
 /// Print completions for a shell
@@ -16,9 +13,9 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: &Args, mut definition: clap::Command) -> anyhow::Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "gofence", &mut script);
+    clap_complete::generate(args.shell, &mut definition, "gofence", &mut script);
     print(script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 
-use gofence_launcher::enforcement;
+use gofence_launcher::{enforcement, rules_not_binding_commands};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{Confinement, Mode, Policy, folders};
 use gofence_policy_file::Loaded;
@@ -62,6 +62,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             .as_ref()
             .map_or_else(|why| format!("NO   {why}"), |how| format!("yes  {how}"));
         writeln!(text, "  {:width$}  {state}", protection.name)?;
+    }
+    for rules in rules_not_binding_commands(&policy) {
+        writeln!(text, "\nNot enforced for commands: {}.", visible(&rules))?;
     }
     let refuses = policy.confinement == Confinement::Require
         && !policy.disabled

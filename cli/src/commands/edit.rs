@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_edit::{Edit, EditError, MAX_FILE_BYTES, Plan};
-use gofence_judge::Fence;
+use gofence_judge::{Action, Fence};
 use gofence_launcher::Session;
-use gofence_policy_core::{Access, Actor, Denial, Kind, PathRequest, Start, text};
+use gofence_policy_core::{Start, text};
 
 use crate::outcome::{self, ErrorCode, Outcome, bad_input};
 use crate::policy_flags::PolicyFlags;
@@ -94,11 +94,20 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
         }
     };
     let fence = session.fence();
-    edits.iter_mut().for_each(|edit| expand_home(edit, fence));
-    if let Err(refusals) = session.settle(denials(fence, &edits, dry_run)) {
+    let mut denials = Vec::new();
+    for edit in &mut edits {
+        edit.path = fence.expand_home(&edit.path);
+        let path = &edit.path;
+        for denial in fence.assess(Action::Edit { path, dry_run }).denials {
+            if !denials.contains(&denial) {
+                denials.push(denial);
+            }
+        }
+    }
+    if let Err(refusals) = session.enforce(denials) {
         return Outcome::refused(&refusals);
     }
-    let outcome = carry_out(&edits, base_folder(fence), dry_run).unwrap_or_else(|error| {
+    let outcome = carry_out(&edits, &fence.working_folder(), dry_run).unwrap_or_else(|error| {
         if error.changed_nothing() {
             Outcome::error(
                 ErrorCode::EditFailed,
@@ -109,48 +118,6 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
         }
     });
     outcome.with_denials(&session.denials())
-}
-
-fn expand_home(edit: &mut Edit, fence: &Fence) {
-    if let (Ok(rest), Some(home)) = (edit.path.strip_prefix("~"), &fence.start().home) {
-        edit.path = home.join(rest);
-    }
-}
-
-/// Where relative paths start.
-fn base_folder(fence: &Fence) -> &Path {
-    let current = fence.start().folder.as_path();
-    if current.starts_with(fence.workspace()) {
-        current
-    } else {
-        fence.workspace()
-    }
-}
-
-/// An edit reads as well as writes: its diff and its errors show the file.
-fn denials(fence: &Fence, edits: &[Edit], dry_run: bool) -> Vec<Denial> {
-    let mut denials = Vec::new();
-    for edit in edits {
-        let path = base_folder(fence).join(&edit.path);
-        let judge = |access| {
-            fence
-                .path(&PathRequest::new(&path, access, Actor::Program))
-                .err()
-        };
-        // Nobody is asked about a write that will not happen.
-        let is_moot = |denial: &Denial| {
-            dry_run && fence.policy().interactive && denial.kind == Kind::Unlisted
-        };
-        let write = judge(Access::Write).filter(|denial| !is_moot(denial));
-        let read = judge(Access::Read)
-            .filter(|read| write.as_ref().is_none_or(|write| write.rule != read.rule));
-        for denial in write.into_iter().chain(read) {
-            if !denials.contains(&*denial) {
-                denials.push(*denial);
-            }
-        }
-    }
-    denials
 }
 
 fn carry_out(edits: &[Edit], folder: &Path, dry_run: bool) -> Result<Outcome, EditError> {

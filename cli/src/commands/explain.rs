@@ -1,14 +1,12 @@
 //! `gofence explain`: the verdict on an operation, and the rule behind it. Touches nothing.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use gofence_judge::{Fence, Invocation};
+use gofence_judge::{Action, Assessment, Fence, Verdict, command_line};
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{
-    Access, Actor, Decision, Denial, Endpoint, Kind, Operation, PathRequest, Start, Treatment,
-};
+use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation, Start};
 
 use crate::outcome::{EXIT_REFUSED, bad_input, print};
 use crate::policy_flags::PolicyFlags;
@@ -19,7 +17,7 @@ Examples:
   gofence explain exec git push origin main
   gofence explain --policy develop connect api.example.com:443";
 
-/// Say whether the policy allows an operation (exit 0) or not (exit 126), and by which rule
+/// Say whether an operation would go ahead unasked (exit 0) or not (exit 126), and by which rule
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_args = |arg| arg.global(true), subcommand_value_name = "OPERATION")]
 pub struct Args {
@@ -74,127 +72,96 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut report = Report {
         fence: &fence,
         text: String::new(),
-        refused: false,
+        verdict: Verdict::Allow,
     };
     match &args.question {
-        Question::Read { paths } => paths
-            .iter()
-            .for_each(|path| report.path(path, Access::Read)),
-        Question::Write { paths } => paths
-            .iter()
-            .for_each(|path| report.path(path, Access::Write)),
-        Question::Exec { command } => report.command(command),
-        Question::Connect { hosts } => hosts
-            .iter()
-            .try_for_each(|host| report.endpoint(host, Operation::Connect))?,
-        Question::Listen { addresses } => addresses
-            .iter()
-            .try_for_each(|address| report.endpoint(address, Operation::Listen))?,
-        Question::Env { names } => names
-            .iter()
-            .for_each(|name| report.add(Operation::Env, name, fence.policy().variable(name))),
+        Question::Read { paths } => report.paths(paths, Operation::Read, Access::Read),
+        Question::Write { paths } => report.paths(paths, Operation::Write, Access::Write),
+        Question::Exec { command } => {
+            let words: Vec<String> = command
+                .iter()
+                .map(|it| it.to_string_lossy().into())
+                .collect();
+            let script = if let [script] = &words[..] {
+                script.clone()
+            } else {
+                command_line(&words)
+            };
+            report.add(Operation::Exec, &script, Action::Script(&script));
+        }
+        Question::Connect { hosts } => {
+            for host in hosts {
+                report.add(Operation::Connect, host, Action::Connect(&endpoint(host)?));
+            }
+        }
+        Question::Listen { addresses } => {
+            for address in addresses {
+                report.add(
+                    Operation::Listen,
+                    address,
+                    Action::Listen(&endpoint(address)?),
+                );
+            }
+        }
+        Question::Env { names } => {
+            for name in names {
+                report.add(Operation::Env, name, Action::Variable(name));
+            }
+        }
     }
     print(&report.text)?;
-    Ok(if report.refused {
-        EXIT_REFUSED.into()
-    } else {
+    Ok(if report.verdict == Verdict::Allow {
         ExitCode::SUCCESS
+    } else {
+        EXIT_REFUSED.into()
     })
+}
+
+fn endpoint(text: &str) -> anyhow::Result<Endpoint> {
+    Endpoint::parse(text).map_err(|error| bad_input(format!("{}: {error}", visible(text))))
 }
 
 struct Report<'a> {
     fence: &'a Fence,
     text: String,
-    refused: bool,
+    verdict: Verdict,
 }
 
 impl Report<'_> {
-    fn path(&mut self, path: &Path, access: Access) {
-        let fence = self.fence;
-        // No shell expands a `~` that was quoted, or passed by a harness.
-        let in_home = path
-            .strip_prefix("~")
-            .ok()
-            .and_then(|rest| Some(fence.start().home.as_ref()?.join(rest)));
-        let path = in_home.unwrap_or_else(|| fence.start().folder.join(path));
-        let operation = if access == Access::Read {
-            Operation::Read
-        } else {
-            Operation::Write
-        };
-        self.add(
-            operation,
-            &path.to_string_lossy(),
-            fence.path(&PathRequest::new(&path, access, Actor::Program)),
-        );
-    }
-
-    fn endpoint(&mut self, target: &str, operation: Operation) -> anyhow::Result<()> {
-        let policy = self.fence.policy();
-        match Endpoint::parse(target)
-            .map_err(|error| bad_input(format!("{}: {error}", visible(target))))?
-        {
-            Endpoint::Unix(path) if operation == Operation::Listen && !path.starts_with('@') => {
-                self.path(Path::new(&path), Access::Write)
-            }
-            endpoint if operation == Operation::Listen => {
-                self.add(operation, target, policy.listen(&endpoint))
-            }
-            endpoint => self.add(operation, target, policy.connect(&endpoint)),
-        }
-        Ok(())
-    }
-
-    fn command(&mut self, argv: &[OsString]) {
-        let (fence, cwd) = (self.fence, &self.fence.start().folder);
-        let env = fence.policy().visible_variables();
-        let verdict = match argv {
-            [script] => fence.script(&script.to_string_lossy(), cwd, &env),
-            _ => fence.command(&Invocation {
-                program: Path::new(&argv[0]),
-                argv,
-                env: &env,
-                inherited: &env,
-                cwd,
-            }),
-        };
-        verdict.denials.iter().for_each(|denial| self.deny(denial));
-        if !verdict.denials.is_empty() {
-            return;
-        }
-        let granted = verdict
-            .commands
-            .iter()
-            .filter_map(|found| Some((found, found.rule.as_ref()?, found.origin.as_ref()?)));
-        granted.for_each(|(found, rule, origin)| {
-            self.allow(
-                Operation::Exec,
-                &found.argv.join(" "),
-                &format!("{rule} ({origin})"),
-            )
-        });
-        if self.text.is_empty() {
-            self.allow(
-                Operation::Exec,
-                &argv.join(" ".as_ref()).to_string_lossy(),
-                "no rule refuses it",
+    fn paths(&mut self, paths: &[PathBuf], operation: Operation, access: Access) {
+        for path in paths {
+            let path = self.fence.start().folder.join(self.fence.expand_home(path));
+            self.add(
+                operation,
+                &path.to_string_lossy(),
+                Action::Open(&path, access),
             );
         }
     }
 
-    fn add(&mut self, operation: Operation, target: &str, decision: Decision) {
-        match decision {
-            Ok(grant) => self.allow(operation, target, &grant.to_string()),
-            Err(denial) => self.deny(&denial),
+    fn add(&mut self, operation: Operation, target: &str, action: Action) {
+        let Assessment {
+            verdict,
+            denials,
+            rule,
+            commands,
+        } = self.fence.assess(action);
+        self.verdict = self.verdict.max(verdict);
+        if !denials.is_empty() {
+            return denials.iter().for_each(|denial| self.deny(denial));
         }
-    }
-
-    fn allow(&mut self, operation: Operation, target: &str, rule: &str) {
-        self.text += &format!(
-            "gofence: {operation} allowed: {}\n  rule: {}\n",
-            visible(target),
-            visible(rule)
-        );
+        let granted = commands.iter().filter_map(|found| {
+            let rule = format!("{} ({})", found.rule.as_ref()?, found.origin.as_ref()?);
+            Some((found.argv.join(" "), rule))
+        });
+        let mut granted: Vec<_> = granted.collect();
+        if granted.is_empty() {
+            granted.push((target.into(), rule.unwrap_or("no rule refuses it".into())));
+        }
+        for (target, rule) in granted {
+            let (target, rule) = (visible(&target), visible(&rule));
+            self.text += &format!("gofence: {operation} allowed: {target}\n  rule: {rule}\n");
+        }
     }
 
     fn deny(&mut self, denial: &Denial) {
@@ -207,11 +174,14 @@ impl Report<'_> {
             None => denial.rule.clone(),
         };
         self.text += &format!("{denial}\n  rule: {}\n", visible(&rule));
-        self.text += match policy.treatment(denial) {
-            Treatment::Refused => "",
-            Treatment::Asked => "  under `interactive: true` the user is asked\n",
-            Treatment::Reported => "  under `mode: audit` this is reported, and goes ahead\n",
+        self.text += match Verdict::of(denial, policy) {
+            Verdict::Deny => "",
+            Verdict::Ask => "  under `interactive: true` the user is asked\n",
+            Verdict::Allow => "  under `mode: audit` this is reported, and goes ahead\n",
         };
-        self.refused = true;
+        let is_unlisted_read = denial.operation == Operation::Read && denial.kind == Kind::Unlisted;
+        if is_unlisted_read && policy.commands_read_more() {
+            self.text += "  a command may still read it, unless it is in deniedPaths\n";
+        }
     }
 }

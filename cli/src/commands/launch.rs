@@ -1,8 +1,16 @@
-//! What `run` and `sh` share: turning the launcher's result into an outcome.
+//! What `run` and `sh` share.
 
 use gofence_launcher::{Ending, Finished, Output};
 
 use crate::outcome::{ErrorCode, Outcome};
+
+/// Whether `--` stands before the command line's last `count` words, which clap does not tell.
+pub fn follow_separator(count: usize) -> bool {
+    std::env::args_os()
+        .rev()
+        .nth(count)
+        .is_some_and(|before| before == "--")
+}
 
 pub fn output(json: bool) -> Output {
     if json {

@@ -4,17 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::CommandFactory;
-
-use crate::args::Cli;
 
 #[derive(clap::Args)]
 pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    clap_mangen::generate_to(Cli::command(), &args.folder)
+pub fn run(args: &Args, definition: clap::Command) -> anyhow::Result<ExitCode> {
+    clap_mangen::generate_to(definition, &args.folder)
         .with_context(|| format!("cannot write in {}", args.folder.display()))?;
     Ok(ExitCode::SUCCESS)
 }

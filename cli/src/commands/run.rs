@@ -11,8 +11,8 @@ use gofence_launcher::{Session, run_program};
 use gofence_policy_core::Start;
 use gofence_toolexec::{Build, Source};
 
-use super::launch;
-use crate::args::follow_separator;
+use super::launch::{self, follow_separator};
+
 use crate::building::{coded, failed, relay, with_progress};
 use crate::outcome::bad_input;
 use crate::policy_flags::PolicyFlags;

@@ -4,13 +4,13 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Args as _;
-use gofence_judge::Fence;
-use gofence_launcher::{Session, check_script, run_script};
+use gofence_judge::{Action, Assessment, Fence, Verdict};
+use gofence_launcher::{Session, run_script};
 use gofence_policy_core::Start;
 use gofence_policy_core::text::{quoted, visible};
 
-use super::launch;
-use crate::args::follow_separator;
+use super::launch::{self, follow_separator};
+
 use crate::outcome::{Outcome, bad_input, note};
 use crate::policy_flags::PolicyFlags;
 
@@ -19,7 +19,7 @@ Examples:
   gofence sh 'git log --oneline | head -5'
   gofence sh --check -- git push    Exit 126, and say why it would be refused";
 
-/// Judge a bash command, and run it in the workspace
+/// Judge a bash command, and run it in the current folder, or in the workspace if that is elsewhere
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -50,11 +50,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if policy.disabled {
         note("the sandbox is off: the policy says enabled: false");
     }
-    let session = Session::new(Fence::new(policy, Start::here()?));
+    let fence = Fence::new(policy, Start::here()?);
     let outcome = if args.check {
-        check(&session, &script)
+        check(&fence, &script)
     } else {
-        launch::outcome(run_script(session, &script, launch::output(args.json))?)
+        launch::outcome(run_script(
+            Session::new(fence),
+            &script,
+            launch::output(args.json),
+        )?)
     };
     Ok(outcome.with_duration(started.elapsed()).finish(args.json))
 }
@@ -105,9 +109,11 @@ fn late_flag(words: &[String]) -> Option<&String> {
     (is_phrase(first) || is_lone).then_some(flag)
 }
 
-fn check(session: &Session, script: &str) -> Outcome {
-    let denials = check_script(session, script);
-    if !denials.iter().all(|denial| session.is_audited(denial)) {
+fn check(fence: &Fence, script: &str) -> Outcome {
+    let Assessment {
+        verdict, denials, ..
+    } = fence.assess(Action::Script(script));
+    if verdict != Verdict::Allow {
         return Outcome::refused(&denials);
     }
     denials

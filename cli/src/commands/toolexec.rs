@@ -84,7 +84,7 @@ impl PolicyHost for Args {
             return Ok(denials);
         }
         Ok(Session::new(Fence::new(policy.clone(), start))
-            .settle(denials)
+            .enforce(denials)
             .err()
             .unwrap_or_default())
     }

@@ -171,9 +171,10 @@ impl Subprocess {
     /// The whole group is interrupted, since a build has no launcher to stop it.
     #[cfg(unix)]
     fn ask_to_stop(&mut self) {
-        if let Some(leader) = self.child.id() {
-            // SAFETY: no pointers. The child is not yet reaped, so the group is still its own.
-            unsafe { libc::killpg(leader as libc::pid_t, libc::SIGINT) };
+        use rustix::process::{Pid, Signal, kill_process_group};
+        // The child is not yet reaped, so the group is still its own.
+        if let Some(leader) = self.child.id().and_then(|pid| Pid::from_raw(pid as i32)) {
+            _ = kill_process_group(leader, Signal::INT);
         }
     }
 
@@ -201,17 +202,13 @@ fn save(policy: &Policy) -> io::Result<TempPath> {
 /// Gives the subprocess a session of its own, so that nothing prompts on the client's terminal.
 #[cfg(unix)]
 fn detach(command: &mut Command) {
-    // SAFETY: these calls are async-signal-safe and take no pointers.
-    let in_child = || unsafe {
+    let in_child = || {
         #[cfg(target_os = "linux")]
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::TERM))?;
         // A server that was started in the background has inherited an ignored SIGINT.
-        libc::signal(libc::SIGINT, libc::SIG_DFL);
-        if libc::setsid() < 0 {
-            Err(io::Error::last_os_error())
-        } else {
-            Ok(())
-        }
+        // SAFETY: the default action has no handler to run.
+        unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+        Ok(rustix::process::setsid().map(drop)?)
     };
     // SAFETY: `in_child` neither allocates nor locks.
     unsafe { command.pre_exec(in_child) };

@@ -12,6 +12,8 @@ mod faults;
 #[cfg(unix)]
 mod files;
 #[cfg(unix)]
+mod front_ends;
+#[cfg(unix)]
 mod gate;
 mod go;
 mod harness;
@@ -20,6 +22,8 @@ mod launcher;
 #[cfg(unix)]
 mod manual;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod messages;
 #[cfg(unix)]
 mod network;
 mod policy;

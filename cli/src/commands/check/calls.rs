@@ -2,26 +2,19 @@
 //! the answer, there is none: `None` below is "unknown".
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Path, is_separator};
 
-use gofence_judge::{Fence, Invocation};
-use gofence_policy_core::{Access, Actor, Decision, Denial, Endpoint, Operation, PathRequest};
-use gofence_toolexec::{Action, Call, Usage};
+use gofence_judge::{Action, Fence};
+use gofence_policy_core::{Access, Denial, Endpoint, Operation};
+use gofence_toolexec::{Action as Effect, Call, Usage};
 
 use super::finding::Finding;
 
 pub fn judge(usage: &Usage, fence: &Fence) -> Vec<Finding> {
-    let mut env = fence.policy().visible_variables();
-    env.extend(
-        fence
-            .scratch()
-            .map(|_| ("TMPDIR".into(), fence.start().scratch.clone().into())),
-    );
-    let listens = usage.calls.iter().any(|call| call.action == Action::Listen);
+    let listens = usage.calls.iter().any(|call| call.action == Effect::Listen);
     let program = Program {
         fence,
         usage,
-        env,
         listens,
     };
     usage
@@ -34,7 +27,6 @@ pub fn judge(usage: &Usage, fence: &Fence) -> Vec<Finding> {
 struct Program<'a> {
     fence: &'a Fence,
     usage: &'a Usage,
-    env: Vec<(OsString, OsString)>,
     listens: bool,
 }
 
@@ -53,95 +45,55 @@ impl Program<'_> {
         }
     }
 
-    fn denials(&self, action: Action, operands: &[String]) -> Option<Vec<Denial>> {
+    fn denials(&self, effect: Effect, operands: &[String]) -> Option<Vec<Denial>> {
         let policy = self.fence.policy();
-        if policy.disabled || action == Action::Signal && policy.allow_signals {
+        if policy.disabled || effect == Effect::Signal && policy.allow_signals {
             return Some(Vec::new());
         }
-        let first = operands.first()?;
-        let decision = match action {
-            Action::Exec => return self.command(operands),
-            Action::Signal => policy.signal_foreign(first),
-            Action::Read => return self.reads(operands),
-            Action::Env => policy.variable(first),
-            Action::Connect => self.connect(first)?,
-            Action::Listen => self.listen(first)?,
-            _ => self.writes(action, first, operands.get(1))?,
-        };
-        Some(decision.err().map(|denial| *denial).into_iter().collect())
-    }
-
-    fn absolute(&self, path: &str) -> Option<PathBuf> {
-        let is_certain =
-            Path::new(path).is_absolute() || !path.is_empty() && !self.usage.changes_folder;
-        is_certain.then(|| self.fence.start().folder.join(path))
-    }
-
-    fn reads(&self, paths: &[String]) -> Option<Vec<Denial>> {
-        let paths: Vec<_> = paths
-            .iter()
-            .map(|path| self.absolute(path))
-            .collect::<Option<_>>()?;
-        let judge = |path: &PathBuf| {
-            self.fence
-                .path(&PathRequest::new(path, Access::Read, Actor::Program))
-                .err()
-        };
-        Some(
-            paths
-                .iter()
-                .filter_map(judge)
-                .map(|denial| *denial)
-                .collect(),
-        )
-    }
-
-    fn writes(&self, action: Action, first: &str, second: Option<&String>) -> Option<Decision<'_>> {
-        let (fence, path) = (self.fence, self.absolute(first)?);
-        let request = |access| PathRequest::new(&path, access, Actor::Program);
-        let link = PathRequest {
-            follow: false,
-            ..request(Access::Write)
-        };
-        Some(match action {
-            Action::WriteLink => fence.path(&link),
-            Action::MakeFolders if path.is_dir() => {
-                Ok(gofence_policy_core::Grant::Because("it exists"))
+        let assess = |action: Action| self.fence.assess(action).denials;
+        let (first, path) = (operands.first()?, |at: usize| self.path(operands.get(at)?));
+        Some(assess(match effect {
+            Effect::Exec => return self.command(operands),
+            Effect::Connect => return self.connect(first),
+            Effect::Listen => return Some(assess(Action::Listen(&self.endpoint(first)?))),
+            Effect::Read => {
+                let read = |at| Some(assess(Action::Open(path(at)?, Access::Read)));
+                return Some(
+                    (0..operands.len())
+                        .map(read)
+                        .collect::<Option<Vec<_>>>()?
+                        .concat(),
+                );
             }
-            Action::MakeFolder | Action::MakeFolders => fence.path(&request(Access::CreateFolder)),
-            Action::RemoveTree => fence.tree(&link, None),
-            Action::Rename => fence.tree(&link, Some(&self.absolute(second?)?)),
-            Action::HardLink => {
-                let new = self.absolute(second?)?;
-                fence
-                    .path(&link)
-                    .and(fence.path(&PathRequest { path: &new, ..link }))
+            Effect::Signal => Action::Signal(first),
+            Effect::Env => Action::Variable(first),
+            Effect::WriteLink => Action::ChangeEntry(path(0)?),
+            Effect::MakeFolders if path(0)?.is_dir() => return Some(Vec::new()),
+            Effect::MakeFolder | Effect::MakeFolders => {
+                Action::Open(path(0)?, Access::CreateFolder)
             }
-            _ => fence.path(&request(Access::Write)),
-        })
+            Effect::RemoveTree => Action::RemoveTree(path(0)?),
+            Effect::Rename => Action::Rename(path(0)?, path(1)?),
+            Effect::HardLink => Action::HardLink(path(0)?, path(1)?),
+            _ => Action::Open(path(0)?, Access::Write),
+        }))
+    }
+
+    fn path<'a>(&self, text: &'a str) -> Option<&'a Path> {
+        let stays = !text.is_empty() && !self.usage.changes_folder;
+        Some(Path::new(text)).filter(|path| path.is_absolute() || stays)
     }
 
     fn command(&self, words: &[String]) -> Option<Vec<Denial>> {
         let moves = self.usage.changes_folder || self.usage.sets_command_folder;
-        let program = Path::new(&words[0]);
         let sets_variables = self.usage.sets_variables || self.usage.sets_command_variables;
-        if moves && program.is_relative() && words[0].contains(std::path::is_separator)
+        if moves && Path::new(&words[0]).is_relative() && words[0].contains(is_separator)
             || sets_variables && words.iter().any(|word| word.contains('$'))
         {
             return None;
         }
         let argv: Vec<_> = words.iter().map(OsString::from).collect();
-        let (env, cwd) = (&self.env, &self.fence.start().folder);
-        let mut denials = self
-            .fence
-            .command(&Invocation {
-                program,
-                argv: &argv,
-                env,
-                inherited: env,
-                cwd,
-            })
-            .denials;
+        let mut denials = self.fence.assess(Action::Command(&argv)).denials;
         if moves && !denials.is_empty() {
             denials.retain(|denial| denial.operation == Operation::Exec);
             return (!denials.is_empty()).then_some(denials);
@@ -149,7 +101,7 @@ impl Program<'_> {
         Some(denials)
     }
 
-    fn connect(&self, address: &str) -> Option<Decision<'_>> {
+    fn connect(&self, address: &str) -> Option<Vec<Denial>> {
         let endpoint = self.endpoint(address)?;
         let is_local = match &endpoint {
             Endpoint::Name(name, _) => name == "localhost",
@@ -157,37 +109,28 @@ impl Program<'_> {
             Endpoint::Unix(_) => true,
         };
         // A program may connect to its own listeners.
-        Some(self.fence.policy().connect(&endpoint))
-            .filter(|decision| decision.is_ok() || !(is_local && self.listens))
-    }
-
-    fn listen(&self, address: &str) -> Option<Decision<'_>> {
-        match self.endpoint(address)? {
-            Endpoint::Unix(path) if !path.starts_with('@') => {
-                self.writes(Action::WriteLink, &path, None)
-            }
-            endpoint => Some(self.fence.policy().listen(&endpoint)),
-        }
+        let denials = self.fence.assess(Action::Connect(&endpoint)).denials;
+        (denials.is_empty() || !(is_local && self.listens)).then_some(denials)
     }
 
     fn endpoint(&self, address: &str) -> Option<Endpoint> {
-        match Endpoint::parse(address).ok()? {
-            Endpoint::Unix(path) if !path.starts_with('@') => {
-                Some(Endpoint::Unix(self.absolute(&path)?.to_str()?.into()))
-            }
-            endpoint => Some(endpoint),
-        }
+        Endpoint::parse(address)
+            .ok()
+            .filter(|endpoint| match endpoint {
+                Endpoint::Unix(name) => name.starts_with('@') || self.path(name).is_some(),
+                _ => true,
+            })
     }
 }
 
-fn operation(action: Action) -> Operation {
-    match action {
-        Action::Read => Operation::Read,
-        Action::Exec => Operation::Exec,
-        Action::Connect => Operation::Connect,
-        Action::Listen => Operation::Listen,
-        Action::Env => Operation::Env,
-        Action::Signal => Operation::Signal,
+fn operation(effect: Effect) -> Operation {
+    match effect {
+        Effect::Read => Operation::Read,
+        Effect::Exec => Operation::Exec,
+        Effect::Connect => Operation::Connect,
+        Effect::Listen => Operation::Listen,
+        Effect::Env => Operation::Env,
+        Effect::Signal => Operation::Signal,
         _ => Operation::Write,
     }
 }

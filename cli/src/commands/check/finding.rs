@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use gofence_judge::Verdict;
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{Denial, ImportAction, Operation, Policy, Treatment};
+use gofence_policy_core::{Denial, ImportAction, Operation, Policy};
 use serde::{Serialize, Serializer};
 
+/// A [`Verdict`] as the report words it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum Label {
     Refused,
     /// Under `interactive: true`.
     Asked,
@@ -18,7 +20,7 @@ pub enum Verdict {
     Allowed,
 }
 
-impl Verdict {
+impl Label {
     pub const ALL: [Self; 5] = [
         Self::Refused,
         Self::Asked,
@@ -38,15 +40,15 @@ impl Verdict {
     }
 
     fn of(denial: &Denial, policy: &Policy) -> Self {
-        match policy.treatment(denial) {
-            Treatment::Refused => Self::Refused,
-            Treatment::Asked => Self::Asked,
-            Treatment::Reported => Self::Reported,
+        match Verdict::of(denial, policy) {
+            Verdict::Deny => Self::Refused,
+            Verdict::Ask => Self::Asked,
+            Verdict::Allow => Self::Reported,
         }
     }
 }
 
-impl Serialize for Verdict {
+impl Serialize for Label {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
     }
@@ -60,7 +62,7 @@ pub struct Finding {
     pub operation: Operation,
     /// Empty if the source does not tell.
     pub target: String,
-    pub verdict: Verdict,
+    pub verdict: Label,
     /// These three are those of the weightiest denial, if there is one.
     rule: String,
     reason: String,
@@ -71,7 +73,7 @@ pub struct Finding {
 
 impl Finding {
     pub fn unknown(source: &str, call: &str, operation: Operation, target: String) -> Self {
-        let (source, call, verdict) = (source.to_owned(), call.to_owned(), Verdict::Unknown);
+        let (source, call, verdict) = (source.to_owned(), call.to_owned(), Label::Unknown);
         let [rule, reason, hint] = Default::default();
         Self {
             source,
@@ -91,7 +93,7 @@ impl Finding {
         let finding = finding.judged(vec![denial.clone()], policy);
         if action == ImportAction::Warn {
             Self {
-                verdict: Verdict::Reported,
+                verdict: Label::Reported,
                 ..finding
             }
         } else {
@@ -106,14 +108,14 @@ impl Finding {
             .for_each(|denial| denial.source.clone_from(&self.source));
         let Some(weightiest) = denials
             .iter()
-            .min_by_key(|denial| Verdict::of(denial, policy))
+            .min_by_key(|denial| Label::of(denial, policy))
         else {
             return Self {
-                verdict: Verdict::Allowed,
+                verdict: Label::Allowed,
                 ..self
             };
         };
-        let verdict = Verdict::of(weightiest, policy);
+        let verdict = Label::of(weightiest, policy);
         let Denial {
             rule, reason, hint, ..
         } = weightiest.clone();

@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::building::{coded, failed, relay, with_progress};
 use crate::outcome::{Outcome, print};
 use crate::policy_flags::PolicyFlags;
-use finding::{Finding, Verdict};
+use finding::{Finding, Label};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let findings = findings(&survey, &fence);
     let refused = findings
         .iter()
-        .filter(|finding| finding.verdict == Verdict::Refused);
+        .filter(|finding| finding.verdict == Label::Refused);
     let denials: Vec<_> = refused
         .flat_map(|finding| finding.denials.clone())
         .collect();
@@ -101,7 +101,7 @@ fn findings(survey: &Survey, fence: &Fence) -> Vec<Finding> {
 }
 
 fn text(findings: &[Finding]) -> String {
-    let count = |verdict: Verdict| match findings
+    let count = |verdict: Label| match findings
         .iter()
         .filter(|finding| finding.verdict == verdict)
         .count()
@@ -109,7 +109,7 @@ fn text(findings: &[Finding]) -> String {
         0 => None,
         count => Some(format!("{count} {}", verdict.name())),
     };
-    let counts: Vec<_> = Verdict::ALL.into_iter().filter_map(count).collect();
+    let counts: Vec<_> = Label::ALL.into_iter().filter_map(count).collect();
     let summary = if counts.is_empty() {
         "no sensitive calls or imports".into()
     } else {

@@ -3,6 +3,6 @@
 #[cfg(unix)]
 mod calls;
 mod protocol;
-mod raw;
+pub mod raw;
 #[cfg(unix)]
 mod sdk;
