@@ -38,7 +38,7 @@ fn compile_folder(folder: &Path, out: &Path) {
 }
 
 fn compile(path: &Path) -> String {
-    match load::yaml::parse(&fs::read_to_string(path).expect("a preset is UTF-8")) {
+    match load::yaml::parse(&fs::read_to_string(path).expect("a preset is UTF-8"), false) {
         Ok(Some(Node {
             value: Value::Map(fields),
             ..

@@ -46,12 +46,9 @@ pub(crate) enum Cause {
     #[error("the file is binary, and only text files are edited.")]
     Binary,
     #[error(
-        "the file is in {encoding}, which cannot hold {character:?}. Use an escape sequence, or convert the file first."
+        "the file is in a single-byte encoding (read as Windows-1252), which cannot hold {0:?}. Use an escape sequence, or convert the file first."
     )]
-    Unencodable {
-        encoding: &'static str,
-        character: char,
-    },
+    Unencodable(char),
     #[error("the search text was not found. {0}")]
     NotFound(String),
     #[error("{0}")]

@@ -45,7 +45,7 @@ impl Original {
         if length.map_err(Cause::Read)? as u64 > MAX_FILE_BYTES {
             return Err(Cause::ChangedMeanwhile);
         }
-        let (text, format) = encoding::decode(bytes)?;
+        let (text, format) = encoding::decode(&bytes)?;
         // Windows cannot replace a file that is open.
         let lock = cfg!(unix).then_some(file);
         Ok(Self {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
 /// Spells out control and direction-changing characters, so that text cannot forge a line of output.
 pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_hidden) {
@@ -50,42 +52,24 @@ pub struct DecodeError {
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark. Line ends are kept.
 pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
-    match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => decode_utf8(rest),
-        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, ..] => decode_utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, ..] => decode_utf16(bytes, u16::from_be_bytes),
-        _ => decode_utf8(bytes),
-    }
+    let (text, error) = decode_lossy(bytes);
+    error.map_or_else(|| Ok(text.into_owned()), Err)
 }
 
-fn decode_utf8(bytes: &[u8]) -> Result<String, DecodeError> {
-    std::str::from_utf8(bytes)
-        .map(str::to_owned)
-        .map_err(|error| DecodeError {
-            line: bytes[..error.valid_up_to()]
-                .split(|&byte| byte == b'\n')
-                .count(),
-            encoding: "UTF-8",
-        })
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> {
-    let (pairs, odd) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    let error = |text: &str| DecodeError {
-        line: text.split('\n').count(),
-        encoding: "UTF-16",
+/// Like [`decode`], with U+FFFD for what the error is about.
+pub fn decode_lossy(bytes: &[u8]) -> (Cow<'_, str>, Option<DecodeError>) {
+    let unmarked = match bytes {
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        _ => UTF_8,
     };
-    for c in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(c.map_err(|_| error(&text))?);
-    }
-    if odd.is_empty() {
-        Ok(text)
-    } else {
-        Err(error(&text))
-    }
+    let (text, encoding, is_malformed) = unmarked.decode(bytes);
+    let first = text.split_once('\u{fffd}').filter(|_| is_malformed);
+    let error = first.map(|(before, _)| DecodeError {
+        line: before.split('\n').count(),
+        encoding: if encoding == UTF_8 { "UTF-8" } else { "UTF-16" },
+    });
+    (text, error)
 }
 
 #[cfg(test)]
@@ -109,5 +93,7 @@ mod tests {
             }
         }
         assert_eq!(decode(b"a\nb\xe9\n").unwrap_err().line, 2);
+        assert_eq!(decode(b"\xff\xfea\0\n\0b").unwrap_err().line, 2);
+        assert_eq!(decode("\u{fffd}".as_bytes()).unwrap(), "\u{fffd}");
     }
 }

@@ -35,7 +35,12 @@ pub fn import_safecmd(name: &str, content: impl std::io::Read) -> Result<Proposa
         ..Import::default()
     };
     encoding::decode(&bytes)
-        .and_then(|text| import.run(&text))
+        .and_then(|(text, is_lossy)| {
+            if is_lossy {
+                Fault::if_undecoded(&text, 1)?;
+            }
+            import.run(&text)
+        })
         .map_err(|fault| printable(&fault.in_file(name)))
 }
 

@@ -22,15 +22,16 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    fn of_file(text: &str, name: &str, path: PathBuf) -> Result<Self, String> {
+    fn of_file(bytes: &[u8], name: &str, path: PathBuf) -> Result<Self, String> {
         let empty = || {
             Fault::at(
                 1,
                 "the file is empty. Start it with a preset, as in `extends: workspace`",
             )
         };
-        let fields =
-            yaml::parse(text).and_then(|root| layout::policy_fields(&root.ok_or_else(empty)?));
+        let fields = encoding::decode(bytes)
+            .and_then(|(text, is_lossy)| yaml::parse(&text, is_lossy))
+            .and_then(|root| layout::policy_fields(&root.ok_or_else(empty)?));
         Ok(Self {
             fields: fields.map_err(|fault| fault.in_file(name))?,
             name: name.into(),
@@ -128,8 +129,7 @@ fn read_files(mut source: Source) -> Result<(Vec<Layer>, &'static Preset), Strin
             ));
         }
         seen.push(identity(&path));
-        let text = encoding::decode(&bytes).map_err(|fault| fault.in_file(&name))?;
-        let layer = Layer::of_file(&text, &name, path)?;
+        let layer = Layer::of_file(&bytes, &name, path)?;
         let (parent, line) = layer
             .parent()?
             .unwrap_or((Source::Preset(&presets::LOCKED), 0));

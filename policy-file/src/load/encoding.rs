@@ -19,13 +19,10 @@ pub(crate) fn read_bounded(file: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The text of `bytes`, with `\n` for every line end.
-pub(crate) fn decode(bytes: &[u8]) -> Result<String, Fault> {
-    if matches!(bytes, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
-        return Err(Fault::at(1, "the file is in UTF-32. Save it as UTF-8"));
-    }
-    let text = text::decode(bytes).or_else(|error| with_foreign_comments(bytes).ok_or(error));
-    let text = text.map_err(|error| Fault::at(error.line as u32, error.to_string()))?;
+/// The text of `bytes`, with `\n` for every line end, and whether U+FFFD stands for some of them.
+/// That is harmless in a comment, so the reader that knows the comments decides.
+pub(crate) fn decode(bytes: &[u8]) -> Result<(String, bool), Fault> {
+    let (text, error) = text::decode_lossy(bytes);
     // Old Windows tools end a file with Ctrl-Z.
     let text = text
         .trim_start_matches('\u{feff}')
@@ -36,27 +33,14 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, Fault> {
         .replace('\r', "\n");
     // The YAML parser takes a NUL for the end, which would drop every rule after it.
     match text.find(|c: char| c.is_ascii_control() && !matches!(c, '\n' | '\t')) {
-        None => Ok(text),
+        None => Ok((text, error.is_some())),
         Some(at) => Err(Fault::at(
-            line_after(&text.as_bytes()[..at]),
+            text[..at].split('\n').count() as u32,
             format!(
                 "this line holds the control character U+{:04X}, so the file is binary, damaged \
-                 or in two encodings. Save it as UTF-8 text",
+                 or in UTF-32 or two encodings. Save it as UTF-8 text",
                 text.as_bytes()[at]
             ),
         )),
     }
-}
-
-/// Text in a legacy code page is safe to read while only its comment lines depend on which one it is.
-fn with_foreign_comments(bytes: &[u8]) -> Option<String> {
-    let is_safe = |line: &[u8]| line.is_ascii() || line.trim_ascii_start().starts_with(b"#");
-    bytes
-        .split(|byte| b"\r\n".contains(byte))
-        .all(is_safe)
-        .then(|| String::from_utf8_lossy(bytes).into_owned())
-}
-
-fn line_after(bytes: &[u8]) -> u32 {
-    bytes.iter().filter(|&&byte| byte == b'\n').count() as u32 + 1
 }

@@ -69,6 +69,14 @@ impl Fault {
         }
     }
 
+    /// Refuses `text`, which starts at `line`, if more than its `#` lines failed to decode.
+    pub fn if_undecoded(text: &str, line: u32) -> Result<(), Self> {
+        let is_lost = |text: &str| text.contains('\u{fffd}') && !text.trim_start().starts_with('#');
+        let cause = "this line is not valid UTF-8 or UTF-16 text. Save the file as UTF-8";
+        let lost = (line..).zip(text.lines()).find(|(_, text)| is_lost(text));
+        lost.map_or(Ok(()), |(line, _)| Err(Self::at(line, cause)))
+    }
+
     pub fn in_file(self, name: &str) -> String {
         format!("{name}:{}: {}", self.line, self.message)
     }

@@ -16,13 +16,15 @@ const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 750_000;
 const MAX_TEXT_BYTES: usize = 16 << 20;
 
-/// Parses one document. `None` means that the text holds no value at all.
-pub(crate) fn parse(text: &str) -> Result<Option<Node>, Fault> {
+/// Parses one document. `None` means that the text holds no value at all. `is_lossy` says
+/// that U+FFFD stands for bytes that did not decode, which only a comment may hold.
+pub(crate) fn parse(text: &str, is_lossy: bool) -> Result<Option<Node>, Fault> {
     let mut options = Options::default();
     options.emit_unresolved_aliases = true;
     options.set_emit_comments(false);
     let mut reader = Reader {
         text,
+        is_lossy,
         events: Parser::new_from_str_with_options(text, options),
         anchors: HashMap::new(),
         size: Size::default(),
@@ -46,6 +48,7 @@ struct Anchored {
 
 struct Reader<'a> {
     text: &'a str,
+    is_lossy: bool,
     events: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Anchored>,
     size: Size,
@@ -111,6 +114,9 @@ impl<'a> Reader<'a> {
                     },
                     line,
                 )?;
+                if self.is_lossy {
+                    Fault::if_undecoded(&value, line)?;
+                }
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let is_missing = matches!(style, ScalarStyle::Plain { implicit: true, .. });
                 let is_folded = matches!(style, ScalarStyle::Folded { .. })

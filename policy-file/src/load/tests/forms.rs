@@ -70,6 +70,19 @@ fn encodings_and_line_ends() {
         }
     }
     assert!(policy(b"# Caf\xe9, in a Windows code page\nallowSignals: true").allow_signals);
+    assert!(policy(b"allowSignals: true # caf\xe9").allow_signals);
+    assert_reads_like_clean([b"# caf\xe9\n", CLEAN.as_bytes()].concat());
+    for lost in [
+        &b"deniedPaths: ['a #\xe9']"[..],
+        b"workspace: \xe9",
+        b"imports: {\xe9: deny}",
+    ] {
+        let message = try_yaml([b"# caf\xe9\n", lost].concat()).unwrap_err();
+        assert!(
+            message.contains("p.yaml:2: this line is not valid UTF-8"),
+            "{message}"
+        );
+    }
 }
 
 #[test]
