@@ -160,7 +160,7 @@ pub(crate) fn has_other_names(_metadata: &Metadata) -> bool {
 }
 
 /// While this lives, an interrupt cannot stop a commit half-way, and passing the file size limit
-/// is an error rather than death.
+/// is an error rather than death. rustix has no stable call for this.
 #[cfg(unix)]
 struct IgnoredSignals([(libc::c_int, libc::sighandler_t); 4]);
 

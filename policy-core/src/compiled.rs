@@ -8,6 +8,8 @@
 
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
+
 use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
 use crate::wording::{self, Wording};
@@ -108,8 +110,9 @@ impl Policy {
         let text = text
             .strip_prefix(WHOLE_FORMAT.as_bytes())
             .ok_or(CompiledError::Incompatible)?;
-        match unescape(text).as_deref().map(postcard::take_from_bytes) {
-            Some(Ok((policy, []))) => Ok(policy),
+        let text = String::from_utf8_lossy(text).replace('+', " ");
+        match postcard::take_from_bytes(&percent_decode(text.as_bytes()).collect::<Vec<_>>()) {
+            Ok((policy, [])) => Ok(policy),
             _ => Err(CompiledError::Damaged),
         }
     }
@@ -241,35 +244,9 @@ fn record(out: &mut String, fields: impl IntoIterator<Item = impl AsRef<[u8]>>) 
 }
 
 fn escape(out: &mut String, field: &[u8]) {
-    const HEX: &[u8; 16] = b"0123456789abcdef";
-    for &byte in field {
-        match byte {
-            b' ' => out.push('+'),
-            _ if byte.is_ascii_alphanumeric() || b"./_-*:~()@".contains(&byte) => {
-                out.push(byte.into())
-            }
-            _ => out.extend(
-                [
-                    b'%',
-                    HEX[usize::from(byte >> 4)],
-                    HEX[usize::from(byte & 15)],
-                ]
-                .map(char::from),
-            ),
-        }
-    }
-}
-
-fn unescape(text: &[u8]) -> Option<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(text.len());
-    let mut rest = text.iter();
-    while let Some(&byte) = rest.next() {
-        let mut digit = || char::from(*rest.next()?).to_digit(16);
-        bytes.push(match byte {
-            b'+' => b' ',
-            b'%' => (digit()? * 16 + digit()?) as u8,
-            byte => byte,
-        });
-    }
-    Some(bytes)
+    #[rustfmt::skip]
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b' ').remove(b'.').remove(b'/').remove(b'_').remove(b'-').remove(b'*')
+        .remove(b':').remove(b'~').remove(b'(').remove(b')').remove(b'@');
+    out.push_str(&percent_encode(field, ESCAPED).to_string().replace(' ', "+"));
 }

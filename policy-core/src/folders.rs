@@ -25,8 +25,7 @@ pub fn home() -> Option<PathBuf> {
 /// The private folder in `temp` that holds this user's scratch folders.
 pub fn scratch_parent(temp: &Path) -> PathBuf {
     #[cfg(unix)]
-    // SAFETY: geteuid takes nothing and cannot fail.
-    let name = format!("gofence-{}", unsafe { libc::geteuid() });
+    let name = format!("gofence-{}", rustix::process::geteuid().as_raw());
     #[cfg(not(unix))]
     let name = "gofence";
     temp.join(name)

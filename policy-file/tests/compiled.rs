@@ -37,7 +37,7 @@ const STORED: &str = include_str!("compiled.txt");
 
 /// Loads `EVERY_KEY`, less what depends on this run or on the presets.
 fn every_key() -> Policy {
-    fn settle<P>(rules: &mut Vec<Rule<P>>) {
+    fn keep_own<P>(rules: &mut Vec<Rule<P>>) {
         rules.retain(|rule| matches!(rule.origin, Origin::File { .. }));
         rules.iter_mut().for_each(|rule| {
             rule.origin = Origin::File {
@@ -67,20 +67,20 @@ fn every_key() -> Policy {
         denied_write_paths,
     ]
     .into_iter()
-    .for_each(settle);
+    .for_each(keep_own);
     [&mut policy.allowed_commands, &mut policy.denied_commands]
         .into_iter()
-        .for_each(settle);
+        .for_each(keep_own);
     [
         &mut policy.allowed_hosts,
         &mut policy.denied_hosts,
         &mut policy.allowed_listen,
     ]
     .into_iter()
-    .for_each(settle);
-    settle(&mut policy.denied_operators);
-    settle(&mut policy.denied_env);
-    settle(&mut policy.imports);
+    .for_each(keep_own);
+    keep_own(&mut policy.denied_operators);
+    keep_own(&mut policy.denied_env);
+    keep_own(&mut policy.imports);
     policy.protected = vec![PathBuf::from("/gofence-absent/policy.yaml").into()];
     policy
 }

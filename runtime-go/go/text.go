@@ -58,8 +58,8 @@ func parseNumber(text string, base int) int {
 	number := 0
 	for i := 0; i < len(text); i++ {
 		digit := int(text[i] - '0')
-		if text[i] >= 'a' {
-			digit = int(text[i]-'a') + 10
+		if lower := text[i] | 0x20; lower >= 'a' {
+			digit = int(lower-'a') + 10
 		} else if digit > 9 {
 			return -1
 		}

@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rustix::fs::{Mode, OFlags};
 
 use super::{Presence, resolve};
 
@@ -15,12 +16,9 @@ const FOLDERS: [&str; 4] = ["a", "a/a", "a/b", "b"];
 const PATH: &str = r"/?((a|b|l|m|f|\.\.|\.)/){0,3}(a|b|l|l|m|m|f|new|\.\.|\.)/?";
 
 fn kernels_answer(path: &Path, follow_last: bool) -> Option<PathBuf> {
-    let flags = libc::O_PATH | if follow_last { 0 } else { libc::O_NOFOLLOW };
-    let file = File::options()
-        .read(true)
-        .custom_flags(flags)
-        .open(path)
-        .ok()?;
+    let mut flags = OFlags::PATH | OFlags::CLOEXEC;
+    flags.set(OFlags::NOFOLLOW, !follow_last);
+    let file = rustix::fs::open(path, flags, Mode::empty()).ok()?;
     Some(fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).unwrap())
 }
 

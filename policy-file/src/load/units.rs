@@ -2,60 +2,62 @@
 
 use std::time::Duration;
 
-const MILLISECONDS: &[(&[&str], u64)] = &[
-    (&["d", "day", "days"], 86_400_000),
-    (&["h", "hr", "hrs", "hour", "hours"], 3_600_000),
-    (&["m", "min", "mins", "minute", "minutes"], 60_000),
-    (&["s", "", "sec", "secs", "second", "seconds"], 1000),
-    (&["ms", "msec", "millisecond", "milliseconds"], 1),
-];
+use bytesize::ByteSize;
 
-const BYTES: &[(&[&str], u64)] = &[
-    (&["TB", "T"], 1_000_000_000_000),
-    (&["GB", "G"], 1_000_000_000),
-    (&["MB", "M"], 1_000_000),
-    (&["kB", "K"], 1000),
-    (&["TiB", "Ti"], 1 << 40),
-    (&["GiB", "Gi"], 1 << 30),
-    (&["MiB", "Mi"], 1 << 20),
-    (&["KiB", "Ki"], 1 << 10),
-    (&["B", "", "byte", "bytes"], 1),
-];
+/// What one of a unit is worth, by its name in lower case.
+type Worth = fn(&str) -> Option<u64>;
 
 /// Far beyond any real limit, and small enough that sums with it cannot overflow.
 const LARGEST: f64 = 1e15;
 
 /// Reads `30`, `30s`, `1.5 min` or `1m30s`. A bare number is seconds.
 pub(crate) fn duration(text: &str) -> Result<Option<Duration>, String> {
-    Ok(amount(text, MILLISECONDS, "a duration such as 30s or 10m")?.map(Duration::from_millis))
+    Ok(amount(text, milliseconds, "a duration such as 30s or 10m")?.map(Duration::from_millis))
 }
 
 /// Reads `10MB`, `10 MB` or `1GiB`. A bare number is bytes.
 pub(crate) fn size(text: &str) -> Result<Option<u64>, String> {
-    amount(text, BYTES, "a size such as 10MB or 2GiB")
+    amount(text, bytes, "a size such as 10MB or 2GiB")
 }
 
 pub(crate) fn count(text: &str) -> Result<Option<u64>, String> {
-    amount(text, &[(&[""], 1)], "a whole number such as 50")
+    let example = "a whole number such as 50";
+    amount(text, |unit| unit.is_empty().then_some(1), example)
 }
 
 pub(crate) fn show_duration(duration: Duration) -> String {
-    show(duration.as_millis() as u64, &MILLISECONDS[1..])
+    show(duration.as_millis() as u64, milliseconds, "h m s ms")
 }
 
-pub(crate) fn show_size(bytes: u64) -> String {
-    show(bytes, BYTES)
+pub(crate) fn show_size(size: u64) -> String {
+    show(size, bytes, "TiB TB GiB GB MiB MB KiB kB B")
 }
 
-fn show(amount: u64, units: &[(&[&str], u64)]) -> String {
-    let exact = units
-        .iter()
-        .filter(|(_, factor)| amount.is_multiple_of(*factor));
-    let (names, factor) = exact.max_by_key(|(_, factor)| factor).unwrap_or(&units[0]);
-    format!("{}{}", amount / factor, names[0])
+fn milliseconds(unit: &str) -> Option<u64> {
+    let unit = match unit {
+        "" => "s",
+        "millisecond" | "milliseconds" => "ms",
+        unit => unit,
+    };
+    let one = humantime::parse_duration(&format!("1{unit}")).ok()?;
+    Some(one.as_millis() as u64).filter(|worth| *worth > 0)
 }
 
-fn amount(text: &str, units: &[(&[&str], u64)], example: &str) -> Result<Option<u64>, String> {
+fn bytes(unit: &str) -> Option<u64> {
+    let unit = unit.replace("bytes", "b").replace("byte", "b");
+    Some(format!("1{unit}").parse::<ByteSize>().ok()?.as_u64())
+}
+
+/// In the first of `units` that is exact, so that it loads again.
+fn show(amount: u64, worth: Worth, units: &str) -> String {
+    let exact = units.split(' ').find_map(|unit| {
+        let worth = worth(&unit.to_lowercase()).filter(|worth| amount.is_multiple_of(*worth))?;
+        Some(format!("{}{unit}", amount / worth))
+    });
+    exact.expect("the last unit is worth 1")
+}
+
+fn amount(text: &str, worth: Worth, example: &str) -> Result<Option<u64>, String> {
     let text = text.trim();
     if ["none", "unlimited", "off"]
         .iter()
@@ -68,18 +70,20 @@ fn amount(text: &str, units: &[(&[&str], u64)], example: &str) -> Result<Option<
             "its comma could mark thousands or a fraction. Leave it out, or use `.`".into(),
         );
     }
-    match total(text, units) {
+    let has_units = worth("m").is_some();
+    match total(&text.to_ascii_lowercase(), worth) {
         Some(0.0) => Err("zero would allow nothing. Write `none` for no limit".into()),
         Some(total) if total > LARGEST => Err("it is too large. Write `none` for no limit".into()),
-        Some(total) if total >= 1.0 && (units.len() > 1 || total.fract() == 0.0) => {
+        Some(total) if total >= 1.0 && (has_units || total.fract() == 0.0) => {
             Ok(Some(total.round() as u64))
         }
         _ => Err(format!("write {example}, or `none` for no limit")),
     }
 }
 
-/// Adds up `NUMBER UNIT` terms. Only a lone term may leave out its unit.
-fn total(mut text: &str, units: &[(&[&str], u64)]) -> Option<f64> {
+/// Adds up `NUMBER UNIT` terms. Only a lone term may leave out its unit. The libraries get
+/// only the unit: humantime refuses `.5s` and reads `1 2s` as 12s, and bytesize takes no sums.
+fn total(mut text: &str, worth: Worth) -> Option<f64> {
     let mut total = None;
     while !text.is_empty() {
         let (number, rest) = split_while(text, |c| c.is_ascii_digit() || matches!(c, '.' | '_'));
@@ -88,14 +92,41 @@ fn total(mut text: &str, units: &[(&[&str], u64)]) -> Option<f64> {
         if unit.is_empty() && (total.is_some() || !text.is_empty()) {
             return None;
         }
-        let is_unit = |name: &&str| name.eq_ignore_ascii_case(unit);
-        let (_, factor) = units.iter().find(|(names, _)| names.iter().any(is_unit))?;
         let number: f64 = number.replace('_', "").parse().ok()?;
-        *total.get_or_insert(0.0) += number * *factor as f64;
+        *total.get_or_insert(0.0) += number * worth(unit)? as f64;
     }
     total
 }
 
 fn split_while(text: &str, keep: impl Fn(char) -> bool) -> (&str, &str) {
     text.split_at(text.find(|c| !keep(c)).unwrap_or(text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn released_spellings_keep_their_values() {
+        let durations = "90=90000|1M30S=90000|1m 30s=90000|1.5 min=90000|.5s=500|2.s=2000|1_000ms=1000|\
+            5 milliseconds=5|1.5msec=2|0.3333h=1199880|2hrs=7200000|1 Day=86400000|1m.5s=60500";
+        let sizes = "512=512|2_000=2000|1k=1000|1Ki=1024|1.5 mb=1500000|2GiB=2147483648|10 Bytes=10|\
+            1GB 500MB=1500000000|0.7KiB=717|1T=1000000000000|1TiB=1099511627776";
+        let cases = |table: &'static str| {
+            let pairs = table.split('|').filter_map(|case| case.split_once('='));
+            pairs.map(|(text, value)| (text, value.parse::<u64>().unwrap()))
+        };
+        for (text, value) in cases(durations) {
+            let value = Duration::from_millis(value);
+            assert_eq!(duration(text), Ok(Some(value)), "{text}");
+            assert_eq!(duration(&show_duration(value)), Ok(Some(value)));
+        }
+        for (text, value) in cases(sizes) {
+            assert_eq!(size(text), Ok(Some(value)), "{text}");
+            assert_eq!(size(&show_size(value)), Ok(Some(value)));
+        }
+        for text in ["1 2s", "1m30", "1,5s", "0", "-1", "1e3", "5ns", "s"] {
+            assert!(duration(text).is_err() && size(text).is_err(), "{text}");
+        }
+    }
 }
