@@ -37,6 +37,39 @@ pub enum Host {
     Unix(String),
 }
 
+impl Host {
+    /// Such a range may span the mapped addresses, as `::/0` does, but does not mean them.
+    pub fn is_version_6_range(&self) -> bool {
+        matches!(self, Self::Network { bits: ..96, .. })
+    }
+
+    /// Whether both are addresses or ranges, and this one has all of `other`.
+    pub fn contains(&self, other: &Self) -> bool {
+        let (
+            Self::Network { address, bits },
+            Self::Network {
+                address: inner,
+                bits: inner_bits,
+            },
+        ) = (self, other)
+        else {
+            return false;
+        };
+        let is_version_4 =
+            *inner_bits >= 96 && Ipv6Addr::from_bits(*inner).to_ipv4_mapped().is_some();
+        bits <= inner_bits
+            && (address ^ inner).leading_zeros() >= (*bits).into()
+            && !(is_version_4 && self.is_version_6_range())
+    }
+
+    fn holds(&self, address: IpAddr) -> bool {
+        self.contains(&Self::Network {
+            address: mapped(address),
+            bits: 128,
+        })
+    }
+}
+
 impl HostPattern {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
         if let Some((_, rest)) = text
@@ -198,9 +231,19 @@ impl Endpoint {
     }
 
     /// `localhost` and the loopback addresses stand for each other, as do the two wildcard addresses.
-    fn is_host(&self, host: &Host) -> bool {
-        let within = |candidate: IpAddr| matches!(*host, Host::Network { address, bits } if (mapped(candidate) ^ address).leading_zeros() >= bits.into());
+    /// That does not bring IPv4 into an IPv6 range.
+    fn is_host(&self, host: &Host, connects: bool) -> bool {
+        let within = |address| host.holds(address);
         match (self, host) {
+            _ if host.is_version_6_range() => {
+                matches!(self, Self::Address(address, _) if within(*address))
+            }
+            // The system reads a connection to the wildcard address as one to loopback.
+            (Self::Address(address, _), _)
+                if connects && address.to_canonical().is_unspecified() =>
+            {
+                Self::Name("localhost".into(), None).is_host(host, connects)
+            }
             (Self::Unix(path), Host::Unix(glob)) => {
                 wildcard::matches(glob, path.as_bytes()) || is_same_socket(glob, path)
             }
@@ -219,21 +262,15 @@ impl Endpoint {
     }
 
     /// Without a port, an entry that refuses counts only if it refuses every port.
-    fn find<'a>(
-        &self,
-        rules: &'a [Rule<HostPattern>],
-        denies: bool,
-    ) -> Option<&'a Rule<HostPattern>> {
-        last_match(rules, |rule| {
-            let (low, high) = rule.pattern.ports;
-            self.is_host(&rule.pattern.host)
-                && match self {
-                    Self::Name(_, Some(port)) | Self::Address(_, Some(port)) => {
-                        (low..=high).contains(port)
-                    }
-                    _ => rule.exception == denies || rule.pattern.ports == ALL_PORTS,
+    fn matches(&self, rule: &Rule<HostPattern>, denies: bool, connects: bool) -> bool {
+        let (low, high) = rule.pattern.ports;
+        self.is_host(&rule.pattern.host, connects)
+            && match self {
+                Self::Name(_, Some(port)) | Self::Address(_, Some(port)) => {
+                    (low..=high).contains(port)
                 }
-        })
+                _ => rule.exception == denies || rule.pattern.ports == ALL_PORTS,
+            }
     }
 }
 
@@ -273,18 +310,16 @@ impl Policy {
         if self.disabled {
             return Ok(Grant::DISABLED);
         }
-        // The system reads a connection to the wildcard address as one to loopback.
-        let reached = match endpoint {
-            Endpoint::Address(address, port) if address.to_canonical().is_unspecified() => {
-                &Endpoint::Name("localhost".into(), *port)
-            }
-            _ => endpoint,
-        };
         let refuse = |wording| Denial::new(Operation::Connect, endpoint.to_string(), wording);
-        if let Some(rule) = reached.find(&self.denied_hosts, true) {
+        if let Some(rule) = last_match(&self.denied_hosts, |rule| {
+            endpoint.matches(rule, true, true)
+        }) {
             return Err(refuse(Wording::denied_by("deniedHosts", rule)));
         }
-        match (reached.find(&self.allowed_hosts, false), endpoint) {
+        let allowed = last_match(&self.allowed_hosts, |rule| {
+            endpoint.matches(rule, false, true)
+        });
+        match (allowed, endpoint) {
             (Some(rule), _) => Ok(Grant::by("allowedHosts", rule)),
             (None, Endpoint::Unix(_)) => Err(refuse(wording::UNLISTED_SOCKET)),
             (None, _) if self.allow_network => Ok(Grant::Because("allowNetwork: true")),
@@ -294,7 +329,8 @@ impl Policy {
 
     /// A unix socket with a path is not judged here: making one is a write.
     pub fn listen(&self, endpoint: &Endpoint) -> Decision<'_> {
-        match endpoint.find(&self.allowed_listen, false) {
+        let matches = |rule: &_| endpoint.matches(rule, false, false);
+        match last_match(&self.allowed_listen, matches) {
             Some(rule) => Ok(Grant::by("allowedListen", rule)),
             None if self.disabled => Ok(Grant::DISABLED),
             None => Err(Denial::new(
@@ -305,7 +341,7 @@ impl Policy {
         }
     }
 
-    /// Whether any host is allowed, which is when children get the network.
+    /// Whether every host is allowed, which is when children get the network.
     pub fn allows_every_host(&self) -> bool {
         self.allow_network
             || self

@@ -18,6 +18,8 @@ type endpoint struct {
 	name       string
 	address    ipAddress
 	hasAddress bool
+	// wasWildcard6 marks a connection to ::, which is judged as one to localhost.
+	wasWildcard6 bool
 	// port is noPort for a look-up of the host.
 	port   int
 	socket string
@@ -133,6 +135,9 @@ func (r *hostRule) isHost(e *endpoint) bool {
 	case r.form == 'n':
 		return e.name != "" && matchesGlob(r.glob, e.name) ||
 			r.glob == "localhost" && e.hasAddress && (e.address == loopback4 || e.address == loopback6)
+	case r.bits < 96:
+		// An IPv6 range may span the mapped addresses, as ::/0 does, but means neither them nor an alias.
+		return (e.hasAddress || e.wasWildcard6) && !e.address.isVersion4() && r.holds(e.address)
 	case !e.hasAddress:
 		return e.name == "localhost" && (r.holds(loopback4) || r.holds(loopback6))
 	case e.address.isWildcard():
@@ -172,7 +177,7 @@ func lastHostMatch(rules []hostRule, e *endpoint, denies bool) *listEntry {
 func (h *hostRules) judgeConnect(e endpoint) wording {
 	// The system reads a connection to the wildcard address as one to loopback.
 	if e.hasAddress && e.address.isWildcard() {
-		e = endpoint{name: "localhost", port: e.port}
+		e = endpoint{name: "localhost", port: e.port, wasWildcard6: !e.address.isVersion4()}
 	}
 	if entry := lastHostMatch(h.denied, &e, true); entry != nil {
 		return wording{entry: entry}

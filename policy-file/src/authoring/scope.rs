@@ -145,6 +145,8 @@ impl Scope for &Rule<HostPattern> {
             // `localhost` and the loopback addresses stand for each other.
             (Host::Name(name), Host::Network { .. }) | (Host::Network { .. }, Host::Name(name)) => {
                 name == "localhost"
+                    && !mine.host.is_version_6_range()
+                    && !theirs.host.is_version_6_range()
             }
             (a, b) => host_covers(a, b) || host_covers(b, a),
         };
@@ -155,13 +157,7 @@ impl Scope for &Rule<HostPattern> {
 fn host_covers(mine: &Host, theirs: &Host) -> bool {
     match (mine, theirs) {
         (Host::Name(a), Host::Name(b)) | (Host::Unix(a), Host::Unix(b)) => glob_covers(a, b),
-        (
-            Host::Network { address, bits },
-            Host::Network {
-                address: other,
-                bits: other_bits,
-            },
-        ) => bits <= other_bits && (address ^ other).leading_zeros() >= (*bits).into(),
+        (Host::Network { .. }, _) => mine.contains(theirs),
         (mine, theirs) => *mine == Host::Any && !matches!(theirs, Host::Unix(_)),
     }
 }

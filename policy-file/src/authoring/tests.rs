@@ -152,6 +152,7 @@ fn lint_passes_rules_that_do() {
         "allowedPaths: [./.env.example, ./.env/bin, './.env.*']",
         "allowedCommands: [git, sed]\ndeniedCommands: ['!git push', '!@upload']",
         "allowedHosts: ['*.example', '!a.example']\ndeniedHosts: ['*.example:22']",
+        "allowedHosts: [10.0.0.0/8]\ndeniedHosts: ['::/0']",
         "deniedEnv: ['!WEATHER_API_KEY', '!ACME_*']\ndeniedOperators: ['!&']",
     ];
     for yaml in sound {
