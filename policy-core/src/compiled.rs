@@ -12,6 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encod
 
 use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
+use crate::rule::{Guarded, is_about_guards};
 use crate::wording::{self, Wording};
 use crate::{Kind, Mode, Policy, Rule};
 
@@ -91,6 +92,7 @@ impl Policy {
             rule_record(
                 &mut runtime.variables,
                 "deniedEnv",
+                &self.denied_env,
                 rule,
                 rule.pattern.globs.iter().cloned(),
             );
@@ -124,9 +126,9 @@ impl Policy {
             ("deniedPaths", &self.denied_paths),
             ("deniedWritePaths", &self.denied_write_paths),
         ];
-        for (key, rule) in lists
+        for (key, rules, rule) in lists
             .iter()
-            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rule)))
+            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rules, rule)))
         {
             let forms = rule.pattern.forms.iter().flat_map(|form| {
                 let anchor = match form.anchor {
@@ -145,7 +147,7 @@ impl Policy {
                     names.collect::<Vec<_>>().join("/"),
                 ]
             });
-            rule_record(out, key, rule, forms);
+            rule_record(out, key, rules, rule, forms);
         }
     }
 
@@ -155,9 +157,9 @@ impl Policy {
             ("deniedHosts", &self.denied_hosts),
             ("allowedListen", &self.allowed_listen),
         ];
-        for (key, rule) in lists
+        for (key, rules, rule) in lists
             .iter()
-            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rule)))
+            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rules, rule)))
         {
             let (host, bits) = match &rule.pattern.host {
                 Host::Any => ("a".to_owned(), 0),
@@ -169,6 +171,7 @@ impl Policy {
             rule_record(
                 out,
                 key,
+                rules,
                 rule,
                 [host, bits.to_string(), low.to_string(), high.to_string()],
             );
@@ -208,21 +211,29 @@ fn encode_wordings(out: &mut String) {
     }
 }
 
-/// The list's key, whether it is an exception, whether it is a guard, its label, reason and hint
-/// joined by NUL (for a deny rule), and then the pattern.
-fn rule_record<P>(
+/// The list's key, whether it is an exception, whether it is a guard, whether it is one or names one,
+/// its label, reason and hint joined by NUL (for a deny rule), and then the pattern.
+fn rule_record<P: Guarded>(
     out: &mut String,
     key: &'static str,
+    rules: &[Rule<P>],
     rule: &Rule<P>,
     pattern: impl IntoIterator<Item = String>,
 ) {
     let mut explained = String::new();
-    if key.starts_with("denied") && !rule.exception {
+    let denies = key.starts_with("denied");
+    if denies && !rule.exception {
         let wording = Wording::denied_by(key, rule);
         explained = [wording.rule, wording.reason, wording.hint].join("\0");
     }
-    let is_guard = rule.origin.is_preset();
-    let head = [key, flag(rule.exception), flag(is_guard), &explained].map(str::to_owned);
+    let head = [
+        key,
+        flag(rule.exception),
+        flag(rule.origin.is_preset()),
+        flag(denies && is_about_guards(rules, rule)),
+        &explained,
+    ]
+    .map(str::to_owned);
     record(out, head.into_iter().chain(pattern));
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rule::last_match;
+use crate::rule::{Guarded, last_denial, last_match};
 use crate::wording::{self, Wording};
 use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, Rule, resolve, wildcard};
 
@@ -117,6 +117,14 @@ impl HostPattern {
     /// Whether this is `*`: every host, on every port.
     pub fn is_every_host(&self) -> bool {
         self.host == Host::Any && self.ports == ALL_PORTS
+    }
+}
+
+impl Guarded for HostPattern {
+    fn names_a_guard(&self, guards: &[Rule<Self>]) -> bool {
+        guards
+            .iter()
+            .any(|guard| guard.pattern.host.contains(&self.host))
     }
 }
 
@@ -311,7 +319,7 @@ impl Policy {
             return Ok(Grant::DISABLED);
         }
         let refuse = |wording| Denial::new(Operation::Connect, endpoint.to_string(), wording);
-        if let Some(rule) = last_match(&self.denied_hosts, |rule| {
+        if let Some(rule) = last_denial(&self.denied_hosts, |rule| {
             endpoint.matches(rule, true, true)
         }) {
             return Err(refuse(Wording::denied_by("deniedHosts", rule)));

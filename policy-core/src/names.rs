@@ -5,9 +5,9 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rule::last_match;
+use crate::rule::{Guarded, last_denial};
 use crate::wording::Wording;
-use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, wildcard};
+use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, Rule, wildcard};
 
 /// A glob over variable names. Case is ignored, since `api_key` is as secret as `API_KEY`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,16 @@ impl NamePattern {
     }
 }
 
+impl Guarded for NamePattern {
+    fn names_a_guard(&self, guards: &[Rule<Self>]) -> bool {
+        self.globs.iter().all(|mine| {
+            let mut theirs = guards.iter().flat_map(|guard| &guard.pattern.globs);
+            !mine.contains(['*', '?', '['])
+                || theirs.any(|glob| wildcard::matches(glob, mine.as_bytes()))
+        })
+    }
+}
+
 impl Policy {
     /// This process's environment, less what `deniedEnv` hides.
     pub fn visible_variables(&self) -> Vec<(OsString, OsString)> {
@@ -43,7 +53,7 @@ impl Policy {
     pub fn variable(&self, name: &str) -> Decision<'_> {
         let upper = name.to_ascii_uppercase();
         let matches = |glob: &String| wildcard::matches(glob, upper.as_bytes());
-        match last_match(&self.denied_env, |rule| {
+        match last_denial(&self.denied_env, |rule| {
             rule.pattern.globs.iter().any(matches)
         }) {
             Some(rule) if !self.disabled => Err(Denial::new(

@@ -62,6 +62,11 @@ impl<P> Rule<P> {
         }
     }
 
+    /// Neither a preset's nor an exception.
+    pub fn is_own_entry(&self) -> bool {
+        !self.exception && !self.origin.is_preset()
+    }
+
     /// The rule as denials and the audit log name it, such as `deniedPaths: ~/.ssh`.
     pub fn label(&self, key: &str) -> String {
         format!("{key}: {}", self.text)
@@ -75,6 +80,32 @@ pub fn last_match<P>(rules: &[Rule<P>], matches: impl Fn(&Rule<P>) -> bool) -> O
         .rev()
         .find(|rule| matches(rule))
         .filter(|rule| !rule.exception)
+}
+
+/// A pattern of a deny list that starts with guards.
+pub(crate) trait Guarded: Sized {
+    /// Whether an exception with this pattern is about a guard, and not merely wide enough to hold one.
+    fn names_a_guard(&self, guards: &[Rule<Self>]) -> bool;
+}
+
+/// Whether `rule`, one of `rules`, is a guard or an exception that names one.
+pub(crate) fn is_about_guards<P: Guarded>(rules: &[Rule<P>], rule: &Rule<P>) -> bool {
+    let guards = || &rules[..rules.partition_point(|rule| rule.origin.is_preset())];
+    rule.origin.is_preset() || rule.exception && rule.pattern.names_a_guard(guards())
+}
+
+/// [`last_match`] for a deny list. Where an exception lifts one of the user's own entries, that is
+/// its purpose, so the guards still hold.
+pub(crate) fn last_denial<P: Guarded>(
+    rules: &[Rule<P>],
+    matches: impl Fn(&Rule<P>) -> bool,
+) -> Option<&Rule<P>> {
+    last_match(rules, &matches).or_else(|| {
+        rules
+            .iter()
+            .find(|rule| rule.is_own_entry() && matches(rule))?;
+        last_match(rules, |rule| matches(rule) && is_about_guards(rules, rule))
+    })
 }
 
 /// Why an entry is not a valid pattern, and how to mend it. The loader adds the file and line.

@@ -39,16 +39,13 @@ func readVariableRules(section string) (rules []variableRule) {
 func ruleHiding(rules []variableRule, name string) *listEntry {
 	name = upperASCII(name)
 	lacking := ^lettersOf(name)
+	var search denialSearch
 	for i := len(rules) - 1; i >= 0; i-- {
-		if rules[i].letters&lacking != 0 || !matchesGlob(rules[i].glob, name) {
-			continue
+		if rules[i].letters&lacking == 0 && matchesGlob(rules[i].glob, name) && search.endsAt(&rules[i].listEntry) {
+			break
 		}
-		if rules[i].exception {
-			return nil
-		}
-		return &rules[i].listEntry
 	}
-	return nil
+	return search.denial
 }
 
 func hideVariables() {

@@ -157,21 +157,18 @@ func isSameSocket(glob, path string) bool {
 // lastHostMatch gives nil for no match or an exception. Without a port, an entry that refuses
 // counts only if it refuses every port.
 func lastHostMatch(rules []hostRule, e *endpoint, denies bool) *listEntry {
+	var search denialSearch
 	for i := len(rules) - 1; i >= 0; i-- {
 		rule := &rules[i]
 		onPort := rule.lowPort <= e.port && e.port <= rule.highPort
 		if e.port == noPort {
 			onPort = rule.exception == denies || rule.lowPort == 0 && rule.highPort == 0xffff
 		}
-		if !onPort || !rule.isHost(e) {
-			continue
+		if onPort && rule.isHost(e) && (search.endsAt(&rule.listEntry) || !denies) {
+			break
 		}
-		if rule.exception {
-			return nil
-		}
-		return &rule.listEntry
 	}
-	return nil
+	return search.denial
 }
 
 func (h *hostRules) judgeConnect(e endpoint) wording {

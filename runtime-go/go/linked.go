@@ -58,12 +58,42 @@ type listEntry struct {
 	exception bool
 	// guard is true for a preset's entry.
 	guard bool
+	// aboutGuards is true for a guard, and for an exception that names one.
+	aboutGuards bool
 	// explanation stays encoded until the entry refuses something.
 	explanation string
 }
 
 func (r *record) readEntry() (key string, entry listEntry) {
-	return r.rawField(), listEntry{exception: r.rawField() != "", guard: r.rawField() != "", explanation: r.rawField()}
+	key = r.rawField()
+	entry.exception, entry.guard, entry.aboutGuards = r.rawField() != "", r.rawField() != "", r.rawField() != ""
+	entry.explanation = r.rawField()
+	return key, entry
+}
+
+func (e *listEntry) isOwnEntry() bool { return !e.exception && !e.guard }
+
+// A denialSearch is given the matching entries of a deny list, last first. Where an exception lifts
+// one of the user's own entries, that is its purpose, so the guards still hold.
+// It is the twin of last_denial in policy-core/src/rule.rs.
+type denialSearch struct {
+	lifted, liftsOwn bool
+	denial           *listEntry
+}
+
+func (s *denialSearch) endsAt(entry *listEntry) bool {
+	if entry.exception {
+		s.lifted = true
+		return entry.aboutGuards
+	}
+	if s.lifted && !entry.guard {
+		s.liftsOwn = true
+		return false
+	}
+	if !s.lifted || s.liftsOwn {
+		s.denial = entry
+	}
+	return true
 }
 
 // A wording is why something is refused. The zero value allows.

@@ -61,7 +61,7 @@ func bindPathRules(section string, s *settings, place *startPlace) *pathRules {
 			if anchor := anchors[prefix[0]]; anchor != "" {
 				anywhere := prefix == "r" && hasPrefix(names, "a")
 				readOnly := prefix[0] == 'w' && holdsHome && s.workspace == "" && !entry.exception
-				lists := listsOf(key, int32(len(b.entries)), anywhere && !entry.guard, readOnly)
+				lists := listsOf(key, int32(len(b.entries)), &entry, anywhere && !entry.guard, readOnly)
 				b.add(joinPath(anchor, prefix[1:]), names, &lists)
 			}
 		}
@@ -84,7 +84,7 @@ func workspaceFolder(s *settings, place *startPlace) string {
 	return place.startFolder
 }
 
-func listsOf(key string, number int32, holdsInScratch, readOnly bool) (lists matches) {
+func listsOf(key string, number int32, entry *listEntry, holdsInScratch, readOnly bool) (lists matches) {
 	list, part, inPart := listAllowedRead, listAllowedRead, false
 	switch key {
 	case "allowedPaths":
@@ -97,6 +97,11 @@ func listsOf(key string, number int32, holdsInScratch, readOnly bool) (lists mat
 	lists[list] = number
 	if inPart {
 		lists[part] = number
+	}
+	if own, guards, denies := ownAndGuards(list); denies && entry.isOwnEntry() {
+		lists[own] = number
+	} else if entry.aboutGuards {
+		lists[guards] = number
 	}
 	return lists
 }

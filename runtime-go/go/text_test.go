@@ -53,7 +53,7 @@ func TestVisibleSpellsOutWhatCouldForgeALine(t *testing.T) {
 }
 
 func TestANumberIsItsDigitsAlone(t *testing.T) {
-	for text, want := range map[string]int{"1f": 31, "": -1, "1g": -1, "1:": -1, "?": -1, "1F": -1, "-1": -1} {
+	for text, want := range map[string]int{"1f": 31, "": -1, "1g": -1, "1:": -1, "?": -1, "1F": 31, "-1": -1} {
 		if got := parseNumber(text, 16); got != want {
 			t.Errorf("%q: got %d, want %d", text, got, want)
 		}

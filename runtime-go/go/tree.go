@@ -15,11 +15,23 @@ const (
 	// The users' own name patterns, which unlike all else also hold in the scratch folder.
 	listDeniedName
 	listDeniedWriteName
+	// Of each deny list: the users' own entries, and the guards with the exceptions that name them.
+	listOwn
+	listOwnWrite
+	listGuards
+	listGuardsWrite
 	// listLeading has each writable prefix and the folders that lead to it, which may be made.
 	listLeading
 	listProtected
 	listCount
 )
+
+func ownAndGuards(list pathList) (own, guards pathList, denies bool) {
+	if list == listDeniedWrite {
+		return listOwnWrite, listGuardsWrite, true
+	}
+	return listOwn, listGuards, list == listDenied
+}
 
 // matches has, per list, the number of the last entry that matches. Numbers start at 1.
 type matches [listCount]int32

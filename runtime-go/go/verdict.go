@@ -75,6 +75,15 @@ func (r *pathRules) winner(found *matches, list pathList) *listEntry {
 	return nil
 }
 
+// denial is winner for a deny list, where an exception to one's own entry leaves the guards in place.
+func (r *pathRules) denial(found *matches, list pathList) *listEntry {
+	entry := r.winner(found, list)
+	if own, guards, denies := ownAndGuards(list); entry == nil && denies && found[own] != 0 {
+		return r.winner(found, guards)
+	}
+	return entry
+}
+
 func (r *pathRules) denyRule(path string, access accessKind, found *matches) *listEntry {
 	denied, deniedWrite := listDenied, listDeniedWrite
 	if rest, within := r.inScratch(path); within {
@@ -82,10 +91,10 @@ func (r *pathRules) denyRule(path string, access accessKind, found *matches) *li
 		r.tree.collect(rootNode, foldCase(rest), access != accessWrite, &named)
 		found, denied, deniedWrite = &named, listDeniedName, listDeniedWriteName
 	}
-	if entry := r.winner(found, denied); entry != nil || access == accessRead {
+	if entry := r.denial(found, denied); entry != nil || access == accessRead {
 		return entry
 	}
-	return r.winner(found, deniedWrite)
+	return r.denial(found, deniedWrite)
 }
 
 func (r *pathRules) inScratch(path string) (rest string, within bool) {

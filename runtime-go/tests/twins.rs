@@ -192,6 +192,7 @@ const NAMES: &[&str] = &[
 ];
 const GLOBS: &[&str] = &[
     "a", "ab", "data", "in", "out", "*", "**", "a*", "*b", "?", "[a-d]*", "[!a]", "{a,é}", "*a*",
+    ".env",
 ];
 const ANCHORS: &[&str] = &["", "", "./", "../", "~/", "$TMPDIR/", "/**/"];
 const HOSTS: &[&str] = &[

@@ -196,9 +196,9 @@ impl BoundPolicy {
         let policy = self.policy();
         let found = self.index().matches(self.workspace(), true);
         found.rule(List::Writable, &policy.allowed_paths).is_some()
-            && found.rule(List::Denied, &policy.denied_paths).is_none()
+            && found.denial(List::Denied, &policy.denied_paths).is_none()
             && found
-                .rule(List::DeniedWrite, &policy.denied_write_paths)
+                .denial(List::DeniedWrite, &policy.denied_write_paths)
                 .is_none()
     }
 
@@ -246,11 +246,11 @@ impl BoundPolicy {
         };
         let holds =
             |rule: &&Rule<PathPattern>| request.actor != Actor::Checkout || !is_guard_on_name(rule);
-        if let Some(rule) = found.rule(denied, &policy.denied_paths).filter(holds) {
+        if let Some(rule) = found.denial(denied, &policy.denied_paths).filter(holds) {
             return Some(Wording::denied_by("deniedPaths", rule));
         }
         let rule = found
-            .rule(denied_write, &policy.denied_write_paths)
+            .denial(denied_write, &policy.denied_write_paths)
             .filter(|_| access != Access::Read)?;
         Some(Wording::denied_by("deniedWritePaths", rule))
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::pattern::{Anchor, Form, Name};
 use super::resolve::{clean, resolve_with};
 use super::system::{self, fold, names};
+use crate::rule::is_about_guards;
 use crate::{BoundPolicy, PathPattern, Rule, wildcard};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,9 +23,24 @@ pub(super) enum List {
     /// The users' own name patterns, which unlike all else also hold in the scratch folder.
     DeniedName,
     DeniedWriteName,
+    /// Of each deny list: the users' own entries, and the guards with the exceptions that name them.
+    Own,
+    OwnWrite,
+    Guards,
+    GuardsWrite,
     /// A writable prefix and the folders that lead to it, which may be made.
     Leading,
     Protected,
+}
+
+impl List {
+    fn own_and_guards(self) -> Option<(Self, Self)> {
+        match self {
+            Self::Denied => Some((Self::Own, Self::Guards)),
+            Self::DeniedWrite => Some((Self::OwnWrite, Self::GuardsWrite)),
+            _ => None,
+        }
+    }
 }
 
 const LISTS: usize = List::Protected as usize + 1;
@@ -44,6 +60,18 @@ impl Matches {
         rules: &'a [Rule<PathPattern>],
     ) -> Option<&'a Rule<PathPattern>> {
         Some(&rules[self.position(list)?]).filter(|rule| !rule.exception)
+    }
+
+    /// The twin of [`crate::rule::last_denial`].
+    pub fn denial<'a>(
+        &self,
+        list: List,
+        rules: &'a [Rule<PathPattern>],
+    ) -> Option<&'a Rule<PathPattern>> {
+        self.rule(list, rules).or_else(|| {
+            let (own, guards) = list.own_and_guards()?;
+            self.position(own).and(self.rule(guards, rules))
+        })
     }
 
     fn merge(&mut self, other: &Self) {
@@ -202,12 +230,17 @@ impl Builder<'_> {
         in_part: impl Fn(&Rule<PathPattern>, &Form) -> bool,
     ) {
         for (position, rule) in (0..).zip(rules) {
+            let mut lists = Matches::default();
+            lists.0[list as usize] = Some(position);
+            if let Some((own, guards)) = list.own_and_guards() {
+                lists.0[own as usize] = rule.is_own_entry().then_some(position);
+                lists.0[guards as usize] = is_about_guards(rules, rule).then_some(position);
+            }
             for form in &rule.pattern.forms {
                 let Some(anchor) = self.anchor(form.anchor) else {
                     continue;
                 };
-                let mut entry = Matches::default();
-                entry.0[list as usize] = Some(position);
+                let mut entry = lists;
                 if in_part(rule, form) {
                     entry.0[part as usize] = Some(position);
                 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::windows;
-use crate::{PatternError, Policy, wildcard};
+use crate::rule::Guarded;
+use crate::{PatternError, Policy, Rule, wildcard};
 
 /// A bare name and a leading `**/` reach further in a deny list.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,6 +99,26 @@ impl PathPattern {
     }
 }
 
+/// It compares names alone, since the home folder and the workspace are not known before the start.
+impl Guarded for PathPattern {
+    fn names_a_guard(&self, guards: &[Rule<Self>]) -> bool {
+        let is_same = |(mine, theirs): (&&str, &&str)| {
+            wildcard::matches(theirs, mine.as_bytes())
+                || mine.contains(char::is_alphanumeric)
+                    && wildcard::matches(mine, theirs.as_bytes())
+        };
+        self.forms.iter().all(|form| {
+            let mine = form.names();
+            let guards = guards.iter().filter(|guard| !guard.exception);
+            guards.flat_map(|guard| &guard.pattern.forms).any(|guard| {
+                let theirs = guard.names();
+                let mut runs = mine.windows(theirs.len().max(1));
+                runs.any(|run| run.iter().zip(&theirs).all(is_same))
+            })
+        })
+    }
+}
+
 impl Policy {
     /// Gives the path rules their Windows meaning, in a policy that another system loaded.
     pub fn aim_at_windows(&mut self) {
@@ -116,6 +137,16 @@ impl Policy {
 }
 
 impl Form {
+    /// Its names and globs, without `**` and drives.
+    fn names(&self) -> Vec<&str> {
+        let rest = self.rest.iter().filter_map(|name| match name {
+            Name::Literal(name) | Name::Glob(name) => Some(name.as_str()),
+            Name::AnyDepth => None,
+        });
+        let names = self.prefix.split_terminator('/').chain(rest);
+        names.filter(|name| !name.ends_with(':')).collect()
+    }
+
     /// On Windows `/data` means the current drive, which a program can change. So it holds on each.
     fn hold_on_every_drive(&mut self) {
         let names_volume = match (

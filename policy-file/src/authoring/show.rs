@@ -26,10 +26,22 @@ pub fn show(policy: &Policy) -> String {
     }
     yaml.line(format!("allowNetwork: {}", policy.allow_network));
     for (key, list) in List::ALL {
+        let entries = list.entries(policy);
         if list == List::AllowedHosts && policy.allow_network {
             sockets(&mut yaml, policy);
+        } else if needs_its_guards(list, &entries) {
+            yaml.line(format!("{key}:"));
+            yaml.comment("Inherited, because they hold in spite of the exceptions below:");
+            let (guards, own) = entries.split_at(entries.partition_point(Listed::is_from_preset));
+            guards
+                .iter()
+                .for_each(|guard| yaml.comment(&format!("- {}", guard.written())));
+            items(&mut yaml, own);
+        } else if entries.is_empty() {
+            yaml.line(format!("{key}: [\"!*\"]"));
         } else {
-            rules(&mut yaml, key, &list.entries(policy));
+            yaml.line(format!("{key}:\n  - \"!*\""));
+            items(&mut yaml, &entries);
         }
     }
     imports(&mut yaml, policy);
@@ -56,11 +68,19 @@ fn path(path: &Path) -> String {
     scalar(&path.to_string_lossy())
 }
 
-fn rules(yaml: &mut Yaml, key: &str, entries: &[Listed]) {
-    if entries.is_empty() {
-        return yaml.line(format!("{key}: [\"!*\"]"));
-    }
-    yaml.line(format!("{key}:\n  - \"!*\""));
+/// Written out, the guards would be the user's own entries, which any later exception lifts.
+fn needs_its_guards(list: List, entries: &[Listed]) -> bool {
+    let own = entries.iter().filter(|entry| !entry.is_from_preset());
+    matches!(
+        list,
+        List::DeniedPaths | List::DeniedWritePaths | List::DeniedHosts | List::DeniedEnv
+    ) && entries.first().is_some_and(Listed::is_from_preset)
+        && own
+            .skip_while(|entry| entry.exception)
+            .any(|entry| entry.exception)
+}
+
+fn items(yaml: &mut Yaml, entries: &[Listed]) {
     for group in entries.chunk_by(|a, b| (a.reason, a.hint) == (b.reason, b.hint)) {
         let texts = group.iter().map(|entry| scalar(&entry.written()));
         let Listed { reason, hint, .. } = group[0];

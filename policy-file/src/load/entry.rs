@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::tree::{Fault, Field, Node, Value};
-use super::{expand, keys, values};
+use super::{blocklist, expand, keys, values};
 use gofence_policy_core::{
     CommandPattern, HostPattern, ListKind, NamePattern, Operator, Origin, PathPattern,
     PatternError, Policy, Rule,
@@ -103,6 +103,9 @@ impl List {
             reason: entry.reason.clone(),
             hint: entry.hint.clone(),
         }));
+        if self == Self::DeniedCommands {
+            blocklist::restore(&mut policy.denied_commands);
+        }
         Ok(())
     }
 

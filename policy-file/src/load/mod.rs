@@ -4,6 +4,7 @@
 //! `encoding`, `yaml` and `layout`, and `draft` lays its keys over what came before. `changes` comes last.
 //! Whatever could drop or narrow a rule without the user knowing is an error.
 
+mod blocklist;
 mod chain;
 mod changes;
 mod draft;
