@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
 use super::entry::{Entry, List, split_commas, split_exception};
-use super::{expand, units};
+use super::{expand, mistaken, units};
 use gofence_policy_core::{ListKind, Origin};
 
 /// Each list holds its flag's values as typed, commas and all. A bare flag is the value `*`.
@@ -41,6 +41,10 @@ impl Changes {
         for (flag, values, list) in flags {
             for entry in values.iter().flat_map(|value| split_commas(value)) {
                 add(draft, flag, list, entry.trim()).map_err(|cause| format!("{flag}: {cause}"))?;
+                let warning = mistaken::warning(list, entry.trim());
+                draft
+                    .warnings
+                    .extend(warning.map(|cause| format!("{flag}: {cause}")));
             }
         }
         if let Some(folder) = &self.workspace {
@@ -186,7 +190,10 @@ impl Narrowing {
                     _ if entry.contains("${") => {
                         Err(format!("`{entry}`: variables are not expanded here"))
                     }
-                    _ => list.add(&mut draft.policy, &Entry::of(entry), Origin::Narrowing),
+                    // The caller sees no warnings, and would trust a rule that does nothing.
+                    _ => list
+                        .add(&mut draft.policy, &Entry::of(entry), Origin::Narrowing)
+                        .and_then(|()| mistaken::warning(list, entry).map_or(Ok(()), Err)),
                 };
                 added.map_err(|cause| format!("{key}: {cause}"))?;
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::chain::Layer;
 use super::entry::{self, Entry, List};
 use super::tree::{Fault, Field, Value};
-use super::{expand, keys, units, values};
+use super::{expand, keys, mistaken, units, values};
 use gofence_policy_core::{
     Audit, AuditDetail, Confinement, ImportAction, ImportPattern, Mode, Policy, Rule, wildcard,
 };
@@ -133,6 +133,9 @@ impl Draft {
             let fault = |cause| Fault::at(entry.line, format!("{}: {cause}", field.key));
             if !layer.is_preset() {
                 self.count(entry)?;
+                let warning = mistaken::warning(list, entry.text);
+                self.warnings
+                    .extend(warning.map(|cause| layer.explain(fault(cause))));
             }
             list.add(&mut self.policy, entry, layer.origin(entry.line))
                 .map_err(fault)
@@ -189,11 +192,15 @@ impl Draft {
                     ..Entry::of(&field.key)
                 })?;
             }
+            let warning = mistaken::import_warning(&field.key);
+            let place = layer.origin(field.line);
+            self.warnings
+                .extend(warning.map(|cause| format!("{place}: imports: {cause}")));
             let pattern =
                 ImportPattern::parse(&field.key, action).map_err(|error| fault(&error.0))?;
             self.policy
                 .imports
-                .push(Rule::new(pattern, &*field.key, layer.origin(field.line)));
+                .push(Rule::new(pattern, &*field.key, place));
         }
         Ok(())
     }

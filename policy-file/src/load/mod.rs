@@ -13,6 +13,7 @@ pub(crate) mod entry;
 pub(crate) mod expand;
 pub(crate) mod keys;
 mod layout;
+mod mistaken;
 pub(crate) mod presets;
 mod source;
 #[cfg(test)]

@@ -203,7 +203,7 @@ fn a_narrowing_comes_last_and_cannot_widen() {
             Some(Duration::from_secs(20))
         );
     }
-    for entry in ["!sudo", " !*", "${PATH}", ""] {
+    for entry in ["!sudo", " !*", "${PATH}", "", "CI=1 make"] {
         assert!(narrowed(&[entry], "5").is_err(), "{entry}");
     }
 }

@@ -4,6 +4,7 @@ mod faults;
 mod forms;
 pub(crate) mod fuzz;
 mod meaning;
+mod mistaken;
 mod presets;
 
 use std::path::Path;
