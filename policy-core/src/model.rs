@@ -96,6 +96,7 @@ impl Policy {
             self.interactive || self.allowed_commands.iter().any(|rule| !rule.exception);
         runs_commands
             && !self.disabled
+            && self.mode == Mode::Enforce
             && !reads_all(&self.allowed_paths)
             && !reads_all(&self.allowed_read_paths)
     }

@@ -59,6 +59,9 @@ fn files(policy: &Policy) -> Vec<String> {
         None => format!("write only {scratch}"),
     }];
     sentences.extend(paths(List::AllowedReadPaths).map(|paths| format!("Read {paths}")));
+    if policy.commands_read_more() {
+        sentences.push("Commands, unlike Go code, can read whatever is not denied".into());
+    }
     sentences.extend(paths(List::DeniedPaths).map(|paths| format!("Never read or write {paths}")));
     sentences.extend(paths(List::DeniedWritePaths).map(|paths| format!("Never write {paths}")));
     sentences

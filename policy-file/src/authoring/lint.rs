@@ -79,6 +79,12 @@ fn settings(policy: &Policy) -> Vec<String> {
             "this policy allows nothing: no file, command or host. {fix}"
         ));
     }
+    if policy.commands_read_more() {
+        let fix = "Put what they must not read in deniedPaths";
+        warnings.push(format!(
+            "the allow lists narrow only a Go program's reads: commands read whatever is not denied. {fix}"
+        ));
+    }
     if !policy.approver.is_empty() && !policy.interactive {
         warnings.push("`approver` is never asked. Set `interactive: true`".into());
     }

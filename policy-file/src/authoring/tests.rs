@@ -165,6 +165,24 @@ fn lint_passes_rules_that_do() {
 }
 
 #[test]
+fn check_and_describe_say_when_commands_read_more() {
+    let cases = [
+        ("allowedPaths: [./data]\nallowedCommands: [cat]", true),
+        ("extends: workspace\nallowedReadPaths: ['!*', .]", true),
+        ("extends: supervised\nallowedReadPaths: ['!~/mail']", true),
+        ("extends: workspace\ndeniedPaths: [~/mail]", false),
+        ("allowedPaths: [./data]", false),
+        ("allowedCommands: [cat]\nmode: audit", false),
+    ];
+    for (yaml, expected) in cases {
+        let policy = policy(yaml);
+        for text in [lint(&policy, &start()).concat(), describe(&policy)] {
+            assert_eq!(text.contains("whatever is not denied"), expected, "{yaml}");
+        }
+    }
+}
+
+#[test]
 fn the_template_loads_as_it_is_and_with_its_examples_switched_on() {
     let template = template("workspace", Some("s.json"));
     assert_eq!(
@@ -238,11 +256,9 @@ fn the_manual_has_every_key_and_preset_and_its_examples_load() {
     assert!(examples.len() >= 3);
     for example in examples {
         let loaded = try_yaml(example).unwrap();
-        assert_eq!(
-            [loaded.warnings, lint(&loaded.policy, &start())].concat(),
-            [""; 0],
-            "{example}"
-        );
+        let warnings = [loaded.warnings, lint(&loaded.policy, &start())].concat();
+        let expected = usize::from(example.contains("commands read more"));
+        assert_eq!(warnings.len(), expected, "{example}: {warnings:?}");
     }
 }
 
