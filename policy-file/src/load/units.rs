@@ -45,7 +45,9 @@ fn milliseconds(unit: &str) -> Option<u64> {
 
 fn bytes(unit: &str) -> Option<u64> {
     let unit = unit.replace("bytes", "b").replace("byte", "b");
-    Some(format!("1{unit}").parse::<ByteSize>().ok()?.as_u64())
+    let one: ByteSize = format!("1{unit}").parse().ok()?;
+    // The `e` of `1e3MB` is no exabyte.
+    (one <= ByteSize::tib(1)).then(|| one.as_u64())
 }
 
 /// In the first of `units` that is exact, so that it loads again.
@@ -125,7 +127,7 @@ mod tests {
             assert_eq!(size(text), Ok(Some(value)), "{text}");
             assert_eq!(size(&show_size(value)), Ok(Some(value)));
         }
-        for text in ["1 2s", "1m30", "1,5s", "0", "-1", "1e3", "5ns", "s"] {
+        for text in ["1 2s", "1m30", "1,5s", "0", "-1", "0e3MB", "5ns", "s"] {
             assert!(duration(text).is_err() && size(text).is_err(), "{text}");
         }
     }

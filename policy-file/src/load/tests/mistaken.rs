@@ -30,7 +30,7 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
             "WebFetch", "mcp__a__b", "./secrets/**",
         ],
         &[
-            "make CC=gcc", "find:-exec|-delete", "git:--git-dir=a", "npm run test:unit", "go test ./...", "grep '>'",
+            "make CC=gcc", "find:-exec|-delete", "git:--git-dir=a", "npm run test:unit", "go test ./...", "grep '>a'",
             "find -exec rm {} ;", "'./my tools/run'", "'rm'", "curl https://a.example", "pip install a>=1", "[", ":",
             "git diff HEAD^", "./scripts/*", "@upload", "write",
         ],
