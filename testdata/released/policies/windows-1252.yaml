@@ -1,0 +1,3 @@
+# Règles de l’équipe
+extends: open
+deniedOperators: [">", "&"]
