@@ -91,6 +91,27 @@ fn the_readmes_policy_loads() {
 }
 
 #[test]
+fn the_policy_pages_example_builds_and_tests_go() {
+    let world = World::new();
+    let page = fs::read_to_string(repository().join("docs/policy.md")).unwrap();
+    let example = blocks(&page, "yaml").next().unwrap();
+    // The shared cache stands in for the default one, which would be cold.
+    let example = example.replace("~/.cache/go-build", "\"${GOCACHE}\"");
+    world.policy(&example.replace("timeout: 2m", "timeout: 10m"));
+    world.write("work/go.mod", "module demo\n\ngo 1.22\n");
+    world.write("work/main.go", "package main\n\nfunc main() {}\n");
+    world.write(
+        "work/main_test.go",
+        "package main\n\nimport \"testing\"\n\nfunc TestMain_(t *testing.T) { main() }\n",
+    );
+    world
+        .run(&["sh", "go build && go test"])
+        .exits(0)
+        .prints("PASS");
+    assert!(world.work.join("demo").exists());
+}
+
+#[test]
 fn links_lead_to_files_and_the_readme_lists_every_page() {
     let readme = fs::read_to_string(repository().join("README.md")).unwrap();
     for (name, page) in pages() {

@@ -7,18 +7,21 @@
 extends: workspace
 
 # Relative paths start at the workspace: by default, the folder that the program starts in.
-#allowedPaths: [~/scratch, /tmp/reports/*]
+# Commands read whatever deniedPaths does not match.
+#allowedPaths: [~/scratch, /tmp/reports/*, ~/.cache/go-build]
 #allowedReadPaths: [/usr/share]
 #deniedPaths: ["*.pem", ./secrets]
 #deniedWritePaths: [./vendor]
 
 # Leading words, then any flags that the command may not have.
+# A build tool also needs its cache in allowedPaths: for Go, see `go env GOCACHE`.
 #allowedCommands: [go build, go test, make]
 #deniedCommands:
 #  - {match: make deploy, reason: it ships to production, hint: Ask the user.}
 #deniedOperators: [">"]
 
-# `allowNetwork: true` allows any host, and takes the place of allowedHosts.
+# `allowNetwork: true` allows every host, and takes the place of allowedHosts.
+# Commands get the network only then.
 #allowNetwork: false
 #allowedHosts: [api.example.com:443, "*.example.org"]
 #deniedHosts: [internal.example.org]

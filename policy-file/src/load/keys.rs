@@ -48,7 +48,7 @@ pub(crate) const POLICY: &[Key] = &[
     key("deniedCommands", Rules, "Commands never to run, by their leading words."),
     key("deniedOperators", Rules, "Shell operators that a script may not use."),
     key("allowSignals", Switch, "true allows signals to any process, not only the program's descendants."),
-    key("allowNetwork", Switch, "true allows any host. false drops the inherited hosts."),
+    key("allowNetwork", Switch, "true allows every host. false drops the inherited hosts."),
     key("allowedHosts", Rules, "Hosts, address ranges and unix sockets to connect to."),
     key("deniedHosts", Rules, "Hosts and address ranges never to connect to."),
     key("allowedListen", Rules, "Addresses to listen on."),
