@@ -1,7 +1,7 @@
 //! What this machine can enforce on commands: the table that `doctor` prints, and what happens
 //! when a policy asks for more.
 
-use gofence_policy_core::{Confinement, Denial, Mode, Operation, Policy};
+use gofence_policy_core::{Confinement, Denial, Operation, Policy};
 
 use crate::confine::{KERNEL, Protection, confines};
 use crate::session::{Session, invariant};
@@ -27,7 +27,7 @@ pub fn enforcement(policy: &Policy) -> Vec<Protection> {
 /// The rules that hold for a Go program and, on any machine, not for a command.
 pub fn rules_not_binding_commands(policy: &Policy) -> Vec<String> {
     let mut rules = Vec::new();
-    if policy.commands_read_more() && policy.mode == Mode::Enforce {
+    if policy.commands_read_more() {
         rules.push("the allow lists, as far as reading goes; deniedPaths is".into());
     }
     // The kernel sees only addresses. A preset's names, such as a cloud's metadata host, come with theirs.

@@ -30,7 +30,7 @@ fn refusals() {
     world.policy(
         "extends: workspace\ndeniedCommands: [{match: make deploy, reason: it ships, hint: Ask.}]",
     );
-    insta::assert_snapshot!(transcript(
+    let transcript = transcript(
         &world,
         &[
             &["sh", "touch ../outside/x"],
@@ -41,13 +41,14 @@ fn refusals() {
             &["explain", "exec", "make", "deploy"],
             &["explain", "connect", "example.org:443"],
             &["sh", "--allow-write", "gen", "make"],
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(transcript);
 }
 
 #[test]
 fn json_results() {
-    insta::assert_snapshot!(transcript(
+    let transcript = transcript(
         &World::new(),
         &[
             &["sh", "--json", "echo out; echo err >&2"],
@@ -55,6 +56,7 @@ fn json_results() {
             &["sh", "--json", "git push"],
             &["sh", "--json", "--timeout=0.2", "sleep 600"],
             &["sh", "--json", "--policy=workspce", "true"],
-        ]
-    ));
+        ],
+    );
+    insta::assert_snapshot!(transcript);
 }

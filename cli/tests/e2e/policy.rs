@@ -356,7 +356,8 @@ fn a_commit_is_learnt_without_gits_own_writes() {
     let learnt = world.run(&["policy", "learn"]);
     assert!(!learnt.exits(0).stdout.contains(".git/"), "{learnt:?}");
     world.policy(&learnt.stdout);
-    world.run(&["sh", script]).is_undisturbed();
+    let done = world.run(&["sh", script]);
+    assert!(!done.exits(0).stderr.contains("denied: "), "{done:?}");
 }
 
 const REPORTER: &str = r#"package main

@@ -7,7 +7,7 @@ use libc::{
     AT_EMPTY_PATH, AT_FDCWD, O_RDONLY, O_TRUNC, O_WRONLY, RENAME_EXCHANGE, RESOLVE_IN_ROOT,
 };
 
-use super::stage::{PROBE, is_running};
+use super::stage::{PROBE, bystander, is_running};
 use crate::world::{Done, Finish, World, text};
 
 fn call(world: &World, folder: &str, call: &str) -> Done {
@@ -154,12 +154,7 @@ fn a_datagram_without_a_family_is_judged_as_ipv4() {
 #[test]
 fn a_queued_signal_reaches_no_group() {
     let world = World::developing("");
-    let mut bystander = world
-        .command("sleep")
-        .arg("600")
-        .process_group(0)
-        .spawn()
-        .unwrap();
+    let mut bystander = bystander(&world);
     let queue = format!(
         "{} call {} 0 15 words:15,4294967295",
         text(&PROBE),

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use super::stage::{PROBE, as_each_user, is_running};
+use super::stage::{PROBE, as_each_user, bystander, is_running};
 use crate::world::{Finish, SECRET, World, text};
 
 /// Each changes something under `$T`, which holds `report.txt` and `folder/inner`.
@@ -201,12 +201,7 @@ fn deny_rules_hold_for_every_exec() {
 #[test]
 fn signals_stay_inside_the_tree() {
     let world = World::developing("");
-    let mut bystander = world
-        .command("sleep")
-        .arg("600")
-        .process_group(0)
-        .spawn()
-        .unwrap();
+    let mut bystander = bystander(&world);
     let pid = bystander.id() as i32;
     world
         .job(&format!("kill {pid} || kill -- -{pid}"))

@@ -4,7 +4,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
@@ -148,6 +148,16 @@ pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// A process outside any run, which leads its own group.
+pub fn bystander(world: &World) -> Child {
+    world
+        .command("sleep")
+        .arg("600")
+        .process_group(0)
+        .spawn()
+        .unwrap()
 }
 
 pub fn is_running(pid: i32) -> bool {
