@@ -7,14 +7,16 @@ use std::sync::Arc;
 use gofence_judge::{Action, Assessment, FoundCommand, Invocation, Verdict, command_line};
 use gofence_policy_core::{Denial, Operation};
 
+use crate::audit::Record;
 use crate::enforcement;
 use crate::requester::Requester;
-use crate::session::{LoggedCommand, Session};
+use crate::session::Session;
 
 pub(crate) struct Authorized {
     /// The paths that were approved along with it, which confinement must let through.
     pub approved: Vec<PathBuf>,
-    pub logged: Option<LoggedCommand>,
+    /// The record of its start, if there is a log.
+    pub logged: Option<Record>,
 }
 
 pub(crate) fn script(session: &Session, script: &str) -> Result<Authorized, Vec<Denial>> {
@@ -24,7 +26,7 @@ pub(crate) fn script(session: &Session, script: &str) -> Result<Authorized, Vec<
         session,
         fence.assess(Action::Script(script)),
         script.into(),
-        requester,
+        &requester,
         "",
     )
 }
@@ -33,7 +35,7 @@ pub(crate) fn script(session: &Session, script: &str) -> Result<Authorized, Vec<
 pub(crate) fn command(
     session: &Session,
     invocation: &Invocation,
-    requester: Requester,
+    requester: &Requester,
     source: &str,
 ) -> Result<Authorized, Vec<Denial>> {
     let assessment = session.fence().assess(Action::Start(invocation));
@@ -50,7 +52,7 @@ fn authorize(
     session: &Session,
     assessment: Assessment,
     text: Arc<str>,
-    whole: Requester,
+    whole: &Requester,
     source: &str,
 ) -> Result<Authorized, Vec<Denial>> {
     let Assessment {
@@ -85,7 +87,7 @@ fn authorize(
     });
     let mut approved = session.enforce_all(requests.collect())?;
     approved.retain(|denial| denial.operation != Operation::Exec);
-    let logged = session.log_command(allowing_rules(&commands), &text, source, whole);
+    let logged = session.log_command(&allowing_rules(&commands), &text, source, whole);
     Ok(Authorized {
         approved: approved
             .into_iter()

@@ -107,7 +107,7 @@ pub fn run_script(session: Session, script: &str, output: Output) -> Result<Fini
         let spawn = |command: &mut Command| restrictions.run(supervision, || command.spawn());
         run(&session, &forest, command, output, spawn)
     });
-    if let Some(logged) = &authorized.logged {
+    if let Some(logged) = authorized.logged {
         session.log_exit(logged, finished.as_ref().ok().map(|(_, code)| *code));
     }
     conclude(&session, finished)

@@ -1,15 +1,14 @@
 //! The one place where a denial is acted on: audit mode, approvals, the log and the report.
 
-use std::io;
-
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gofence_judge::{Fence, Verdict};
+use gofence_policy_core::wording::Wording;
 use gofence_policy_core::{Denial, Kind, Operation, Policy};
 
 use crate::approval::{Answer, Approvals};
-use crate::audit::{Entry, Event, Log};
+use crate::audit::{Event, Log, Record};
 use crate::lock;
 use crate::report::Report;
 use crate::requester::Requester;
@@ -29,15 +28,6 @@ pub struct Session {
 pub(crate) enum AllowedBy {
     AuditMode,
     User,
-}
-
-/// A command whose start is in the log, and whose exit belongs there too.
-pub(crate) struct LoggedCommand {
-    number: u64,
-    rule: String,
-    target: String,
-    source: String,
-    requester: Requester,
 }
 
 impl Session {
@@ -128,9 +118,9 @@ impl Session {
     ) -> Result<AllowedBy, Box<Denial>> {
         match self.verdict(&denial) {
             Verdict::Allow => {
-                self.log_denial(Event::Denial, &denial, true, requester)
-                    .map_err(|error| self.unlogged(&denial, &error))?;
-                lock(&self.report).keep(&denial);
+                self.log(Event::Denial, &denial, true, requester)
+                    .map_err(|cause| self.refuse_unlogged(&denial, cause))?;
+                self.keep(denial);
                 Ok(AllowedBy::AuditMode)
             }
             Verdict::Ask => self.ask(denial, requester).map(|()| AllowedBy::User),
@@ -139,38 +129,28 @@ impl Session {
     }
 
     fn ask(&self, denial: Denial, requester: &Requester) -> Result<(), Box<Denial>> {
-        let Some(answer) = self
-            .approvals
-            .ask(&self.policy().approver, &denial, requester)
-        else {
+        let approver = &self.policy().approver;
+        let Some(answer) = self.approvals.ask(approver, &denial, requester) else {
             return Ok(());
         };
-        let logged = self.log_denial(
-            Event::Approval,
-            &denial,
-            !matches!(answer, Answer::No(_)),
-            requester,
-        );
-        match (answer, logged) {
-            (Answer::No(why), _) => {
-                let reason = format!("{}, and {why}", denial.reason);
-                Err(self.refuse(Denial { reason, ..denial }, requester))
-            }
-            (_, Err(error)) => {
-                self.approvals.forget(&denial);
-                Err(self.unlogged(&denial, &error))
-            }
-            (_, Ok(())) => Ok(()),
+        let is_yes = !matches!(answer, Answer::No(_));
+        let logged = self.log(Event::Approval, &denial, is_yes, requester);
+        if let Answer::No(why) = answer {
+            let reason = format!("{}, and {why}", denial.reason);
+            return Err(self.refuse(Denial { reason, ..denial }, requester));
         }
+        logged.map_err(|cause| {
+            self.approvals.forget(&denial);
+            self.refuse_unlogged(&denial, cause)
+        })
     }
 
     /// Records a denial that stands.
     pub(crate) fn refuse(&self, denial: Denial, requester: &Requester) -> Box<Denial> {
-        if let Err(error) = self.log_denial(Event::Denial, &denial, false, requester) {
-            self.notice(&self.log_failure(&error));
+        if let Err(cause) = self.log(Event::Denial, &denial, false, requester) {
+            self.notice(&cause);
         }
-        lock(&self.report).keep(&denial);
-        Box::new(denial)
+        self.keep(denial)
     }
 
     fn print_audited(&self, denial: &Denial) {
@@ -186,126 +166,58 @@ impl Session {
         lock(&self.report).summarise();
     }
 
-    /// Logs a command before it starts, so that one that cannot be logged never does.
+    /// Logs a command before it starts, so that one that cannot be logged never does. The record
+    /// is for [`Self::log_exit`].
     pub(crate) fn log_command(
         &self,
-        rule: String,
+        rule: &str,
         target: &str,
         source: &str,
-        requester: Requester,
-    ) -> Result<Option<LoggedCommand>, Box<Denial>> {
+        requester: &Requester,
+    ) -> Result<Option<Record>, Box<Denial>> {
         let Some(log) = &self.log else {
             return Ok(None);
         };
-        let number = self.commands.fetch_add(1, Ordering::Relaxed) + 1;
-        let command = LoggedCommand {
-            number,
-            rule,
-            target: target.into(),
-            source: source.into(),
-            requester,
-        };
-        match log.write(command.entry(Event::Command, None)) {
-            Ok(()) => Ok(Some(command)),
-            Err(error) => {
-                Err(self.refuse_unlogged(Operation::Exec, &command.target, &command.source, &error))
-            }
+        let mut record = log.command(rule, target, source, requester);
+        record.command = Some(self.commands.fetch_add(1, Ordering::Relaxed) + 1);
+        log.write(record.clone())
+            .map_err(|cause| self.keep(unlogged(Operation::Exec, target, source, cause)))?;
+        Ok(Some(record))
+    }
+
+    pub(crate) fn log_exit(&self, mut record: Record, exit_code: Option<i32>) {
+        (record.event, record.exit_code) = (Event::Exit, exit_code);
+        if let Some(Err(cause)) = self.log.as_ref().map(|log| log.write(record)) {
+            self.notice(&cause);
         }
     }
 
-    pub(crate) fn log_exit(&self, command: &LoggedCommand, exit_code: Option<i32>) {
-        if let Some(Err(error)) = self
-            .log
-            .as_ref()
-            .map(|log| log.write(command.entry(Event::Exit, exit_code)))
-        {
-            self.notice(&self.log_failure(&error));
-        }
-    }
-
-    fn log_denial(
+    fn log(
         &self,
         event: Event,
         denial: &Denial,
         allowed: bool,
-        requester: &Requester,
-    ) -> io::Result<()> {
-        let Denial {
-            operation,
-            kind,
-            target,
-            rule,
-            source,
-            ..
-        } = denial;
-        let (operation, kind) = (*operation, Some(*kind));
-        let entry = Entry {
-            event,
-            operation,
-            rule,
-            kind,
-            allowed,
-            command: None,
-            exit_code: None,
-            target,
-            source,
-            requester,
-        };
-        self.log.as_ref().map_or(Ok(()), |log| log.write(entry))
+        by: &Requester,
+    ) -> Result<(), String> {
+        let write = |log: &Log| log.write(log.denial(event, denial, allowed, by));
+        self.log.as_ref().map_or(Ok(()), write)
     }
 
-    fn unlogged(&self, denial: &Denial, error: &io::Error) -> Box<Denial> {
-        self.refuse_unlogged(denial.operation, &denial.target, &denial.source, error)
+    fn refuse_unlogged(&self, of: &Denial, cause: String) -> Box<Denial> {
+        self.keep(unlogged(of.operation, &of.target, &of.source, cause))
     }
 
-    fn refuse_unlogged(
-        &self,
-        operation: Operation,
-        target: &str,
-        source: &str,
-        error: &io::Error,
-    ) -> Box<Denial> {
-        let hint = "Stop and ask the user to repair the log, or to change audit.file.";
-        let denial = Denial {
-            source: source.into(),
-            ..invariant(operation, target, "audit", self.log_failure(error), hint)
-        };
+    fn keep(&self, denial: Denial) -> Box<Denial> {
         lock(&self.report).keep(&denial);
         Box::new(denial)
     }
-
-    fn log_failure(&self, error: &io::Error) -> String {
-        let file = self
-            .log
-            .as_ref()
-            .map(|log| log.file.display().to_string())
-            .unwrap_or_default();
-        format!("the audit log {file} cannot be written: {error}")
-    }
 }
 
-impl LoggedCommand {
-    fn entry(&self, event: Event, exit_code: Option<i32>) -> Entry<'_> {
-        let Self {
-            number,
-            rule,
-            target,
-            source,
-            requester,
-        } = self;
-        let (operation, command) = (Operation::Exec, Some(*number));
-        Entry {
-            event,
-            operation,
-            rule,
-            kind: None,
-            allowed: true,
-            command,
-            exit_code,
-            target,
-            source,
-            requester,
-        }
+fn unlogged(operation: Operation, target: &str, source: &str, cause: String) -> Denial {
+    let hint = "Stop and ask the user to repair the log, or to change audit.file.";
+    Denial {
+        source: source.into(),
+        ..invariant(operation, target, "audit", cause, hint)
     }
 }
 
@@ -313,19 +225,13 @@ impl LoggedCommand {
 pub(crate) fn invariant(
     operation: Operation,
     target: &str,
-    rule: &str,
+    rule: &'static str,
     reason: String,
-    hint: &str,
+    hint: &'static str,
 ) -> Denial {
-    let (target, rule, hint) = (target.to_owned(), rule.to_owned(), hint.to_owned());
+    let wording = Wording::fixed(Kind::Invariant, rule, "", hint);
     Denial {
-        operation,
-        kind: Kind::Invariant,
-        target,
-        rule,
-        origin: None,
-        source: String::new(),
         reason,
-        hint,
+        ..*Denial::new(operation, target, wording)
     }
 }

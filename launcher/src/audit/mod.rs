@@ -67,18 +67,3 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub home: Option<String>,
 }
-
-/// What happened, before the log decides how much of it to keep.
-#[derive(Clone, Copy)]
-pub(crate) struct Entry<'a> {
-    pub event: Event,
-    pub operation: Operation,
-    pub rule: &'a str,
-    pub kind: Option<Kind>,
-    pub allowed: bool,
-    pub command: Option<u64>,
-    pub exit_code: Option<i32>,
-    pub target: &'a str,
-    pub source: &'a str,
-    pub requester: &'a crate::requester::Requester,
-}

@@ -5,13 +5,14 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use gofence_judge::Fence;
-use gofence_policy_core::AuditDetail;
+use gofence_policy_core::{AuditDetail, Denial, Operation};
 use jiff::Timestamp;
 
-use super::{Entry, Record, VERSION};
+use super::{Event, Record, VERSION};
+use crate::requester::Requester;
 
 pub(crate) struct Log {
-    pub(crate) file: PathBuf,
+    file: PathBuf,
     detail: AuditDetail,
     run: String,
     workspace: String,
@@ -30,37 +31,57 @@ impl Log {
         })
     }
 
-    pub(crate) fn write(&self, entry: Entry) -> io::Result<()> {
-        let mut line = serde_json::to_vec(&self.record(entry))?;
-        line.push(b'\n');
-        append(&self.file, line)
+    /// Gives the record its time. The error says what failed.
+    pub(crate) fn write(&self, record: Record) -> Result<(), String> {
+        let now = Timestamp::now();
+        let time = Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
+        let line = serde_json::to_vec(&Record { time, ..record }).map_err(io::Error::from);
+        line.and_then(|line| append(&self.file, [&line[..], b"\n"].concat()))
+            .map_err(|error| {
+                format!(
+                    "the audit log {} cannot be written: {error}",
+                    self.file.display()
+                )
+            })
     }
 
-    fn record(&self, entry: Entry) -> Record {
+    /// The record of a command's start, with as much detail as the log keeps.
+    pub(crate) fn command(&self, rule: &str, target: &str, source: &str, by: &Requester) -> Record {
         let full = self.detail == AuditDetail::Full;
         let detail = |text: &str| (full && !text.is_empty()).then(|| text.to_owned());
-        let now = Timestamp::now();
         Record {
             version: VERSION,
-            time: Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now),
+            time: Timestamp::UNIX_EPOCH,
             run: self.run.clone(),
-            event: entry.event,
-            operation: entry.operation,
-            rule: entry.rule.to_owned(),
-            kind: entry.kind,
-            allowed: entry.allowed,
-            command: entry.command,
-            exit_code: entry.exit_code,
-            target: detail(entry.target),
-            argv: if full {
-                entry.requester.argv.clone()
-            } else {
-                Vec::new()
-            },
-            cwd: detail(&text(&entry.requester.cwd)),
-            source: detail(entry.source),
+            event: Event::Command,
+            operation: Operation::Exec,
+            rule: rule.to_owned(),
+            kind: None,
+            allowed: true,
+            command: None,
+            exit_code: None,
+            target: detail(target),
+            argv: if full { by.argv.clone() } else { Vec::new() },
+            cwd: detail(&text(&by.cwd)),
+            source: detail(source),
             workspace: detail(&self.workspace),
             home: self.home.as_deref().and_then(detail),
+        }
+    }
+
+    pub(crate) fn denial(
+        &self,
+        event: Event,
+        denial: &Denial,
+        allowed: bool,
+        by: &Requester,
+    ) -> Record {
+        Record {
+            event,
+            operation: denial.operation,
+            kind: Some(denial.kind),
+            allowed,
+            ..self.command(&denial.rule, &denial.target, &denial.source, by)
         }
     }
 }

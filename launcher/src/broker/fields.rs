@@ -66,54 +66,38 @@ impl Fields {
             .into_iter()
             .find(|kind| kind.1 == name)
             .ok_or_else(malformed)?;
-        let (target, rule, source, reason, hint) = (
-            self.text()?,
-            self.text()?,
-            self.text()?,
-            self.text()?,
-            self.text()?,
-        );
         Ok(Denial {
             operation,
             kind,
-            target,
-            rule,
+            target: self.text()?,
+            rule: self.text()?,
             origin: None,
-            source,
-            reason,
-            hint,
+            source: self.text()?,
+            reason: self.text()?,
+            hint: self.text()?,
         })
     }
 }
 
 /// The reply that refuses a request.
 pub(super) fn denied(denial: &Denial) -> Message {
-    let Denial {
-        operation,
-        kind,
-        target,
-        rule,
-        source,
-        reason,
-        hint,
-        ..
-    } = denial;
-    let kind = KINDS
-        .iter()
-        .find(|known| known.0 == *kind)
-        .map_or("invariant", |known| known.1);
-    [
+    let kind = KINDS.iter().find(|known| known.0 == denial.kind);
+    let head = [
         "denied",
-        operation.name(),
-        kind,
-        target,
-        rule,
-        source,
-        reason,
-        hint,
-    ]
-    .map(Vec::from)
-    .into()
+        denial.operation.name(),
+        kind.map_or("invariant", |known| known.1),
+    ];
+    let texts = [
+        &denial.target,
+        &denial.rule,
+        &denial.source,
+        &denial.reason,
+        &denial.hint,
+    ];
+    head.into_iter()
+        .chain(texts.map(String::as_str))
+        .map(Vec::from)
+        .collect()
 }
 
 #[cfg(unix)]

@@ -9,11 +9,12 @@ use gofence_judge::{Environment, Invocation};
 use gofence_policy_core::{Denial, Operation};
 
 use super::fields::{Fields, denied};
+use crate::audit::Record;
 use crate::channel::{Channel, Handle, Message, malformed};
 use crate::confine::{self, Confined, Plan, Restrictions, Supervision};
 use crate::limits::Watch;
 use crate::requester::Requester;
-use crate::session::{AllowedBy, LoggedCommand, Session, invariant};
+use crate::session::{AllowedBy, Session, invariant};
 use crate::tree::{Forest, Tree};
 use crate::{authorize, environment, lock, scratch};
 
@@ -40,7 +41,7 @@ pub(super) struct Server {
     /// Commands whose listener has not come yet.
     unsupervised: HashMap<u64, Supervision>,
     /// Commands whose exit is still to be logged.
-    logged: HashMap<u64, LoggedCommand>,
+    logged: HashMap<u64, Record>,
 }
 
 type Reply = (Message, Vec<Handle>);
@@ -90,7 +91,7 @@ impl Server {
     pub(super) fn log_remaining(&mut self) {
         self.logged
             .drain()
-            .for_each(|(_, command)| self.session.log_exit(&command, None));
+            .for_each(|(_, command)| self.session.log_exit(command, None));
     }
 
     fn answer(&mut self, mut fields: Fields, handles: Vec<Handle>) -> io::Result<Option<Reply>> {
@@ -216,7 +217,7 @@ impl Server {
         if self.bare.is_some() {
             scratch::create(session.fence()).map_err(|error| cannot(error.to_string()))?;
         }
-        let authorized = authorize::command(session, invocation, requester.clone(), &source)
+        let authorized = authorize::command(session, invocation, &requester, &source)
             .map_err(|mut denials| denials.swap_remove(0))?;
         let program = self.bare.as_ref().map(|bare| bare.program);
         let plan = Plan::new(session.fence(), authorized.approved);
@@ -281,7 +282,7 @@ impl Server {
             lock(&bare.running).retain(|running| running.number != number);
         }
         if let Some(command) = self.logged.remove(&number) {
-            self.session.log_exit(&command, exit_code);
+            self.session.log_exit(command, exit_code);
         }
     }
 }

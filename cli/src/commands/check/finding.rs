@@ -90,67 +90,44 @@ impl Finding {
 
     pub fn of_gate(action: ImportAction, denial: &Denial, policy: &Policy) -> Self {
         let finding = Self::unknown(&denial.source, "", denial.operation, denial.target.clone());
-        let finding = finding.judged(vec![denial.clone()], policy);
+        let mut finding = finding.judged(vec![denial.clone()], policy);
         if action == ImportAction::Warn {
-            Self {
-                verdict: Label::Reported,
-                ..finding
-            }
-        } else {
-            finding
+            finding.verdict = Label::Reported;
         }
+        finding
     }
 
     /// Takes all that the policy has against it.
-    pub fn judged(self, mut denials: Vec<Denial>, policy: &Policy) -> Self {
-        denials
-            .iter_mut()
-            .for_each(|denial| denial.source.clone_from(&self.source));
-        let Some(weightiest) = denials
-            .iter()
-            .min_by_key(|denial| Label::of(denial, policy))
-        else {
-            return Self {
-                verdict: Label::Allowed,
-                ..self
-            };
-        };
-        let verdict = Label::of(weightiest, policy);
-        let Denial {
-            rule, reason, hint, ..
-        } = weightiest.clone();
-        Self {
-            verdict,
-            rule,
-            reason,
-            hint,
-            denials,
-            ..self
+    pub fn judged(mut self, mut denials: Vec<Denial>, policy: &Policy) -> Self {
+        for denial in &mut denials {
+            denial.source.clone_from(&self.source);
         }
+        let label = |denial: &Denial| Label::of(denial, policy);
+        let weightiest = denials.iter().min_by_key(|denial| label(denial));
+        self.verdict = weightiest.map_or(Label::Allowed, label);
+        if let Some(denial) = weightiest.cloned() {
+            (self.rule, self.reason, self.hint) = (denial.rule, denial.reason, denial.hint);
+        }
+        Self { denials, ..self }
     }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            source,
-            call,
-            operation,
-            target,
-            verdict,
-            reason,
-            hint,
-            ..
-        } = self;
-        let mut line = format!("{source}: {}: {operation}", verdict.name());
-        if !target.is_empty() {
-            line += &format!(" {target}");
+        let mut line = format!(
+            "{}: {}: {}",
+            self.source,
+            self.verdict.name(),
+            self.operation
+        );
+        if !self.target.is_empty() {
+            line += &format!(" {}", self.target);
         }
-        if !call.is_empty() {
-            line += &format!(" ({call})");
+        if !self.call.is_empty() {
+            line += &format!(" ({})", self.call);
         }
-        if !reason.is_empty() {
-            line += &format!(": {reason}. {hint}");
+        if !self.reason.is_empty() {
+            line += &format!(": {}. {}", self.reason, self.hint);
         }
         f.write_str(&visible(line.trim_end()))
     }
