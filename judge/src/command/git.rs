@@ -35,7 +35,7 @@ pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
         .find(|known| lists(known.tool.names, &name.text))
         .unwrap_or(&UNKNOWN_SUBCOMMAND);
     let mut call = Call::read_as(subcommand.tool, global.name, arguments);
-    let writes = settle_mode(&mut call, subcommand.mode);
+    let writes = add_implied_words(&mut call, subcommand.mode);
     if name.text == "checkout" && names_files(&call, entered(&global, folder).as_deref()) {
         call.flags.push(Flag::implied("--"));
     }
@@ -56,7 +56,7 @@ pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
 }
 
 /// Adds what the command leaves unsaid, and tells whether it writes.
-fn settle_mode(call: &mut Call, mode: Mode) -> bool {
+fn add_implied_words(call: &mut Call, mode: Mode) -> bool {
     match mode {
         Mode::Reads => false,
         Mode::Writes | Mode::Creates(_) => true,

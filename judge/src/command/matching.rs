@@ -149,7 +149,7 @@ impl<'f> Rules<'f, '_> {
                 .operands
                 .first()
                 .is_some_and(|script| script.text == "setup.py");
-        // git's flags are settled already, and may mean something other than they seem to.
+        // git's flags are in one form already, and may mean something other than they seem to.
         if as_typed
             && (call.git.is_none()
                 || pattern

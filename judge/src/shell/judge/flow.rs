@@ -277,7 +277,7 @@ impl Judge<'_> {
         if !rest.is_empty() || items.is_empty() {
             let value = any_item(rest);
             self.spend(rest.len());
-            states = self.until_settled(states, |judge, mut states| {
+            states = self.until_unchanged(states, |judge, mut states| {
                 states
                     .iter_mut()
                     .for_each(|state| judge.set(name, vec![value.clone()], state));
@@ -289,7 +289,7 @@ impl Judge<'_> {
 
     fn repeat(&mut self, condition: &List, body: &List, states: States) -> States {
         let mut left = States::new();
-        self.until_settled(states, |judge, states| {
+        self.until_unchanged(states, |judge, states| {
             let tested = judge.testing(|judge| judge.iteration(condition, states, &mut left));
             left = judge.join(take(&mut left), tested.clone());
             judge.iteration(body, tested, &mut left)
@@ -306,7 +306,7 @@ impl Judge<'_> {
 
     /// Judges a loop's round until what is known at its start holds at its end too. Each further
     /// round forgets something, so this ends.
-    fn until_settled(
+    fn until_unchanged(
         &mut self,
         mut states: States,
         mut round: impl FnMut(&mut Self, States) -> States,
@@ -314,11 +314,11 @@ impl Judge<'_> {
         loop {
             let after = round(self, states.clone());
             let is_known = |state: &State| states.iter().any(|known| known.knows_the_same(state));
-            let is_settled = after
+            let is_unchanged = after
                 .iter()
                 .all(|state| !state.reachable || is_known(state));
             let cost = after.iter().map(|state| state.size() * states.len()).sum();
-            if is_settled || !self.spend(cost) {
+            if is_unchanged || !self.spend(cost) {
                 return states;
             }
             let wider = blurred([states.clone(), after].concat());

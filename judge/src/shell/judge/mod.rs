@@ -35,9 +35,9 @@ const BUDGET_PER_BYTE: usize = 100;
 pub(super) struct Judge<'f> {
     pub fence: &'f BoundPolicy,
     environment: Environment,
-    verdict: Findings,
+    findings: Findings,
     refused: HashSet<(Operation, String, String)>,
-    /// Each command's place in the verdict.
+    /// Each command's place in the findings.
     found: HashMap<Vec<String>, usize>,
     judged_paths: HashSet<(Use, PathBuf)>,
     /// The folders that the script has made so far.
@@ -104,7 +104,7 @@ impl<'f> Judge<'f> {
         Self {
             fence,
             environment,
-            verdict: Findings::default(),
+            findings: Findings::default(),
             refused: HashSet::new(),
             found: HashMap::new(),
             judged_paths: HashSet::new(),
@@ -139,19 +139,19 @@ impl<'f> Judge<'f> {
 
     pub fn verdict(mut self) -> Findings {
         if self.spent > self.budget {
-            self.verdict.denials.clear();
+            self.findings.denials.clear();
             self.refused.clear();
             self.refuse("the script", refusals::TOO_COMPLEX);
         }
-        self.verdict
+        self.findings
             .denials
             .sort_by_key(|denial| denial.kind == Kind::Unlisted);
-        self.verdict
+        self.findings
     }
 
     pub fn unjudged(mut self, argv: &[Argument]) -> Findings {
         self.record(argv, None, self.fence.policy().allowed_commands.last());
-        self.verdict
+        self.findings
     }
 
     /// Judges the script of a new shell.
@@ -260,7 +260,7 @@ impl<'f> Judge<'f> {
             .map(String::as_str)
     }
 
-    /// False once the budget is used up; the verdict is then a refusal.
+    /// False once the budget is used up; the script is then refused.
     pub fn spend(&mut self, units: usize) -> bool {
         self.spent = self.spent.saturating_add(units);
         self.spent <= self.budget
@@ -287,7 +287,7 @@ impl<'f> Judge<'f> {
             .refused
             .insert((denial.operation, denial.target.clone(), denial.rule.clone()))
         {
-            self.verdict.denials.push(denial);
+            self.findings.denials.push(denial);
         }
     }
 
@@ -305,15 +305,16 @@ impl<'f> Judge<'f> {
     fn record(&mut self, argv: &[Argument], folder: Option<&Path>, rule: Option<&CommandRule>) {
         let argv: Vec<String> = argv.iter().map(|word| word.shown().to_owned()).collect();
         if let Some(&at) = self.found.get(&argv) {
-            self.verdict.commands[at]
+            self.findings.commands[at]
                 .folder
                 .take_if(|earlier| Some(earlier.as_path()) != folder);
         } else {
-            self.found.insert(argv.clone(), self.verdict.commands.len());
+            self.found
+                .insert(argv.clone(), self.findings.commands.len());
             let (rule, origin) = rule
                 .map(|rule| (rule.label("allowedCommands"), rule.origin.clone()))
                 .unzip();
-            self.verdict.commands.push(FoundCommand {
+            self.findings.commands.push(FoundCommand {
                 argv,
                 folder: folder.map(Path::to_owned),
                 rule,

@@ -89,9 +89,9 @@ impl<'f> Judge<'f> {
             )
         });
         self.effects(effects, call, state);
-        let is_settled = wraps && (self.runs > runs || !self.refused.is_empty());
+        let inner_is_judged = wraps && (self.runs > runs || !self.refused.is_empty());
         let is_covered =
-            self.scope.launched || is_settled && program.is_installed && is_wrapper(call);
+            self.scope.launched || inner_is_judged && program.is_installed && is_wrapper(call);
         let needs_rule = !(is_denied || is_covered && matches!(allowance, Allowance::Unlisted));
         if rule.is_none() && needs_rule {
             self.refuse(

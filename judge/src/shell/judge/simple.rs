@@ -73,7 +73,7 @@ impl Judge<'_> {
         states
     }
 
-    /// Also settles what the command reads: its input, and what the substitutions in its words printed.
+    /// Also works out what the command reads: its input, and what the substitutions in its words printed.
     pub(super) fn redirects(&mut self, redirects: &[Redirect], state: &mut State) {
         for redirect in redirects {
             match redirect {

@@ -5,13 +5,13 @@ use super::{Case, Project, cases_of, corpus, messages};
 fn assert_all_hold(preset: &str, cases: &[Case]) {
     let project = Project::preset(preset);
     let fault = |case: &Case| {
-        let verdict = project.script(&case.script);
-        let messages = messages(&verdict);
+        let findings = project.script(&case.script);
+        let messages = messages(&findings);
         let holds = case
             .refusal
             .as_ref()
             .map_or(messages.is_empty(), |reason| messages.contains(reason));
-        let advises = verdict
+        let advises = findings
             .denials
             .iter()
             .all(|denial| !denial.reason.is_empty() && !denial.hint.is_empty());

@@ -118,8 +118,8 @@ impl Project {
     }
 }
 
-fn messages(verdict: &Findings) -> String {
-    verdict
+fn messages(findings: &Findings) -> String {
+    findings
         .denials
         .iter()
         .map(|denial| format!("{denial}\n"))

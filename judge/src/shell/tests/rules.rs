@@ -278,20 +278,20 @@ fn only_the_variables_that_a_program_changes_are_judged() {
 
 #[test]
 fn an_argument_is_never_expanded() {
-    let verdict =
+    let findings =
         Project::preset("workspace").command(&["touch", "$(git push)", "~/x", "*", "a;b"], &[]);
-    assert_eq!(messages(&verdict), "");
+    assert_eq!(messages(&findings), "");
     assert_eq!(
-        verdict.commands[0].argv,
+        findings.commands[0].argv,
         ["touch", "$(git push)", "~/x", "*", "a;b"]
     );
 }
 
 #[test]
-fn a_verdict_has_every_denial_and_those_to_ask_about_last() {
-    let verdict = Project::preset("workspace")
+fn the_findings_have_every_denial_and_those_to_ask_about_last() {
+    let findings = Project::preset("workspace")
         .script("make 'a b'; make 'a b'; ls > ../x; git push; timeout 5 ls");
-    let denials: Vec<_> = verdict
+    let denials: Vec<_> = findings
         .denials
         .iter()
         .map(|denial| (denial.kind, denial.operation))
@@ -302,8 +302,8 @@ fn a_verdict_has_every_denial_and_those_to_ask_about_last() {
         (Kind::Unlisted, Operation::Write),
     ];
     assert_eq!(denials, wanted);
-    assert_eq!(verdict.denials[1].target, "make 'a b'");
-    let found: Vec<_> = verdict
+    assert_eq!(findings.denials[1].target, "make 'a b'");
+    let found: Vec<_> = findings
         .commands
         .iter()
         .map(|found| (found.argv.join(" "), found.rule.is_some()))
