@@ -1,6 +1,6 @@
 //! Which program a command's first word means.
 
-use std::env::split_paths;
+use std::env::{join_paths, split_paths};
 use std::ffi::OsStr;
 use std::fs::canonicalize;
 use std::path::{Path, PathBuf};
@@ -85,14 +85,18 @@ impl<'a> Program<'a> {
         let file = if is_path(self.word) {
             self.absolute(Path::new(self.word))?
         } else {
-            let mut files = self
-                .searched(fence)
-                .filter_map(|folder| self.absolute(&folder.join(self.word)));
-            files.find(|file| file.is_file())?
+            self.find_in(self.searched(fence))?
         };
         resolve(&file, false, None)
             .ok()
             .map(|resolved| resolved.path)
+    }
+
+    fn find_in(&self, folders: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+        let folders = join_paths(folders.filter_map(|folder| self.absolute(&folder))).ok()?;
+        which::which_in_global(self.word, Some(folders))
+            .ok()?
+            .next()
     }
 
     fn searched(&self, fence: &'a BoundPolicy) -> impl Iterator<Item = PathBuf> {
@@ -131,18 +135,15 @@ impl<'a> Program<'a> {
         if self.search_path.is_none() && started().all(|folder| folder.is_absolute()) {
             return true;
         }
-        for folder in self.searched(fence) {
-            let holds_it = self
-                .absolute(&folder.join(self.word))
-                .is_none_or(|file| file.is_file());
-            let is_trusted = trusted().any(|known| known == folder);
-            // The script could still put a program into a folder that it added.
-            let is_added = !is_trusted && !started().any(|known| known == folder);
-            if holds_it || is_added {
-                return is_trusted;
-            }
+        // The script could still put a program into a folder that it added.
+        let is_known = |folder: &PathBuf| {
+            self.absolute(folder).is_some()
+                && trusted().chain(started()).any(|known| known == *folder)
+        };
+        match self.find_in(self.searched(fence).take_while(is_known)) {
+            Some(file) => trusted().any(|known| file.parent() == Some(&known)),
+            None => self.searched(fence).all(|folder| is_known(&folder)),
         }
-        true
     }
 }
 
