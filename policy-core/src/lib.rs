@@ -31,6 +31,6 @@ pub use names::NamePattern;
 pub use operator::Operator;
 pub use paths::{
     Access, Actor, Anchor, ListKind, Name, PathPattern, PathRequest, Presence, Resolved, clean,
-    resolve, resolve_in_root,
+    git_folders, resolve, resolve_in_root,
 };
 pub use rule::{Origin, PatternError, Rule, last_match};

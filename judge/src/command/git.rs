@@ -1,12 +1,13 @@
 //! Brings git's many spellings to one form, so that a rule such as `git branch --list` can name it.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::call::Flag;
 use super::tools::git::{INERT_SETTINGS, Mode, PROGRAM_SETTINGS, SUBCOMMANDS, UNKNOWN_SUBCOMMAND};
 use super::tools::{Role, lists};
 use super::{Argument, Call};
-use gofence_policy_core::wildcard;
+use gofence_policy_core::{git_folders, wildcard};
 
 pub(crate) struct Context {
     /// The options before the subcommand.
@@ -100,6 +101,9 @@ fn is_reflog_name(word: &Argument) -> bool {
 }
 
 fn entered(global: &Call, folder: Option<&Path>) -> Option<PathBuf> {
+    if global.has("--git-dir") {
+        return None;
+    }
     let mut folders = global.with_role(Role::Enter).flat_map(|flag| &flag.values);
     folders.try_fold(folder?.to_owned(), |folder, next| {
         next.is_exact().then(|| folder.join(&next.text))
@@ -113,14 +117,15 @@ fn names_files(call: &Call, folder: Option<&Path>) -> bool {
         let text = word.text.as_str();
         let extension = text.rsplit_once('.').map_or("", |(_, extension)| extension);
         let top = text.split('/').next().unwrap_or_default();
+        let is_pattern = text.starts_with(['.', ':', '/']) || text.contains(['*', '?', '[']);
+        let has_extension = extension != "x"
+            && extension.starts_with(char::is_alphabetic)
+            && !extension.contains(['/', '-']);
         !word.is_exact()
-            || text.starts_with(['.', ':', '/'])
-            || text.contains(['*', '?', '['])
-            || extension != "x"
-                && extension.starts_with(char::is_alphabetic)
-                && !extension.contains(['/', '-'])
+            || is_pattern
             || folder.is_none_or(|folder| {
-                folder.join(top).symlink_metadata().is_ok() && !is_branch(folder, text)
+                (has_extension || folder.join(top).symlink_metadata().is_ok())
+                    && !is_ref(folder, text)
             })
     };
     match call.operands.as_slice() {
@@ -136,13 +141,25 @@ fn names_files(call: &Call, folder: Option<&Path>) -> bool {
     }
 }
 
-/// git prefers a branch to a file of the same name.
-fn is_branch(folder: &Path, name: &str) -> bool {
-    let repository = folder
-        .ancestors()
-        .map(|folder| folder.join(".git"))
-        .find(|git| git.exists());
-    repository.is_some_and(|git| git.join("refs/heads").join(name).is_file())
+/// git prefers a branch or a tag to a file of the same name. Refs in a reftable are not found.
+fn is_ref(folder: &Path, name: &str) -> bool {
+    let Some(folder) = folder.canonicalize().ok().filter(|_| !name.contains("..")) else {
+        return false;
+    };
+    let refs = ["", "refs/", "refs/heads/", "refs/tags/", "refs/remotes/"]
+        .map(|start| format!("{start}{name}"));
+    let refs = || refs.iter().filter(|name| name.starts_with("refs/"));
+    git_folders(&folder).iter().any(|git| {
+        let is_packed = |file: PathBuf| {
+            let text = fs::read(file).unwrap_or_default();
+            let text = String::from_utf8_lossy(&text);
+            refs().any(|name| text.contains(&format!(" {name}\n")))
+        };
+        refs().any(|name| git.join(name).is_file())
+            || Some(git.join("packed-refs"))
+                .filter(|file| file.is_file())
+                .is_some_and(is_packed)
+    })
 }
 
 /// Whether `name=value`, as `git -c` takes it, could make git run a program.

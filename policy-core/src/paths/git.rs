@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// `workspace/.git` is always among them, so that `git init` can make it.
-pub(crate) fn git_folders(workspace: &Path) -> Vec<PathBuf> {
+pub fn git_folders(workspace: &Path) -> Vec<PathBuf> {
     let mut folders = vec![workspace.join(".git")];
     let Some(found) = workspace.ancestors().find_map(git_folder_of) else {
         return folders;

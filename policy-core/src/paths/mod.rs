@@ -16,7 +16,7 @@ mod system_files;
 mod windows;
 
 pub use decide::{Access, Actor, PathRequest};
-pub(crate) use git::git_folders;
+pub use git::git_folders;
 pub(crate) use index::Index;
 pub use pattern::{Anchor, ListKind, Name, PathPattern};
 pub use resolve::{Presence, Resolved, clean, resolve, resolve_in_root};

@@ -372,3 +372,58 @@ fn at_depth_only_deny_rules_hold() {
         assert!(!passes(line), "{line}");
     }
 }
+
+#[test]
+fn a_checkout_is_judged_alike_however_refs_are_stored() {
+    let packed = "# pack-refs with: peeled\n1 refs/heads/docs\n2 refs/tags/fix/a.b\n^3\n4 refs/heads/src/x\n";
+    let linked = [
+        ("work/sub/.git", "gitdir: ../.git/worktrees/sub"),
+        ("work/.git/worktrees/sub/HEAD", ""),
+        ("work/.git/worktrees/sub/commondir", "../.."),
+    ];
+    let module = [
+        ("work/sub/.git", "gitdir: ../.git/modules/sub"),
+        ("work/.git/modules/sub/HEAD", ""),
+    ];
+    for (git, layout) in [
+        (".git", &[][..]),
+        (".git", &linked),
+        (".git/modules/sub", &module),
+    ] {
+        let loose = [
+            ("refs/heads/docs", "1"),
+            ("refs/tags/fix/a.b", "2"),
+            ("refs/heads/src/x", "4"),
+        ];
+        for refs in [
+            &loose[..],
+            &[("packed-refs", packed)],
+            &[("reftable/tables.list", "")],
+        ] {
+            let project = Project::preset("workspace");
+            let write = |file: &str, text: &str| {
+                let file = project.root.path().join(file);
+                fs::create_dir_all(file.parent().unwrap()).unwrap();
+                fs::write(file, text).unwrap();
+            };
+            let files = [("work/sub/docs/a", ""), ("work/sub/src/a", "")];
+            layout
+                .iter()
+                .chain(&files)
+                .for_each(|(file, text)| write(file, text));
+            refs.iter()
+                .for_each(|(file, text)| write(&format!("work/{git}/{file}"), text));
+            let named = ["git -C sub checkout docs", "cd sub && git checkout fix/a.b"];
+            if refs[0].0.starts_with("reftable") {
+                project.refuses("git switch", &named);
+            } else {
+                project.allows(&named);
+            }
+            project.allows(&["git -C sub checkout main"]);
+            project.refuses(
+                "git switch",
+                &["git -C sub checkout src", "git -C sub checkout docs/a"],
+            );
+        }
+    }
+}
