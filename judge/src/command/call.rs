@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
-use super::tools::{FlagEntry, Operands, Role, Style, Tool};
+use super::tools::{FlagEntry, Operands, Role, Style, Tool, lists};
 use super::{Argument, git};
 
 pub(crate) struct Call<'a> {
     /// The program's name, without its folder.
     pub name: &'a str,
-    /// For git, the subcommand's entry.
+    /// The subcommand's entry, if it has one.
     pub tool: Tool,
+    /// The entries that lead to it.
+    outer: Vec<Tool>,
+    /// How many operands lead to it.
+    pub verbs: usize,
     pub arguments: &'a [Argument],
     pub flags: Vec<Flag>,
     /// For git, the first is the subcommand.
@@ -43,6 +47,11 @@ impl Flag {
         self.entry.map_or(Role::NoValue, |entry| entry.role)
     }
 
+    /// Whether the tables cannot tell if the next word is its value.
+    pub fn may_take_next(&self) -> bool {
+        self.entry.is_none() && self.values.is_empty()
+    }
+
     /// Whether this is the flag `name`, in any spelling that the tool's entry lists.
     pub fn is(&self, name: &str) -> bool {
         self.typed == name
@@ -73,15 +82,18 @@ impl<'a> Call<'a> {
                     ..Self::read_as(tool, name, arguments)
                 }
             }
-            // A launcher's own flags may follow its subcommand.
-            Operands::Launcher(verbs) if !verbs.is_empty() => Self::read_as(
-                Tool {
-                    style: Style::Gnu,
-                    ..tool
-                },
-                name,
-                arguments,
-            ),
+            Operands::Setting => {
+                let mut call = Self::read_as(tool, name, arguments);
+                // date's other operand is a format, and with `-j` it only converts.
+                let is_new =
+                    |word: &Argument| name != "date" || word.text.starts_with(char::is_numeric);
+                let sets = call.operands.iter().any(is_new) && !call.has("-j");
+                call.flags.extend(sets.then(|| Flag {
+                    entry: tool.flag("--set"),
+                    ..Flag::implied("--set")
+                }));
+                call
+            }
             _ => Self::read_as(tool, name, arguments),
         }
     }
@@ -90,22 +102,38 @@ impl<'a> Call<'a> {
         let mut call = Self {
             name,
             tool,
+            outer: vec![],
+            verbs: 0,
             arguments,
             flags: vec![],
             operands: vec![],
             separator: None,
             git: None,
         };
-        let mut rest = arguments;
+        let (mut rest, mut expects_verb) = (arguments, true);
         while let Some(argument) = rest.split_off_first() {
             let text = argument.text.as_str();
             let flags_ended = call.separator.is_some()
                 || tool.style == Style::NoFlags
-                || tool.style == Style::InOrder && !call.operands.is_empty();
+                || call.tool.in_order && call.operands.len() > call.verbs;
             // A shell turns an option off with `+`.
             let is_plus = matches!(tool.operands, Operands::Shell(_)) && text.starts_with('+');
             if flags_ended || text.len() < 2 || !(text.starts_with('-') || is_plus) {
+                let verb =
+                    call.tool.verbs.iter().find(|verb| {
+                        expects_verb && (verb.names == "*" || lists(verb.names, text))
+                    });
+                expects_verb &= verb.is_some() || call.may_skip(call.operands.len(), argument);
                 call.operands.push(argument.clone());
+                if let Some(verb) = verb {
+                    call.outer.push(call.tool);
+                    call.tool = Tool {
+                        style: tool.style,
+                        abbreviates: tool.abbreviates,
+                        ..*verb
+                    };
+                    call.verbs = call.operands.len();
+                }
             } else if text == "--" {
                 call.separator = Some(call.operands.len());
             } else if text.starts_with("--") || tool.style == Style::Words {
@@ -115,6 +143,44 @@ impl<'a> Call<'a> {
             }
         }
         call
+    }
+
+    /// Whether the operand at this place may be a flag's value or a toolchain, and no subcommand.
+    pub fn may_skip(&self, at: usize, operand: &Argument) -> bool {
+        let before = self.flags.partition_point(|flag| flag.position <= at);
+        let follows_flag = self.flags[..before]
+            .last()
+            .is_some_and(|flag| flag.position == at && flag.may_take_next());
+        follows_flag && self.git.is_none() || operand.text.starts_with('+')
+    }
+
+    pub fn entry(&self, typed: &str) -> Option<FlagEntry> {
+        let mut tools = [&self.tool].into_iter().chain(self.outer.iter().rev());
+        tools.find_map(|tool| tool.flag(typed))
+    }
+
+    /// Whether the last word on it switches a dry run on.
+    pub fn is_dry_run(&self) -> bool {
+        let is_dry = |entry: FlagEntry| entry.role == Role::DryRun;
+        let negates = |flag: &Flag| {
+            let name = flag.typed.strip_prefix("--no-");
+            name.and_then(|name| self.entry(&format!("--{name}")))
+                .is_some_and(is_dry)
+        };
+        let last = self
+            .flags
+            .iter()
+            .rfind(|flag| flag.role() == Role::DryRun || negates(flag));
+        last.is_some_and(|flag| {
+            // npm takes a switch's value from the next word too.
+            let next = self.operands.get(flag.position);
+            !negates(flag)
+                && flag
+                    .values
+                    .iter()
+                    .all(|value| lists("true client server", &value.text))
+                && next.is_none_or(|next| next.text != "false")
+        })
     }
 
     fn long_flag(&mut self, argument: &Argument, rest: &mut &[Argument]) {
@@ -135,13 +201,18 @@ impl<'a> Call<'a> {
     fn bundle(&mut self, argument: &Argument, rest: &mut &[Argument]) {
         for (at, letter) in argument.text.char_indices().skip(1) {
             let typed = format!("-{letter}");
-            let entry = self.tool.flag(&typed);
+            let entry = self.entry(&typed);
             let after = &argument.text[at + letter.len_utf8()..];
             let takes_value = match entry {
-                Some(entry) => entry.role != Role::NoValue,
+                Some(entry) => entry.takes_value() || after.starts_with('='),
                 None => after.starts_with(|next: char| !next.is_ascii_alphanumeric()),
             };
             if takes_value {
+                // The parsers that take no abbreviations read `-n=x` as `-n x`.
+                let after = after
+                    .strip_prefix('=')
+                    .filter(|_| !self.tool.abbreviates)
+                    .unwrap_or(after);
                 return self.push_flag(
                     typed,
                     (!after.is_empty()).then(|| argument.with(after)),
@@ -158,13 +229,13 @@ impl<'a> Call<'a> {
     }
 
     fn push_flag(&mut self, typed: String, attached: Option<Argument>, rest: &mut &[Argument]) {
-        let entry = self.tool.flag(&typed);
+        let entry = self.entry(&typed);
         let mut values = Vec::from_iter(attached);
         let (wanted, closer) = match entry
             .filter(|entry| !entry.optional)
             .map_or(Role::NoValue, |entry| entry.role)
         {
-            Role::NoValue => (0, 0),
+            Role::NoValue | Role::DryRun => (0, 0),
             Role::Pair | Role::NamedRead | Role::WriteFormat => {
                 (2_usize.saturating_sub(values.len()), 0)
             }
@@ -201,11 +272,9 @@ impl<'a> Call<'a> {
         self.flags.iter().filter(move |flag| flag.role() == role)
     }
 
-    /// The operands that the tool's entry describes: for git, those after the subcommand.
+    /// The operands that the tool's entry describes: those after the subcommand.
     pub fn own_operands(&self) -> &[Argument] {
-        self.operands
-            .get(usize::from(self.git.is_some())..)
-            .unwrap_or_default()
+        &self.operands[self.verbs..]
     }
 }
 
@@ -221,9 +290,7 @@ fn dashed(tool: &Tool, mut arguments: &[Argument]) -> Vec<Argument> {
     let mut dashed = Vec::new();
     if let Some(bundle) = arguments.split_off_first() {
         for flag in bundle.text.chars().map(|letter| format!("-{letter}")) {
-            let takes_value = tool
-                .flag(&flag)
-                .is_some_and(|entry| entry.role != Role::NoValue);
+            let takes_value = tool.flag(&flag).is_some_and(FlagEntry::takes_value);
             dashed.push(bundle.with(flag));
             dashed.extend(
                 takes_value

@@ -36,7 +36,9 @@ pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
         .find(|known| lists(known.tool.names, &name.text))
         .unwrap_or(&UNKNOWN_SUBCOMMAND);
     let mut call = Call::read_as(subcommand.tool, global.name, arguments);
-    let writes = add_implied_words(&mut call, subcommand.mode);
+    let is_help = matches!(arguments, [only] if lists("-h --help", &only.text))
+        && !call.tool.names.is_empty();
+    let writes = add_implied_words(&mut call, subcommand.mode) && !call.is_dry_run() && !is_help;
     if name.text == "checkout" && names_files(&call, entered(&global, folder).as_deref()) {
         call.flags.push(Flag::implied("--"));
     }
@@ -44,16 +46,13 @@ pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
     call.flags
         .iter_mut()
         .for_each(|flag| flag.position = flag.position.saturating_add(1));
-    let git = Some(Context {
+    call.git = Some(Context {
         options: global.flags,
         mode: subcommand.mode,
         writes,
     });
-    Call {
-        arguments: global.arguments,
-        git,
-        ..call
-    }
+    (call.arguments, call.verbs) = (global.arguments, 1);
+    call
 }
 
 /// Adds what the command leaves unsaid, and tells whether it writes.

@@ -2,21 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::call::Flag;
+use super::pattern::{Match, is_word};
 use super::program::{Program, System, is_path, plain_name};
-use super::tools::synonyms::is_same_subcommand;
-use super::tools::{Operands, Role, Style};
-use super::{Argument, Call, CommandRule};
+use super::spellings::{Kinship, spellings};
+use super::{Call, CommandRule};
 use gofence_policy_core::commands::{Shape, Words};
-use gofence_policy_core::{BoundPolicy, resolve, wildcard};
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(crate) enum Match {
-    No,
-    /// It depends on a word whose value is unknown.
-    Perhaps,
-    Yes,
-}
+use gofence_policy_core::{BoundPolicy, resolve};
 
 pub(crate) enum Allowance<'f> {
     By(&'f CommandRule),
@@ -35,34 +26,82 @@ pub(crate) struct Rules<'f, 'c> {
 }
 
 impl<'f> Rules<'f, '_> {
-    /// The deny rule that holds or may hold, among those that are `wanted`.
+    /// The deny rule that holds or may hold, among those that are `wanted`. An exception that
+    /// matches the call as typed lifts all before it; one that matches another spelling, only that.
     pub fn denial(
         &self,
         wanted: impl Fn(&CommandRule) -> bool,
     ) -> Option<(&'f CommandRule, Match)> {
+        let spellings = spellings(self.call);
+        let others: Vec<_> = spellings
+            .iter()
+            .map(|it| {
+                (
+                    Program::builtin(&it.name),
+                    Call::new(&it.name, &it.arguments, None),
+                    it.kinship,
+                )
+            })
+            .collect();
+        let others = others.iter().map(|(program, call, kinship)| {
+            (
+                Rules {
+                    fence: self.fence,
+                    program,
+                    call,
+                },
+                *kinship,
+            )
+        });
+        let mut readings: Vec<_> = [(Rules { ..*self }, Kinship::Typed)]
+            .into_iter()
+            .chain(others)
+            .collect();
         let mut doubt = None;
         for rule in self.fence.policy().denied_commands.iter().rev() {
-            let found = match &rule.pattern.0 {
-                Shape::Any => Match::Yes,
-                Shape::Words(words) if self.is_program(&words.program, false) => {
-                    let has_flag =
-                        words.refused_flags.is_empty() || self.refused_flag(words).is_some();
-                    if has_flag {
-                        self.leading(words, !rule.exception)
-                    } else {
-                        Match::No
+            let mut at = 0;
+            while let Some((reading, kinship)) = readings.get(at) {
+                match reading.denies(rule, *kinship) {
+                    Match::Yes if rule.exception && at == 0 => return doubt,
+                    Match::Yes if rule.exception => {
+                        readings.remove(at);
+                        continue;
                     }
+                    Match::Yes if wanted(rule) => return Some((rule, Match::Yes)),
+                    Match::Perhaps if !rule.exception => {
+                        doubt = doubt.or(Some((rule, Match::Perhaps)))
+                    }
+                    _ => {}
                 }
-                _ => Match::No,
-            };
-            match found {
-                Match::Yes if rule.exception => break,
-                Match::Yes if wanted(rule) => return Some((rule, found)),
-                Match::Perhaps if !rule.exception => doubt = doubt.or(Some((rule, found))),
-                _ => {}
+                at += 1;
             }
         }
         doubt
+    }
+
+    fn denies(&self, rule: &CommandRule, kinship: Kinship) -> Match {
+        let words = match &rule.pattern.0 {
+            Shape::Any if kinship == Kinship::Typed => return Match::Yes,
+            Shape::Words(words) if self.is_program(&words.program, false) => words,
+            _ => return Match::No,
+        };
+        let is_preset = rule.origin.is_preset();
+        let is_bare = words.words.is_empty() && words.refused_flags.is_empty();
+        let is_meant = match kinship {
+            Kinship::Typed | Kinship::Does => true,
+            Kinship::Alias => !is_bare || rule.exception,
+            Kinship::MayRun => !(is_bare && (is_preset || self.call.name == "format")),
+        };
+        // A preset names what a command does. The user may have other reasons.
+        let is_harmless = is_preset
+            && !rule.exception
+            && (self.call.is_dry_run() || self.call.asks_for_help(words));
+        let has_flag = words.refused_flags.is_empty() || self.call.refused_flag(words).is_some();
+        if is_meant && has_flag && !is_harmless {
+            self.call.is_led_by(words, !rule.exception)
+        } else {
+            Match::No
+        }
     }
 
     /// The last entry whose leading words match decides.
@@ -71,8 +110,10 @@ impl<'f> Rules<'f, '_> {
             let refused = match &rule.pattern.0 {
                 Shape::Any => None,
                 Shape::Words(words) if self.is_program(&words.program, !rule.exception) => {
-                    let refused = self.refused_flag(words);
-                    let applies = match self.leading(words, rule.exception) {
+                    let refused = self.call.refused_flag(words);
+                    let applies = match self.call.is_led_by(words, rule.exception) {
+                        // Among other words, as in `cargo install x --version 1`, it is no question.
+                        _ if is_question(words) && !self.is_exactly(words) => false,
                         Match::No => false,
                         _ if rule.exception => words.refused_flags.is_empty() || refused.is_some(),
                         found => found == Match::Yes,
@@ -92,6 +133,10 @@ impl<'f> Rules<'f, '_> {
             };
         }
         Allowance::Unlisted
+    }
+
+    fn is_exactly(&self, pattern: &Words) -> bool {
+        self.call.arguments.len() == pattern.words.len() && self.call.starts_with(pattern)
     }
 
     /// A bare name in an entry that `grants` means only the installed program.
@@ -132,157 +177,11 @@ impl<'f> Rules<'f, '_> {
         is_word(&name(&wanted), &self.program.name)
             && self.program.file(self.fence).is_some_and(is_same)
     }
-
-    /// Whether the entry's words lead the call. A rule that refuses is read `broadly`: it holds
-    /// under every way that the tool might read its arguments.
-    fn leading(&self, pattern: &Words, broadly: bool) -> Match {
-        let call = self.call;
-        let as_typed = pattern.words.len() <= call.arguments.len()
-            && pattern
-                .words
-                .iter()
-                .zip(call.arguments)
-                .all(|(word, argument)| is_any_word(word, argument));
-        // Each operand of `make` is a goal, and so is each of `python setup.py`.
-        let is_goals = call.tool.operands == Operands::Goals
-            || call
-                .operands
-                .first()
-                .is_some_and(|script| script.text == "setup.py");
-        // git's flags are in one form already, and may mean something other than they seem to.
-        if as_typed
-            && (call.git.is_none()
-                || pattern
-                    .words
-                    .first()
-                    .is_some_and(|word| word.starts_with('-')))
-        {
-            return Match::Yes;
-        }
-        let mut wanted = Vec::new();
-        let mut words = pattern.words.iter().peekable();
-        while let Some(word) = words.next() {
-            if !word.starts_with('-') {
-                wanted.push(word.as_str());
-                continue;
-            }
-            // Where the tables cannot tell what a flag is, an allow rule trusts only the words as typed.
-            let is_known = broadly
-                || !call.tool.names.is_empty() && call.tool.operands != Operands::Interpreter;
-            if !is_known
-                || !word
-                    .split('|')
-                    .any(|flag| self.has_flag(flag, wanted.is_empty(), broadly))
-            {
-                return Match::No;
-            }
-            if let Some(flag) = call
-                .flags_named(word)
-                .find(|flag| flag.role() != Role::NoValue)
-            {
-                let is_value = |word: &&String| {
-                    flag.values
-                        .first()
-                        .is_some_and(|value| is_any_word(word, value))
-                };
-                if words.next_if(is_value).is_none()
-                    && words.peek().is_some_and(|next| !next.starts_with('-'))
-                {
-                    return Match::No;
-                }
-            }
-        }
-        self.operands(&wanted, broadly, broadly && is_goals)
-    }
-
-    fn operands(&self, mut wanted: &[&str], broadly: bool, anywhere: bool) -> Match {
-        // Where a flag that the tables do not list stands, the next operand may be its value.
-        let call = self.call;
-        let may_take_value =
-            |flag: &&Flag| flag.entry.is_none() && flag.values.is_empty() && call.git.is_none();
-        let doubtful: Vec<usize> = call
-            .flags
-            .iter()
-            .filter(may_take_value)
-            .map(|flag| flag.position)
-            .collect();
-        let (mut found, words) = (Match::Yes, wanted.len());
-        for (at, operand) in call.operands.iter().enumerate() {
-            let Some((word, later)) = wanted.split_first() else {
-                break;
-            };
-            let is_doubtful = doubtful.binary_search(&at).is_ok();
-            let is_synonym =
-                wanted.len() == words && is_same_subcommand(call.name, word, &operand.text);
-            if (is_any_word(word, operand) || is_synonym) && (broadly || !is_doubtful) {
-                wanted = later;
-            } else if broadly && (is_doubtful || operand.text.starts_with('+')) {
-                continue;
-            } else if broadly && word.split('|').any(|word| operand.could_be(word)) {
-                (wanted, found) = (later, Match::Perhaps);
-            } else if !anywhere {
-                break;
-            }
-        }
-        if wanted.is_empty() { found } else { Match::No }
-    }
-
-    fn refused_flag<'p>(&self, pattern: &'p Words) -> Option<&'p str> {
-        let mut flags = pattern
-            .refused_flags
-            .split('|')
-            .filter(|flag| !flag.is_empty());
-        flags.find(|flag| self.has_flag(flag, pattern.words.is_empty(), true))
-    }
-
-    /// `before_subcommand` says whether git's own options count.
-    fn has_flag(&self, wanted: &str, before_subcommand: bool, broadly: bool) -> bool {
-        let call = self.call;
-        let options = call
-            .git
-            .iter()
-            .filter(|_| before_subcommand)
-            .flat_map(|git| &git.options);
-        let flags = || call.flags.iter().chain(options.clone());
-        let (name, value) = wanted
-            .split_once('=')
-            .map_or((wanted, None), |(name, value)| (name, Some(value)));
-        let one_dash = name
-            .strip_prefix('-')
-            .filter(|rest| call.tool.style == Style::Words && rest.starts_with('-'));
-        let is_wanted = |flag: &Flag| {
-            let abbreviates = flag.entry.is_none()
-                && flag.typed.starts_with("--")
-                && name.starts_with(&flag.typed);
-            let is_named = flag.is(one_dash.unwrap_or(name)) || broadly && abbreviates;
-            is_named
-                && value
-                    .is_none_or(|value| flag.values.iter().any(|given| is_any_word(value, given)))
-        };
-        let is_bundle =
-            name.len() > 2 && !name.starts_with("--") && call.tool.style != Style::Words;
-        // The tables cannot say whether `-abc` is three flags or one.
-        let is_opaque = call.tool.names.is_empty() || call.tool.style == Style::NoFlags;
-        let is_typed = |argument: &Argument| {
-            argument.text == wanted || argument.text.split('=').next() == Some(wanted)
-        };
-        flags().any(is_wanted)
-            || is_bundle
-                && name[1..]
-                    .chars()
-                    .all(|letter| flags().any(|flag| flag.is(&format!("-{letter}"))))
-            || is_opaque && call.arguments.iter().any(is_typed)
-    }
 }
 
-fn is_any_word(alternatives: &str, argument: &Argument) -> bool {
-    alternatives == "*"
-        || argument.is_exact()
-            && alternatives
-                .split('|')
-                .any(|word| is_word(word, &argument.text))
-}
-
-fn is_word(wanted: &str, word: &str) -> bool {
-    wanted == word || wanted.contains('*') && wildcard::matches(wanted, word.as_bytes())
+fn is_question(pattern: &Words) -> bool {
+    pattern
+        .words
+        .last()
+        .is_some_and(|flags| flags.starts_with("--version|") || flags.starts_with("--help|"))
 }

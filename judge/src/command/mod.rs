@@ -6,13 +6,16 @@ mod call;
 pub(crate) mod effects;
 pub(crate) mod git;
 mod matching;
+mod pattern;
 pub(crate) mod program;
+mod spellings;
 pub(crate) mod tools;
 
 pub(crate) use argument::{Argument, SOME_NAME, UNKNOWN, is_exact};
 pub(crate) use call::Call;
 pub(crate) use gofence_policy_core::commands::{Check, CommandRule};
-pub(crate) use matching::{Allowance, Match, Rules};
+pub(crate) use matching::{Allowance, Rules};
+pub(crate) use pattern::Match;
 pub use tools::synonyms::subcommand;
 
 /// Whether the tables know a program of this name that does more than run another.

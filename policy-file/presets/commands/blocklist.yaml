@@ -1,5 +1,6 @@
 # Commands that no preset but `open` runs. Lift one with an exception, such as "!git push" or "!@upload".
 # An entry that starts with @ names a check that leading words cannot express.
+# These entries pass a dry run and `--help`, and hold for a command's other forms, such as `git lfs push`.
 deniedCommands:
   - match: git push|send-pack
     reason: it changes a remote repository
@@ -11,11 +12,13 @@ deniedCommands:
     reason: it downloads the whole history
     hint: Work with the history that is there, or fetch a little more with `--deepen=N`.
   - match: git reset --hard
-    reason: it discards uncommitted work
-    hint: Set the changes aside with `git stash`, or unstage them with `git restore --staged`.
+    reason: &discards it discards uncommitted work
+    hint: &stash Set the changes aside with `git stash`, or unstage them with `git restore --staged`.
+  - { match: git read-tree --reset -u, reason: *discards, hint: *stash }
   - match: git clean -f
-    reason: it deletes untracked files for good
-    hint: Set them aside with `git stash -u`, or ask the user.
+    reason: &deletes it deletes untracked files for good
+    hint: &stash-them Set them aside with `git stash -u`, or ask the user.
+  - { match: git clean -i, reason: *deletes, hint: *stash-them }
   - match: "@rm-root"
     reason: it could remove the root or home folder
     hint: Name what to remove by a literal path inside the workspace.
@@ -25,8 +28,10 @@ deniedCommands:
   - { match: yarn npm publish, reason: *publishes, hint: *build-only }
   - { match: twine|pip|pip3 upload, reason: *publishes, hint: *build-only }
   - { match: python* setup.py upload, reason: *publishes, hint: *build-only }
-  - { match: poetry|uv|flit|hatch|pdm|maturin publish, reason: *publishes, hint: *build-only }
-  - { match: gem push|yank, reason: *publishes, hint: *build-only }
+  - { match: poetry|uv|flit|hatch|pdm|rye|maturin|lerna|changeset|jsr|deno|vsce|ovsx publish, reason: *publishes, hint: *build-only }
+  - { match: maturin upload, reason: *publishes, hint: *build-only }
+  - { match: dotnet nuget push|delete, reason: *publishes, hint: *build-only }
+  - { match: gem|nuget push|yank, reason: *publishes, hint: *build-only }
   - { match: cargo publish|yank, reason: *publishes, hint: *build-only }
   - match: sudo|sudoedit|su|doas|pkexec|runuser|run0|runas
     reason: it runs a command as another user
@@ -40,9 +45,10 @@ deniedCommands:
   - match: dd
     reason: it overwrites files and disks without asking
     hint: Use `cp`, or `head -c` with a redirect.
-  - match: mkfs|mkfs.*|mke2fs|mkswap|newfs*|format|wipefs|fdisk|sfdisk|parted|diskpart|blkdiscard
-    reason: it erases a disk
+  - match: mkfs|mkfs.*|mke2fs|mkswap|newfs*|format|wipefs|fdisk|sfdisk|parted|diskpart|blkdiscard|mkdosfs|mkntfs|cfdisk|gdisk|sgdisk
+    reason: &erases it erases a disk
     hint: Ask the user.
+  - { match: diskutil erase*|zeroDisk|partitionDisk|reformat, reason: *erases, hint: Ask the user. }
   - match: shutdown|reboot|halt|poweroff
     reason: it stops the machine
     hint: Ask the user.
@@ -60,21 +66,22 @@ deniedCommands:
     hint: &ask-for-data Ask the user to run this statement.
   - { match: dropdb, reason: *loses-data, hint: *ask-for-data }
   - { match: mysqladmin|mariadb-admin drop, reason: *loses-data, hint: *ask-for-data }
-  - match: apt|apt-get|aptitude install|reinstall|remove|purge|autoremove|upgrade|*-upgrade|build-dep
+  - match: apt|apt-get|aptitude install|reinstall|remove|purge|autoremove|autopurge|upgrade|*-upgrade|build-dep|satisfy
     reason: &changes-system it changes the system's packages
     hint: &use-installed Use what is installed, or ask the user to install the package.
-  - match: yum|dnf|microdnf|zypper *install|in|remove|rm|erase|update|up|upgrade
+  - match: yum|dnf|microdnf|zypper *install|reinstall|remove|autoremove|update|upgrade|downgrade|dist-upgrade|distro-sync|in|rm|erase|up
     reason: *changes-system
     hint: *use-installed
   - match: brew|port|snap|flatpak|pkg|choco|winget|scoop install|reinstall|uninstall|remove|upgrade
     reason: *changes-system
     hint: *use-installed
+  - { match: snap refresh, reason: *changes-system, hint: *use-installed }
   - { match: apk add|del|upgrade, reason: *changes-system, hint: *use-installed }
-  - { match: "dpkg:-i|-r|-P", reason: *changes-system, hint: *use-installed }
-  - { match: "rpm:-i|-U|-e", reason: *changes-system, hint: *use-installed }
+  - { match: "dpkg:-i|-r|-P|--unpack", reason: *changes-system, hint: *use-installed }
+  - { match: "rpm:-i|-U|-F|-e", reason: *changes-system, hint: *use-installed }
   - "!rpm -q"
   - { match: "pacman|yay:-S|-R|-U", reason: *changes-system, hint: *use-installed }
-  - "!pacman|yay -Ss|-Si"
+  - "!pacman|yay -Ss|-Si|-Sl|-Sg"
   - match: ssh|scp|sftp|ssh-copy-id|sshpass|mosh
     reason: it acts on another machine
     hint: Work on this machine, or ask the user to run it.

@@ -3,6 +3,7 @@
 allowedCommands:
   - mkdir|touch|cp|mv|tee
   - git add|stage|commit
+  - git push --dry-run
   - git mv:-f
   - git rm --cached
   - git apply --cached

@@ -5,7 +5,7 @@ use crate::command::tools::{Role, Transfer};
 use crate::command::{Argument, Call, Check};
 
 pub(super) fn remove(call: &Call, effects: &mut Vec<Effect>) {
-    if call.git.is_none() || !call.has("--cached --dry-run") {
+    if call.git.is_none() || !(call.has("--cached") || call.is_dry_run()) {
         let used = if call.has("-r") {
             Use::RemoveTree
         } else {
@@ -30,6 +30,9 @@ pub(super) fn own(call: &Call, effects: &mut Vec<Effect>) {
 
 pub(super) fn transfer(call: &Call, kind: Transfer, effects: &mut Vec<Effect>) {
     let operands = call.own_operands();
+    if call.is_dry_run() {
+        return;
+    }
     if call.name == "install" && call.has("--directory") {
         return effects.extend(paths(Use::Create, operands));
     }
@@ -86,7 +89,7 @@ fn is_remote(word: &Argument) -> bool {
 }
 
 pub(super) fn tar(call: &Call, effects: &mut Vec<Effect>) {
-    let packs = call.has("-c -r -u");
+    let packs = call.has("-c -r -u -A --delete");
     let archives: Vec<Argument> = call.values("-f").cloned().collect();
     effects.extend(paths(if packs { Use::Write } else { Use::Read }, &archives));
     effects.extend(call.values("-C").cloned().map(Effect::Enter));

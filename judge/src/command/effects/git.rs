@@ -1,6 +1,6 @@
 //! Where git works and writes, and what it is told to run.
 
-use super::{Effect, Use, joined, launch};
+use super::{Effect, Use, joined, launch, paths};
 use crate::command::git::{Context, setting_runs_program};
 use crate::command::tools::Role;
 use crate::command::tools::git::Mode;
@@ -48,13 +48,18 @@ pub(super) fn before_subcommand(call: &Call, git: &Context, effects: &mut Vec<Ef
     match leading(call) {
         ["submodule", "foreach"] => effects.extend(joined(&tail("foreach"))),
         ["bisect", "run"] => effects.extend(launch(&tail("run"))),
-        ["worktree", "add" | "remove" | "move"] => {
-            effects.extend(
-                call.operands
-                    .get(2)
-                    .map(|folder| Effect::Path(Use::WriteIn, folder.clone())),
-            );
+        ["worktree", verb @ ("add" | "remove" | "move")] => {
+            let folders = call
+                .operands
+                .iter()
+                .skip(2)
+                .take(1 + usize::from(verb == "move"));
+            effects.extend(folders.map(|folder| Effect::Path(Use::WriteIn, folder.clone())));
         }
+        ["bundle", "create"] => effects.extend(paths(
+            Use::Write,
+            call.operands.get(2..3).unwrap_or_default(),
+        )),
         _ => {}
     }
 }

@@ -3,6 +3,7 @@
 mod awk;
 mod files;
 mod git;
+mod launchers;
 mod runners;
 mod sed;
 mod servers;
@@ -80,6 +81,8 @@ pub(crate) struct Run {
     pub argv: Vec<Argument>,
     /// Covered by the allow rule of the tool that runs it.
     pub launched: bool,
+    /// Its paths are not this machine's.
+    pub in_container: bool,
     pub folder: Option<Argument>,
     pub clears_environment: bool,
     /// `NAME=value` sets, and `NAME` removes.
@@ -117,6 +120,7 @@ fn of_flags(call: &Call, effects: &mut Vec<Effect>) {
             Role::Folder => file(0, Use::WriteIn),
             Role::Program => Some(Effect::Check(Check::HiddenCommand, flag.typed.clone())),
             Role::Script => flag.values.first().map(script),
+            Role::Module => launch(&flag.values),
             Role::NoValue => flag
                 .values
                 .first()
@@ -130,7 +134,11 @@ fn of_flags(call: &Call, effects: &mut Vec<Effect>) {
 fn guesses_paths(call: &Call) -> bool {
     matches!(
         call.tool.operands,
-        Operands::Unknown | Operands::Container | Operands::Launcher(_)
+        Operands::Unknown
+            | Operands::Goals
+            | Operands::Rewrite(_)
+            | Operands::Launcher(_)
+            | Operands::Package
     )
 }
 
@@ -138,7 +146,7 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
     let operands = call.own_operands();
     let (first, later) = operands.split_at(operands.len().min(1));
     match call.tool.operands {
-        Operands::Data | Operands::Git | Operands::ForeignShell => {}
+        Operands::Data | Operands::Setting | Operands::Git | Operands::ForeignShell => {}
         Operands::Unknown | Operands::Goals => {
             effects.extend(operands.iter().filter_map(possible_path))
         }
@@ -146,6 +154,7 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
             effects.extend(operands.iter().filter_map(git::named_file))
         }
         Operands::Read => effects.extend(paths(Use::Read, operands)),
+        Operands::List if call.has("--directory") => {}
         Operands::List => effects.extend(paths(Use::List, operands)),
         Operands::Write => effects.extend(paths(Use::Write, operands)),
         Operands::CreateFolder => effects.extend(paths(Use::Create, operands)),
@@ -153,6 +162,15 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
             effects.extend(paths(Use::Read, operands))
         }
         Operands::Replace(_) => effects.extend(paths(Use::Write, operands)),
+        // A formatter is often handed a list that only another command knows.
+        Operands::Rewrite(flags) if flags.is_empty() && !call.is_dry_run() || call.has(flags) => {
+            let placed = operands.iter().filter(|file| file.is_placed());
+            effects.extend(placed.map(|file| Effect::Path(Use::Write, file.clone())))
+        }
+        Operands::Rewrite(_) => effects.extend(operands.iter().filter_map(possible_path)),
+        Operands::Configure(flags, file) => {
+            effects.extend((flags.is_empty() || call.has(flags)).then_some(Effect::WriteHome(file)))
+        }
         Operands::PatternThenRead if call.has("--args --jsonargs") => {}
         Operands::PatternThenRead if call.git.is_some() => {
             effects.extend(after_main(call).iter().filter_map(git::named_file));
@@ -174,13 +192,19 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
         Operands::Awk => awk::effects(call, effects),
         Operands::Download => servers::download(call, effects),
         Operands::Database => servers::database(call.arguments, effects),
-        Operands::Container => servers::container(call, effects),
+        Operands::Container => launchers::container(call, effects),
         Operands::Find => runners::find(call, effects),
-        Operands::Wrapper(skipped) => runners::wrapper(call, skipped, effects),
+        Operands::Wrapper(skipped) | Operands::Prefix(skipped) => {
+            runners::wrapper(call, skipped, effects)
+        }
         Operands::Privileged | Operands::Env => runners::env(call, effects),
         Operands::Xargs => runners::xargs(call, effects),
         Operands::Watch => runners::watch(call, effects),
-        Operands::Launcher(verbs) => runners::launcher(call, verbs, effects),
+        Operands::Launcher(skipped) => launchers::launcher(call, skipped, effects),
+        Operands::Package => launchers::launcher(call, 0, effects),
+        Operands::Joined => effects.extend(joined(operands)),
+        Operands::Scripts => effects.extend(operands.iter().map(script)),
+        Operands::Parallel => launchers::parallel(call, effects),
         Operands::Shell(dialect) => runners::shell(call, dialect, effects),
         Operands::Interpreter => runners::interpreter(call, effects),
     }

@@ -1,24 +1,26 @@
 //! What wrappers, shells, `find` and their like run.
 
 use super::{
-    Effect, Run, Use, after_main, has_main_flag, joined, launch, main_words, paths, possible_path,
-    run,
+    Effect, Run, Use, after_main, has_main_flag, joined, main_words, paths, possible_path, run,
 };
-use crate::command::tools::{Dialect, Role, Tool, lists};
+use crate::command::tools::{Dialect, Role, lists};
 use crate::command::{Argument, Call, SOME_NAME, UNKNOWN};
 
 pub(super) fn wrapper(call: &Call, skipped: usize, effects: &mut Vec<Effect>) {
     let (own, command) = call.operands.split_at(skipped.min(call.operands.len()));
-    if call.name == "flock" {
-        effects.extend(paths(Use::Write, own).filter(|_| !command.is_empty()));
+    let writes_first = call.name == "script" || call.name == "flock" && !command.is_empty();
+    effects.extend(paths(Use::Write, own).filter(|_| writes_first));
+    if call.name == "script" && own.is_empty() && !call.has("--log-out --log-io") {
+        effects.push(Effect::Path(Use::Write, Argument::new("typescript")));
     }
-    effects.extend(match command {
-        _ if call.name == "command" && call.has("-v -V") => None,
-        [flag, script] if call.name == "flock" && lists("-c --command", &flag.text) => {
-            Some(super::script(script))
+    match command.first() {
+        // Both take flags after their file too.
+        Some(flag) if writes_first && flag.text.starts_with('-') => {
+            super::of_flags(&Call::read_as(call.tool, call.name, command), effects)
         }
-        _ => run(command),
-    });
+        _ if call.is_dry_run() => {}
+        _ => effects.extend(run(command)),
+    }
 }
 
 pub(super) fn env(call: &Call, effects: &mut Vec<Effect>) {
@@ -72,16 +74,6 @@ pub(super) fn watch(call: &Call, effects: &mut Vec<Effect>) {
     });
 }
 
-pub(super) fn launcher(call: &Call, verbs: &str, effects: &mut Vec<Effect>) {
-    let in_order = |arguments| Call::read_as(Tool::named(call.name), call.name, arguments).operands;
-    let operands = in_order(call.arguments);
-    match operands.split_first() {
-        _ if verbs.is_empty() => effects.extend(launch(&operands)),
-        Some((verb, rest)) if lists(verbs, &verb.text) => effects.extend(launch(&in_order(rest))),
-        _ => effects.extend(call.operands.iter().filter_map(possible_path)),
-    }
-}
-
 pub(super) fn shell(call: &Call, dialect: Dialect, effects: &mut Vec<Effect>) {
     let operands = match call.operands.as_slice() {
         [dash, rest @ ..] if dash.text == "-" => rest,
@@ -127,8 +119,8 @@ fn is_stream(file: &Argument) -> bool {
 }
 
 pub(super) fn interpreter(call: &Call, effects: &mut Vec<Effect>) {
-    if let Some(module) = call.with_role(Role::Module).next() {
-        return effects.extend(launch(&module.values));
+    if call.with_role(Role::Module).next().is_some() {
+        return;
     }
     let from_input = match main_words(call).next() {
         Some(code) if has_main_flag(call) => !code.is_placed(),

@@ -1,7 +1,6 @@
 //! What downloaders send, and what database clients are told.
 
-use super::{Effect, Use, possible_path};
-use crate::command::tools::{Operands, Tool};
+use super::{Effect, Use};
 use crate::command::{Argument, Call, Check};
 
 const SENDS_FILE: &str = "--upload-file --post-file --body-file";
@@ -98,17 +97,6 @@ pub(super) fn database(arguments: &[Argument], effects: &mut Vec<Effect>) {
             .find(destroys)
             .map(|word| Effect::Check(Check::DropDatabase, word.shown().into())),
     );
-}
-
-pub(super) fn container(call: &Call, effects: &mut Vec<Effect>) {
-    effects.extend(call.operands.iter().filter_map(possible_path));
-    if let Some(at) = call
-        .arguments
-        .iter()
-        .position(|word| Tool::named(&word.text).operands == Operands::Database)
-    {
-        database(&call.arguments[at..], effects);
-    }
 }
 
 /// Whether a statement in `sql` drops a database or schema, or empties a table. Strings and

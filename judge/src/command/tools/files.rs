@@ -36,7 +36,8 @@ pub(super) const TOOLS: &[Tool] = &[
         "rsync",
         Transfer(Copy),
         "-e|--rsh=program --exclude= --include= -f|--filter= --exclude-from=read --include-from=read --chmod=
-         --files-from=read --log-file=write --remove-source-files",
+         --files-from=read --log-file=write --write-batch=write --only-write-batch=write --backup-dir=folder
+         -T|--temp-dir=folder --backup --delete|--del --remove-source-files",
     ),
     tool("chmod chown chgrp", Own, "-R|--recursive --reference=main --from="),
     tool("dd", Dd, ""),
@@ -47,40 +48,45 @@ pub(super) const TOOLS: &[Tool] = &[
         Replace("-c -l -t"),
         "-c|--stdout|--to-stdout -l|--list -t|--test -S|--suffix= -T|--threads=",
     ),
-    tool("patch", Write, "-i|--input=read -o|--output=write -d|--directory=enter -p|--strip= -F|--fuzz= -r=write"),
+    tool("patch", Write, "-i|--input=read -o|--output=write -d|--directory=enter -p|--strip= -F|--fuzz=
+         -r|--reject-file=write"),
     tool(
         "tar gtar bsdtar",
         Tar,
         "-f|--file= -C|--directory= -c|--create -r|--append -u|--update -x|--extract|--get -t|--list -O|--to-stdout
          -I|--use-compress-program=program --to-command=program --checkpoint=? --checkpoint-action=program
-         -F|--info-script=program --rsh-command=program -T|--files-from=read -X|--exclude-from=read --exclude=
+         -F|--info-script|--new-volume-script=program --rmt-command=program -A|--catenate|--concatenate --delete
+         --index-file=write --volno-file=write -g|--listed-incremental=write --one-top-level=folder? --add-file=read
+         --rsh-command=program -T|--files-from=read -X|--exclude-from=read --exclude=
          --transform= --strip-components= --owner= --group= --mode= --mtime= --remove-files",
     ),
-    tool("zip", WriteThenRead, "-x|--exclude=command -i|--include=command -P|--password= -n= -b=folder"),
+    tool("zip", WriteThenRead, "-x|--exclude=command -i|--include=command -P|--password= -n= -b=folder
+         -O|--out|--output-file=write"),
     tool("unzip", Read, "-d=folder -P="),
     tool(
         "curl",
         Download,
-        "-o|--output=write -O|--remote-name --output-dir=folder -D|--dump-header=write -c|--cookie-jar=write
+        "-o|--output=write -O|--remote-name|--remote-name-all --output-dir=folder -D|--dump-header=write -c|--cookie-jar=write
          --trace=write --trace-ascii=write --stderr=write -K|--config=read -T|--upload-file= -d|--data=
          --data-ascii= --data-binary= --data-raw= --data-urlencode= --json= -F|--form= --form-string= -G|--get
          -I|--head -H|--header= -X|--request= -u|--user= -A|--user-agent= -e|--referer= -b|--cookie= -m|--max-time=
          --connect-timeout= -w|--write-out= -x|--proxy= -r|--range= -C|--continue-at= --retry= --retry-delay=
          --retry-max-time= --max-redirs= --resolve= --proto= --cacert=read -E|--cert=read --key=read --limit-rate=
-         --unix-socket=",
+         --unix-socket= --etag-save=write --libcurl=write --hsts=write --alt-svc=write",
     ),
     tool(
         "wget",
         Download,
         "-O|--output-document=write -o|--output-file=write -a|--append-output=write -P|--directory-prefix=folder
          -i|--input-file=read --post-data= --post-file= --body-data= --body-file= --method= --header= -t|--tries=
-         -T|--timeout= -U|--user-agent= -e|--execute= -w|--wait= --use-askpass=program",
+         -T|--timeout= -U|--user-agent= -e|--execute= -w|--wait= --use-askpass=program --save-cookies=write
+         --rejected-log=write --warc-file=write --hsts-file=write",
     ),
     tool("psql pgcli cockroach", Database, "-c|--command= -f|--file=read -o|--output=write -L|--log-file=write"),
-    tool("mysql mariadb mycli", Database, "-e|--execute= -p|--password=?"),
+    tool("pg_dump pg_dumpall", Unknown, "-f|--file=write -F|--format= -d|--dbname= -h|--host= -U|--username="),
+    tool("mysqldump", Unknown, "-r|--result-file=write -p|--password=? -u|--user= -h|--host="),
+    tool("openssl", Unknown, "-out=write -keyout=write").styled(Style::Words),
+    tool("mysql mariadb mycli", Database, "-e|--execute= -p|--password=? --tee=write"),
     tool("sqlite* duckdb litecli sqlcmd sqlplus clickhouse clickhouse-client cqlsh mongo mongosh usql", Database, "")
         .styled(Style::Words),
-    tool("dpkg", Unknown, "-i|--install -r|--remove -P|--purge"),
-    tool("rpm", Unknown, "-i|--install -U|--upgrade -e|--erase -q|--query"),
-    tool("pacman yay", Unknown, "-S|--sync -R|--remove -U|--upgrade"),
 ];

@@ -60,7 +60,7 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
         "blame annotate",
         Mode::Reads,
         Read,
-        "-L= -S=read --contents=read --ignore-revs-file=read --ignore-rev=",
+        "-L= -S=read --contents=read --ignore-revs-file=read --ignore-rev= --output=write",
     ),
     subcommand("cat-file", Mode::Reads, Read, ""),
     subcommand(
@@ -73,18 +73,37 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
     subcommand(
         "status describe name-rev rev-parse merge-base cherry ls-files ls-tree show-ref show-branch for-each-ref
          count-objects check-ignore check-attr check-ref-format verify-commit verify-tag var version help
-         verify-pack merge-tree",
+         verify-pack merge-tree patch-id stripspace check-mailmap get-tar-commit-id show-index column",
         Mode::Reads,
         Data,
         "",
     ),
     subcommand("ls-remote", Mode::Reads, Data, "--upload-pack=program"),
-    subcommand("archive", Mode::Reads, Read, "-o|--output=write --format= --prefix= --remote= --exec=program"),
+    subcommand("archive", Mode::Reads, Read, "-o|--output=write --add-file=read --format= --prefix= --remote= --exec=program"),
     subcommand(
         "format-patch",
         Mode::Query { implied: "--stdout", asking: "--stdout", changing: "", operands_to_change: 0 },
         Data,
         "--stdout -o|--output-directory=folder --output=write",
+    ),
+    subcommand("subtree", Mode::Writes, Data, "-P|--prefix= -m|--message= -b|--branch="),
+    subcommand("commit-graph multi-pack-index refs", Mode::Verbs { default: "help", reading: "verify" }, Data, ""),
+    subcommand("fast-export", Mode::Reads, Data, "--export-marks=write --output=write"),
+    subcommand("bugreport diagnose mailsplit", Mode::Writes, Data, "-o|--output-directory=folder"),
+    subcommand("checkout-index", Mode::Writes, Data, "-f|--force -a|--all --prefix=write"),
+    subcommand("read-tree", Mode::Writes, Data, "--index-output=write --reset -n|--dry-run=dry"),
+    subcommand("prune prune-packed", Mode::Writes, Data, "-n|--dry-run=dry --expire="),
+    subcommand("interpret-trailers", Mode::WritesWith("--in-place"), Operands::Rewrite("--in-place"), "--in-place --trailer="),
+    subcommand("bisect", Mode::Verbs { default: "help", reading: "help log terms" }, Data, "--output=write"),
+    subcommand("bundle", Mode::Verbs { default: "help", reading: "verify list-heads" }, Data, ""),
+    subcommand("sparse-checkout", Mode::Verbs { default: "help", reading: "list check-rules" }, Data, ""),
+    subcommand("rerere", Mode::Verbs { default: "record", reading: "status diff remaining" }, Data, ""),
+    subcommand("lfs", Mode::Verbs { default: "help", reading: "env version status ls-files" }, Operands::Unknown, "-d|--dry-run=dry"),
+    subcommand(
+        "replace",
+        Mode::Query { implied: "--list", asking: "--list", changing: "-d -e -g --convert-graft-file", operands_to_change: 1 },
+        Data,
+        "-l|--list -d|--delete -e|--edit -g|--graft --convert-graft-file --format=",
     ),
     subcommand("fsck", Mode::WritesWith("--lost-found"), Data, "--lost-found"),
     subcommand("hash-object", Mode::WritesWith("-w"), Read, "-t= --path="),
@@ -141,7 +160,8 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
             operands_to_change: 0,
         },
         Read,
-        "--check --stat --numstat --summary --apply --cached -p= -C= --exclude= --include= --directory=",
+        "--check --stat --numstat --summary --apply --cached -p= -C= --exclude= --include= --directory=
+         --build-fake-ancestor=write",
     ),
     subcommand(
         "stash",
@@ -151,21 +171,21 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
          --pathspec-from-file=read",
     ),
     subcommand("remote", Mode::Verbs { default: "show", reading: "show get-url" }, Data, "-t= -m="),
-    subcommand("reflog", Mode::Verbs { default: "show", reading: "show exists" }, Data, "-n= --output=write"),
-    subcommand("notes", Mode::Verbs { default: "list", reading: "list show" }, Data, "--ref= -m|--message= -F=read"),
-    subcommand("worktree", Mode::Verbs { default: "list", reading: "list" }, Data, "-b= -B= --reason="),
+    subcommand("reflog", Mode::Verbs { default: "show", reading: "show list exists" }, Data, "-n= --output=write"),
+    subcommand("notes", Mode::Verbs { default: "list", reading: "list show get-ref" }, Data, "--ref= -m|--message= -F=read"),
+    subcommand("worktree", Mode::Verbs { default: "list", reading: "list" }, Data, "-b= -B= --reason= --expire= -f|--force -n|--dry-run=dry"),
     subcommand("submodule", Mode::Verbs { default: "status", reading: "status summary" }, Data, "-b|--branch="),
-    subcommand("add stage", Mode::Writes, Read, "-f|--force -A|--all -p|--patch --pathspec-from-file=read --chmod="),
+    subcommand("add stage", Mode::Writes, Read, "-n|--dry-run=dry -f|--force -A|--all -p|--patch --pathspec-from-file=read --chmod="),
     subcommand(
         "commit",
         Mode::Writes,
         Read,
         "-m|--message= -F|--file=read -t|--template=read -C|--reuse-message= -c|--reedit-message= --author= --date=
          --fixup= --squash= --trailer= --cleanup= -S|--gpg-sign=? -u|--untracked-files=? -a|--all -n|--no-verify
-         --amend --pathspec-from-file=read",
+         --amend --dry-run=dry --pathspec-from-file=read",
     ),
-    subcommand("mv", Mode::Writes, Operands::Transfer(super::Transfer::Move), "-f|--force"),
-    subcommand("rm", Mode::Writes, Remove, "--cached -f|--force -n|--dry-run"),
+    subcommand("mv", Mode::Writes, Operands::Transfer(super::Transfer::Move), "-f|--force -n|--dry-run=dry"),
+    subcommand("rm", Mode::Writes, Remove, "--cached -f|--force -n|--dry-run=dry"),
     subcommand("reset", Mode::Writes, Data, "--hard --mixed --merge --keep --soft -p|--patch"),
     subcommand("restore", Mode::Writes, Data, "-S|--staged -W|--worktree -s|--source= -p|--patch"),
     subcommand(
@@ -182,16 +202,17 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
         "-c|--create= -C|--force-create= --orphan= -f|--force --discard-changes -d|--detach -t|--track=?
          --conflict=",
     ),
-    subcommand("clean", Mode::WritesWith("-f"), Data, "-f|--force -n|--dry-run -e|--exclude="),
+    subcommand("clean", Mode::WritesWith("-f"), Data, "-f|--force -n|--dry-run=dry -e|--exclude= -i|--interactive"),
     subcommand("rebase", Mode::Writes, Data, "-x|--exec=script --onto= -s|--strategy= -X|--strategy-option= -i|--interactive -C= --empty=
          --whitespace= -S|--gpg-sign=? -r|--rebase-merges=? --abort --continue --quit --skip --edit-todo"),
     subcommand("merge", Mode::Writes, Data, "-m|--message= -F|--file=read -s|--strategy= -X|--strategy-option= -S|--gpg-sign=? --cleanup=
          --into-name= --autostash --abort --continue --quit"),
     subcommand("cherry-pick revert", Mode::Writes, Data, "-m|--mainline= --strategy= -X|--strategy-option= -S|--gpg-sign=? --cleanup= --empty= --abort
          --continue --quit --skip"),
-    subcommand("difftool mergetool", Mode::Writes, Data, "-x|--extcmd=program -t|--tool="),
+    subcommand("difftool mergetool", Mode::Writes, Data, "-x|--extcmd=program -t|--tool= --output=write"),
     subcommand("fetch pull", Mode::Writes, Data, "--upload-pack=program --unshallow --depth= -f|--force"),
-    subcommand("push", Mode::Writes, Data, "--receive-pack|--exec=program -f|--force -d|--delete -o|--push-option="),
+    subcommand("push send-pack", Mode::Writes, Data, "-n|--dry-run=dry --repo= --recurse-submodules=
+         --receive-pack|--exec=program -f|--force -d|--delete -o|--push-option="),
     subcommand("init", Mode::Creates(0), Data, "-b|--initial-branch= --template= --separate-git-dir=folder"),
     subcommand(
         "clone",

@@ -3,11 +3,14 @@
 //! A tool's flags are one string. Each entry lists a flag's spellings and then, after `=`, what its
 //! value is: `-o|--output=write`. A bare `=` is data, and a final `?` means that the value is
 //! optional and so must be attached. A flag needs an entry if it takes a value, if a rule should
-//! hold for its other spelling, or if its name is the start of another entry's.
+//! hold for its other spelling, or if its name is the start of another entry's. `--*` stands for
+//! every long flag without one.
 
+mod builders;
 mod files;
 pub(super) mod git;
 mod runners;
+mod services;
 pub(super) mod synonyms;
 mod text;
 pub(crate) mod variables;
@@ -19,15 +22,20 @@ pub(crate) struct Tool {
     pub operands: Operands,
     pub flags: &'static str,
     pub style: Style,
+    /// Whether its flags end at the first operand.
+    pub in_order: bool,
+    /// Whether a long flag may be cut short.
+    pub abbreviates: bool,
+    /// The subcommands that have operands or flags of their own. The tool's flags hold there too.
+    /// The name `*` stands for any word.
+    pub verbs: &'static [Tool],
 }
 
 /// How a tool reads its flags.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Style {
-    /// Bundled, abbreviated, and anywhere before `--`.
+    /// Letters in bundles, and words after two dashes.
     Gnu,
-    /// The same, up to the first operand.
-    InOrder,
     /// Whole words after one dash or two.
     Words,
     /// Every argument is an operand.
@@ -50,6 +58,12 @@ pub(crate) enum Operands {
     Remove,
     /// Replaces each file, unless one of these flags is given.
     Replace(&'static str),
+    /// Rewrites each file, but only with one of these flags; always, if there are none.
+    Rewrite(&'static str),
+    /// With one of these flags, or always, writes this file in the home folder.
+    Configure(&'static str, &'static str),
+    /// A new value for the machine, which rules see as the flag `--set`.
+    Setting,
     /// A pattern or a filter, unless a flag gives that; then files to read.
     PatternThenRead,
     PatternThenList,
@@ -66,18 +80,27 @@ pub(crate) enum Operands {
     Dd,
     Download,
     Database,
-    /// May hold a database client's command line.
+    /// A container or an image, then a command that runs there.
     Container,
     /// After so many operands, a command by which the wrapper is judged.
     Wrapper(usize),
+    /// The same, but an entry that names the tool covers the command, as a launcher's does.
+    Prefix(usize),
     /// A command, and the tool needs an allow rule as well.
     Privileged,
     Env,
     Xargs,
     /// The operands, joined, are a script.
     Watch,
-    /// After one of these subcommands, or at once, a command that the tool's allow rule covers.
-    Launcher(&'static str),
+    /// After so many operands, a command that the tool's allow rule covers.
+    Launcher(usize),
+    /// As a launcher, of a package's name and perhaps its version.
+    Package,
+    /// As a launcher, of the script that the operands make when joined.
+    Joined,
+    /// As a launcher, of one script in each operand.
+    Scripts,
+    Parallel,
     Shell(Dialect),
     /// A shell whose scripts cannot be judged.
     ForeignShell,
@@ -132,9 +155,11 @@ pub(crate) enum Role {
     Command,
     /// The rest is a module's command line.
     Module,
+    /// No value: with this flag the tool only shows what it would do.
+    DryRun,
 }
 
-const ROLES: [(&str, Role); 15] = [
+const ROLES: [(&str, Role); 16] = [
     ("", Role::Data),
     ("pair", Role::Pair),
     ("read", Role::Read),
@@ -150,6 +175,7 @@ const ROLES: [(&str, Role); 15] = [
     ("script", Role::Script),
     ("command", Role::Command),
     ("module", Role::Module),
+    ("dry", Role::DryRun),
 ];
 
 /// One entry of a tool's flags.
@@ -167,11 +193,33 @@ const fn tool(names: &'static str, operands: Operands, flags: &'static str) -> T
         operands,
         flags,
         style: Style::Gnu,
+        in_order: false,
+        abbreviates: true,
+        verbs: &[],
     }
 }
 
+/// A tool whose flags end where its command starts.
+const fn runner(names: &'static str, operands: Operands, flags: &'static str) -> Tool {
+    Tool {
+        in_order: true,
+        ..tool(names, operands, flags)
+    }
+}
+
+/// A tool whose operands may be anything.
+const fn plain(names: &'static str, flags: &'static str) -> Tool {
+    tool(names, Operands::Unknown, flags)
+}
+
 const UNKNOWN_TOOL: Tool = tool("", Operands::Unknown, "");
-const TABLES: [&[Tool]; 3] = [text::TOOLS, files::TOOLS, runners::TOOLS];
+const TABLES: [&[Tool]; 5] = [
+    text::TOOLS,
+    files::TOOLS,
+    runners::TOOLS,
+    builders::TOOLS,
+    services::TOOLS,
+];
 
 impl Tool {
     pub fn named(name: &str) -> Self {
@@ -192,6 +240,17 @@ impl Tool {
         Self { style, ..self }
     }
 
+    const fn unabbreviated(self) -> Self {
+        Self {
+            abbreviates: false,
+            ..self
+        }
+    }
+
+    const fn with(self, verbs: &'static [Tool]) -> Self {
+        Self { verbs, ..self }
+    }
+
     /// The entry for a flag as typed: by its name, or else by the long name that it abbreviates.
     pub fn flag(&self, typed: &str) -> Option<FlagEntry> {
         let find = |matches: &dyn Fn(&str) -> bool| {
@@ -203,14 +262,22 @@ impl Tool {
                     .is_some_and(|names| names.split('|').any(matches))
             })
         };
-        let abbreviated = || find(&|name| typed.starts_with("--") && name.starts_with(typed));
+        let is_long = typed.starts_with("--");
         find(&|name| name == typed)
-            .or_else(abbreviated)
+            .or_else(|| {
+                find(&|name| {
+                    is_long && (name == "--*" || self.abbreviates && name.starts_with(typed))
+                })
+            })
             .and_then(FlagEntry::parse)
     }
 }
 
 impl FlagEntry {
+    pub fn takes_value(self) -> bool {
+        !matches!(self.role, Role::NoValue | Role::DryRun)
+    }
+
     fn parse(entry: &'static str) -> Option<Self> {
         let Some((names, role)) = entry.split_once('=') else {
             return Some(Self {
@@ -245,7 +312,9 @@ mod tests {
     fn the_tables_are_well_formed() {
         let tools = TABLES.iter().copied().flatten();
         let subcommands = git::SUBCOMMANDS.iter().map(|subcommand| &subcommand.tool);
-        for table in [tools.collect::<Vec<_>>(), subcommands.collect()] {
+        let mut tables = vec![tools.collect::<Vec<_>>(), subcommands.collect()];
+        while let Some(table) = tables.pop() {
+            tables.extend(table.iter().map(|tool| tool.verbs.iter().collect()));
             let mut names = HashSet::new();
             for tool in table {
                 tool.names

@@ -1,11 +1,7 @@
 //! Tools that run other commands or code.
 
 use super::Operands::*;
-use super::{Dialect, Operands, Style, Tool, tool};
-
-const fn runner(names: &'static str, operands: Operands, flags: &'static str) -> Tool {
-    tool(names, operands, flags).styled(Style::InOrder)
-}
+use super::{Dialect, Style, Tool, plain, runner, tool};
 
 const SHELL_FLAGS: &str = "-o= -O= --rcfile|--init-file=program --version --help";
 
@@ -38,40 +34,85 @@ pub(super) const TOOLS: &[Tool] = &[
     runner("stdbuf", Wrapper(0), "-i|--input= -o|--output= -e|--error="),
     runner("time", Wrapper(0), "-f|--format= -o|--output=write"),
     runner("exec", Wrapper(0), "-a="),
-    runner("command builtin nohup setsid busybox unbuffer", Wrapper(0), ""),
+    runner("command", Wrapper(0), "-v|-V=dry"),
+    runner("builtin nohup setsid busybox unbuffer", Wrapper(0), ""),
     runner("taskset chrt", Wrapper(1), ""),
     runner("watch", Watch, "-n|--interval= -x|--exec"),
-    runner("sudo doas", Privileged, "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=enter"),
-    runner("flock", Wrapper(1), "-w|--wait|--timeout= -E|--conflict-exit-code="),
-    runner("strace ltrace", Launcher(""), "-o|--output=write -e= -p= -s= -P= -E= -u="),
-    runner("npx bunx uvx corepack", Launcher(""), "-p|--package= --from= --with= --python= -c|--call=script"),
-    runner("parallel", Launcher(""), "-j|--jobs= -n= -N= -I= -a|--arg-file=read"),
+    runner("sudo doas", Privileged, "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=enter -V=dry"),
+    runner("flock", Wrapper(1), "-w|--wait|--timeout= -E|--conflict-exit-code= -c|--command=script"),
+    runner("arch", Prefix(0), "-arch= -d= -e=").styled(Style::Words),
+    runner("xcrun", Prefix(0), "-sdk= -toolchain= -f|-find=dry").styled(Style::Words),
+    runner("caffeinate", Prefix(0), "-t= -w="),
+    runner("chronic ifne nocache eatmydata gnice gstdbuf toybox", Prefix(0), "-n=?"),
     runner(
-        "uv poetry pipenv pipx pdm hatch conda mamba micromamba",
-        Launcher("run"),
-        "--with= -p|--python= --project= --directory=enter --extra= --group= --package= --spec= -n|--name=
-         --env-file=read",
+        "script",
+        Prefix(1),
+        "-c|--command=script -I|--log-in=write -O|--log-out=write -B|--log-io=write -T|--log-timing=write
+         -t|--timing=write? -m|--logging-format= -E|--echo= -o|--output-limit=",
     ),
-    runner("bundle", Launcher("exec"), ""),
-    runner("npm pnpm yarn", Launcher("exec dlx"), "--prefix= -C|--dir|--cwd=  -F|--filter="),
+    runner("strace ltrace dtruss", Launcher(0), "-o|--output=write -e= -p= -s= -P= -E= -u="),
+    runner(
+        "valgrind",
+        Launcher(0),
+        "--log-file=write? --xml-file=write? --callgrind-out-file=write? --massif-out-file=write?",
+    ),
+    runner(
+        "fakeroot catchsegv torsocks proxychains* dbus-run-session dbus-launch cross-env linux*
+         prlimit pkexec winpty rlwrap firejail",
+        Launcher(0),
+        "--user=",
+    ),
+    runner("systemd-inhibit systemd-cat", Launcher(0), "--what= --who= --why= --mode= -t|--identifier= -p="),
+    runner("ccache sccache", Launcher(0), "-M|--max-size= -F|--max-files= -o|--set-config= -d|--dir="),
+    runner("ssh-agent", Launcher(0), "-a= -E= -t= -P="),
+    runner("xvfb-run", Launcher(0), "-n|--server-num= -s|--server-args= -e|--error-file=write -f= -w= -p="),
+    runner("numactl", Launcher(0), "-N|--cpunodebind= -m|--membind= -C|--physcpubind= -i|--interleave= -p="),
+    runner("cpulimit", Launcher(0), "-l|--limit= -p|--pid= -e|--exe="),
+    runner("unshare nsenter", Launcher(0), "-t|--target= -S|--setuid= -G|--setgid="),
+    runner("sandbox-exec", Launcher(0), "-f=read -n= -p= -D="),
+    runner("setarch faketime chroot gosu su-exec", Launcher(1), ""),
+    runner("entr", Launcher(0), "-s|--shell-mode"),
+    runner("screen", Launcher(0), "-S= -c=read -t= -r= -x= -X=pair -p="),
+    runner("dotenv env-cmd", Launcher(0), "-e|-f|--file=read -v= -c=?").with(&[runner("run", Launcher(0), "")]),
+    tool("su runuser sg", Data, "-c|--command=script"),
+    runner("watchexec", Joined, "-e|--exts= -w|--watch= -i|--ignore= -f|--filter= -d|--debounce= --shell= -s|--signal="),
+    plain("nodemon", "-x|--exec=script"),
+    tool(
+        "hyperfine",
+        Scripts,
+        "-p|--prepare=script -s|--setup=script -c|--cleanup=script -w|--warmup= -r|--runs= -m|--min-runs= -M|--max-runs=
+         -n|--command-name= -L|--parameter-list=pair -S|--shell= -u|--time-unit= --export-json=write
+         --export-csv=write --export-markdown=write",
+    ),
+    tool("concurrently", Scripts, "-n|--names= -c|--prefix-colors= -p|--prefix= -s|--success= -m|--max-processes="),
+    runner(
+        "parallel",
+        Parallel,
+        "-j|-P|--jobs|--max-procs= -n|--max-args= -N= -L= -I= -a|--arg-file=read -q|--quote -C|--colsep= -d|--delimiter=
+         --joblog=write --results=folder --tmpdir=folder --halt= --timeout= --delay= --retries= --tag --tagstring=
+         --env= --block= --load= --memfree= --header= --workdir|--wd= -S|--sshlogin=
+         --dry-run|--version|--help|--citation=dry",
+    ),
+    plain("tmux", "-L= -S= -f=read").with(&[runner(
+        "new-session new new-window neww split-window splitw run-shell run",
+        Joined,
+        "-s= -n= -t= -c= -e= -x= -y= -l= -F=",
+    )]),
+    plain("perf", "").with(&[runner("stat record trace", Launcher(0), "-o|--output=write -e|--event= -F= -r= -p=")]),
+    plain("gdb lldb", "-args=module -ex= -x=read").styled(Style::Words),
+    plain("asdf pyenv rbenv nodenv goenv opam stack cabal composer fnm", "--using=")
+        .with(&[runner("exec", Launcher(0), "")]),
+    plain("direnv nvm", "").with(&[runner("exec", Launcher(1), "")]),
+    plain("rustup", "").with(&[runner("run", Launcher(1), "")]),
+    plain("volta", "").with(&[runner("run", Launcher(0), "--node= --npm= --yarn= --pnpm= --env=")]),
+    // Their command follows `--`.
+    plain("mise rtx aws-vault", "").with(&[tool("exec x", Launcher(1), "-c|--command=script")]),
+    plain("op doppler infisical dotenvx devbox", "").with(&[tool("run", Launcher(0), "--command=script --env-file=read")]),
+    plain("nix", "-c|--command=module"),
+    plain("nix-shell", "--run|--command=script"),
     runner("python* pypy*", Interpreter, "-c=main -m=module -W= -X="),
     runner("node nodejs", Interpreter, "-e|--eval=main -p|--print=main -r|--require= --env-file=read"),
     runner("perl", Interpreter, "-e|-E=main -I= -M=? -m=? -F=? -i=?"),
     runner("ruby", Interpreter, "-e=main -I= -r= -C=enter -i=?"),
     runner("php", Interpreter, "-r=main -f=main-file -d= -S=main"),
-    tool("docker podman nerdctl docker-compose kubectl", Container, ""),
-    tool(
-        "make gmake",
-        Goals,
-        "-C|--directory=enter -f|--file|--makefile=read -I|--include-dir= -o|--old-file= -W|--what-if=",
-    ),
-    tool(
-        "go",
-        Unknown,
-        "-C=enter -o=write -coverprofile=write -cpuprofile=write -run= -bench= -skip= -tags= -ldflags=",
-    )
-    .styled(Style::Words),
-    tool("gofmt goimports", Unknown, "-r=").styled(Style::Words),
-    tool("cc c++ gcc g++ clang clang++", Unknown, "-o=write -D= -I= -L= -l=").styled(Style::Words),
-    tool("cargo", Unknown, "--manifest-path=read --target= --target-dir=folder -p|--package= --config= -Z="),
 ];

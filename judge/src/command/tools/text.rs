@@ -1,7 +1,7 @@
 //! Tools that read, search, list and print.
 
 use super::Operands::*;
-use super::{Style, Tool, tool};
+use super::{Style, Tool, runner, tool};
 
 pub(super) const TOOLS: &[Tool] = &[
     tool(": true false echo printf test [ expr seq yes sleep let", Data, "").styled(Style::NoFlags),
@@ -15,23 +15,24 @@ pub(super) const TOOLS: &[Tool] = &[
     tool("read", Data, "-a= -d= -i= -n= -N= -p= -t= -u="),
     tool("mapfile readarray", Data, "-d= -n= -O= -s= -u= -c= -C=program"),
     tool(
-        "tr basename dirname readlink realpath stat df which whereis whoami id groups uname arch nproc getconf locale
+        "tr basename dirname readlink realpath stat df which whereis whoami id groups uname nproc getconf locale
          tty uptime free ps pgrep printenv cal numfmt lscpu lsblk lsof locate",
         Data,
         "",
     ),
-    tool("hostname", Data, "-F|--file=read -b|--boot"),
-    tool("date", Data, "-d|--date= -f|--file=read -r|--reference= -s|--set= -I|--iso-8601=? --rfc-3339="),
+    tool("hostname", Setting, "-F|--file=read -b|--boot"),
+    tool("date", Setting, "-j -v= -z= -d|--date= -f|--file=read -r|--reference= -s|--set= -I|--iso-8601=? --rfc-3339="),
     tool(
-        "cat rev tsort bc zcat bzcat xzcat diff3 sum cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum
+        "cat rev tsort bc zcat bzcat xzcat sum cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum
          b2sum more",
         Read,
         "",
     ),
+    tool("diff3 sdiff", Read, "--diff-program=program -L|--label= -o|--output=write"),
     tool("shasum", Read, "-a|--algorithm="),
     tool("md5", Read, "-s="),
     tool("less", Read, "-o|--log-file=write -O|--LOG-FILE=write -p|--pattern="),
-    tool("yq", PatternThenRead, "-i|--inplace|--in-place -s|--split-exp -o|--output-format= -p|--input-format= -I="),
+    tool("yq", PatternThenRead, "-i|--inplace|--in-place -s|--split-exp|--split-exp-file -o|--output-format= -p|--input-format= -I="),
     tool("head tail", Read, "-n|--lines= -c|--bytes= -s|--sleep-interval= --pid= -f|--follow=?"),
     tool("tac", Read, "-s|--separator="),
     tool("wc", Read, "--files0-from=read"),
@@ -45,10 +46,10 @@ pub(super) const TOOLS: &[Tool] = &[
     tool("od", Read, "-A|--address-radix= -j|--skip-bytes= -N|--read-bytes= -t|--format="),
     tool("hexdump", Read, "-e|--format= -f|--format-file=read -n|--length= -s|--skip="),
     tool("strings", Read, "-n|--bytes= -t|--radix= -e|--encoding="),
-    tool("base32 base64", Read, "-w|--wrap= -o|--output=write"),
+    tool("base32 base64", Read, "-w|--wrap= -i|--input=read? -o|--output=write"),
     tool("iconv", Read, "-f|--from-code= -t|--to-code= -o|--output=write"),
     tool("cmp", Read, "-i|--ignore-initial= -n|--bytes="),
-    tool("file", List, "-f|--files-from=read -m|--magic-file=read -F|--separator= -e|--exclude="),
+    tool("file", List, "-C|--compile -f|--files-from=read -m|--magic-file=read -F|--separator= -e|--exclude="),
     tool("shuf", Read, "-n|--head-count= -i|--input-range= -o|--output=write --random-source=read"),
     tool(
         "sort",
@@ -101,14 +102,13 @@ pub(super) const TOOLS: &[Tool] = &[
         "-e|--expression=main -f|--file=main-file -i|-I|--in-place=? -l|--line-length= -n|--quiet|--silent
          -E|-r|--regexp-extended",
     ),
-    tool(
+    runner(
         "awk gawk mawk nawk",
         Awk,
         "-F|--field-separator= -v|--assign= -e|--source=main -f|--file=main-file -E|--exec=main-file
          -i|--include= -l|--load= -W= -o|--pretty-print=write? -p|--profile=write? -d|--dump-variables=write?",
-    )
-    .styled(Style::InOrder),
-    tool("ls dir", List, "-I|--ignore= --hide= -w|--width= --sort= --time= --time-style= --format= --block-size="),
+    ),
+    tool("ls dir vdir", List, "-d|--directory -I|--ignore= --hide= -w|--width= --sort= --time= --time-style= --format= --block-size="),
     tool(
         "du",
         List,

@@ -48,6 +48,8 @@ pub(super) struct Judge<'f> {
     /// How many commands have been judged.
     runs: usize,
     scope: Scope,
+    /// There the paths are another machine's, and only `deniedCommands` holds.
+    in_container: bool,
     input: Stream,
     output: Stream,
     /// What the last command printed, if that is known.
@@ -114,6 +116,7 @@ impl<'f> Judge<'f> {
             depth: 0,
             runs: 0,
             scope: Scope::default(),
+            in_container: false,
             input: Stream::default(),
             output: Stream::default(),
             printed: None,
@@ -283,6 +286,9 @@ impl<'f> Judge<'f> {
 
     fn deny(&mut self, denial: Denial) {
         self.spend(denial.target.len());
+        if self.in_container && !denial.rule.starts_with("deniedCommands") {
+            return;
+        }
         if self
             .refused
             .insert((denial.operation, denial.target.clone(), denial.rule.clone()))
@@ -293,11 +299,10 @@ impl<'f> Judge<'f> {
 
     /// Refuses `target` if the policy has this check, and tells whether it did.
     fn check(&mut self, check: Check, target: impl Into<String>) -> bool {
-        let rule = self
-            .fence
-            .policy()
-            .check_rule(check)
-            .filter(|rule| !rule.exception);
+        let rule =
+            self.fence.policy().check_rule(check).filter(|rule| {
+                !(rule.exception || self.in_container && check == Check::HiddenCommand)
+            });
         rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule)))
             .is_some()
     }

@@ -22,9 +22,12 @@ impl Judge<'_> {
         let Some(path) = self.absolute(word, state) else {
             return self.unplaced(used, word, state);
         };
-        // To list a file that a glob has found is only to ask for its size and mode.
-        let lists_file = used == Use::List && !path.is_dir();
-        let is_harmless = lists_file && word.found;
+        if self.in_container {
+            _ = used == Use::RemoveTree && self.removes_root(word, state);
+            return;
+        }
+        // To list a file is only to ask for its size and mode.
+        let is_harmless = used == Use::List && !path.is_dir();
         let cost = 20 + path.as_os_str().len();
         if is_harmless
             || !self.spend(cost)
@@ -55,7 +58,7 @@ impl Judge<'_> {
             path
         };
         let request = PathRequest {
-            follow: used != Use::Unlink && !lists_file,
+            follow: used != Use::Unlink,
             ..PathRequest::new(&path, access, Actor::Argument)
         };
         let fence = self.fence;

@@ -17,6 +17,11 @@ use crate::command::{
 use crate::shell::state::{PARAMETERS, State};
 use gofence_policy_core::wording::Wording;
 
+/// What the blocklist refuses for this machine's sake, and is ordinary in a container.
+const CONTAINED: &str =
+    "apt apt-get aptitude apk yum dnf microdnf zypper pacman dpkg rpm sudo su runuser nohup setsid
+    disown sed dd";
+
 impl<'f> Judge<'f> {
     pub(in crate::shell) fn program(&mut self, argv: &[Argument], state: &State) {
         let Some((word, arguments)) = argv.split_first() else {
@@ -88,7 +93,10 @@ impl<'f> Judge<'f> {
                 Effect::Run(_) | Effect::Script { .. } | Effect::ScriptFromInput
             )
         });
+        let launched = self.scope.launched || covers_inner(call, rule);
+        let was_launched = replace(&mut self.scope.launched, launched);
         self.effects(effects, call, state);
+        self.scope.launched = was_launched;
         let inner_is_judged = wraps && (self.runs > runs || !self.refused.is_empty());
         let is_covered =
             self.scope.launched || inner_is_judged && program.is_installed && is_wrapper(call);
@@ -109,26 +117,18 @@ impl<'f> Judge<'f> {
         call: &Call,
         wanted: fn(&CommandRule) -> bool,
     ) -> bool {
-        let mut found = Rules {
+        // In `pdm run format`, the name is a task's.
+        let is_ordinary = self.in_container && lists(CONTAINED, call.name)
+            || self.scope.launched && call.name == "format";
+        let is_waived = |rule: &CommandRule| {
+            self.in_container && rule.is_any() || is_ordinary && rule.origin.is_preset()
+        };
+        let found = Rules {
             fence: self.fence,
             program,
             call,
         }
-        .denial(wanted);
-        // git's subcommands are also programs of their own.
-        if let Some(subcommand) = call.name.strip_prefix("git-").filter(|_| found.is_none()) {
-            let arguments = [&[Argument::new(subcommand)], call.arguments].concat();
-            let (program, call) = (
-                &Program::builtin("git"),
-                &Call::new("git", &arguments, None),
-            );
-            found = Rules {
-                fence: self.fence,
-                program,
-                call,
-            }
-            .denial(wanted);
-        }
+        .denial(|rule| wanted(rule) && !is_waived(rule));
         let Some((rule, found)) = found else {
             return false;
         };
@@ -174,9 +174,13 @@ impl<'f> Judge<'f> {
                 }
                 Effect::Path(Use::RemoveTree, tree) => _ = self.removes_root(&tree, state),
                 Effect::RunFile(argv) => self.run_file(&argv, state),
-                // A module runs within its interpreter.
-                Effect::Run(run) if call.tool.operands == Operands::Interpreter => {
+                // What is launched may never start under its own name, or not on this machine.
+                Effect::Run(run) if run.launched || self.in_container => {
+                    let inside = self.in_container || run.in_container;
+                    let outer = replace(&mut self.in_container, inside);
+                    self.scope.launched = true;
                     self.nested(|judge| judge.descendant(&run.argv, state));
+                    self.in_container = outer;
                 }
                 _ => {}
             }
@@ -267,7 +271,10 @@ impl<'f> Judge<'f> {
         run.folder
             .iter()
             .for_each(|folder| self.enter(folder, &mut state));
-        if run.clears_environment {
+        if run.in_container {
+            state.folder = None;
+        }
+        if run.clears_environment || run.in_container {
             state.variables = Default::default();
             state.options.without_environment = true;
         }
@@ -285,7 +292,10 @@ impl<'f> Judge<'f> {
         }
         let launched = run.launched || self.scope.launched;
         let was_launched = replace(&mut self.scope.launched, launched);
+        let inside = self.in_container || run.in_container;
+        let outer = replace(&mut self.in_container, inside);
         self.program(&run.argv, &state);
+        self.in_container = outer;
         self.scope.launched = was_launched;
     }
 
@@ -371,13 +381,27 @@ impl<'f> Judge<'f> {
     }
 }
 
+/// Whether the tool's allow rule is enough for the commands and scripts that it is given.
+fn covers_inner(call: &Call, rule: Option<&CommandRule>) -> bool {
+    use Operands::*;
+    match call.tool.operands {
+        Prefix(_) => rule.is_some_and(|rule| !rule.is_any() && !rule.origin.is_preset()),
+        Launcher(_) | Package | Joined | Scripts | Parallel | Unknown => call.git.is_none(),
+        _ => false,
+    }
+}
+
 /// Whether the tool does nothing but run another command, and so is judged by that alone.
 fn is_wrapper(call: &Call) -> bool {
     match call.tool.operands {
         Operands::Shell(dialect) => dialect != Dialect::NearBash,
         operands => matches!(
             operands,
-            Operands::Wrapper(_) | Operands::Env | Operands::Xargs | Operands::Watch
+            Operands::Wrapper(_)
+                | Operands::Prefix(_)
+                | Operands::Env
+                | Operands::Xargs
+                | Operands::Watch
         ),
     }
 }

@@ -5,6 +5,7 @@ mod generated;
 mod limits;
 mod rules;
 mod shfmt;
+mod spellings;
 
 use std::ffi::OsString;
 use std::fs;
