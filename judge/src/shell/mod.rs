@@ -45,7 +45,7 @@ pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings 
     ) {
         judge.program(&argv, &state);
     }
-    judge.verdict()
+    judge.findings()
 }
 
 pub(crate) fn script(fence: &BoundPolicy, text: &str, cwd: &Path, env: &Variables) -> Findings {
@@ -56,7 +56,7 @@ pub(crate) fn script(fence: &BoundPolicy, text: &str, cwd: &Path, env: &Variable
     if judge.admits(text) {
         judge.script(text, Dialect::Bash, State::new(cwd));
     }
-    judge.verdict()
+    judge.findings()
 }
 
 /// Judges a program that an allowed command starts: by the deny rules alone, and without those
@@ -71,7 +71,7 @@ pub fn descendant(
     if fence.policy().judges_commands() {
         judge.descendant(&words(program, argv), &State::new(cwd));
     }
-    match judge.verdict().denials.into_iter().next() {
+    match judge.findings().denials.into_iter().next() {
         Some(denial) => Err(Box::new(denial)),
         None => Ok(Grant::Because("no entry of deniedCommands matches")),
     }

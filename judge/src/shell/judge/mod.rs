@@ -140,7 +140,7 @@ impl<'f> Judge<'f> {
             .is_none()
     }
 
-    pub fn verdict(mut self) -> Findings {
+    pub fn findings(mut self) -> Findings {
         if self.spent > self.budget {
             self.findings.denials.clear();
             self.refused.clear();
