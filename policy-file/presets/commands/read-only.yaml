@@ -4,10 +4,11 @@ allowedCommands:
   # Builtins
   - ":|true|false|test|[|echo|printf|read|mapfile|readarray|getopts|let|cd|pwd|pushd|popd|dirs|type|command|hash"
   - set|shopt|unset|export|local|declare|typeset|readonly|shift|exit|return|break|continue|trap|exec|wait|umask|ulimit
+  - "jobs|times:-x"
   # Text
   - cat|tac|head|tail|nl|wc|cut|paste|join|sort|uniq|comm|tr|rev|fold|fmt|pr|column|expand|unexpand|shuf|tsort
   - diff|diff3|cmp|od|xxd|hexdump|strings|iconv|base32|base64|zcat|bzcat|xzcat|sdiff|seq|yes|expr|bc|numfmt|less|more
-  - cksum|sum|md5sum|sha1sum|sha224sum|sha256sum|sha384sum|sha512sum|shasum|b2sum|md5
+  - cksum|sum|md5sum|sha1sum|sha224sum|sha256sum|sha384sum|sha512sum|shasum|b2sum|sha3sum|md5
   - "sed:-f"
   - "awk|gawk|mawk|nawk:-f|-E|-i|-l"
   # Search and JSON
@@ -15,7 +16,8 @@ allowedCommands:
   - "yq:-i|-s"
   - "find:-delete"
   # Listing and disk usage
-  - ls|vdir|stat|readlink|realpath|basename|dirname|du|df|lsblk|lsof|locate
+  - ls|vdir|stat|readlink|realpath|basename|dirname|du|df|lsblk|locate|lsattr|getfacl|namei|pathchk
+  - "lsof:-D"
   - "tree:-R"
   - "file:-C"
   - tar -t
@@ -24,14 +26,19 @@ allowedCommands:
   - "unzip -l|-t|-v|-p|-Z:-T"
   # Look-up and waiting
   - which|whereis|whoami|id|groups|uname|arch|nproc|lscpu|getconf|locale|tty|uptime|free|ps|pgrep|env|printenv|cal|sleep
-  - who|w|users|logname|lsb_release|sw_vers|vmstat|findmnt|netstat
+  - who|w|users|logname|lsb_release|sw_vers|vmstat|findmnt|netstat|pidof|pstree|factor
+  - "ss:-K"
+  - getent passwd|group
+  - top -b
+  - tput cols|lines|colors
   - "date:-s"
   - "hostname:-F|-b|--set"
   # Toolchains. An entry that ends in `--version|…` or `--help|…` takes no further arguments.
   - node|npm|npx|pnpm|yarn|bun|deno|tsc|ruby|gem|bundle|php|perl|make|docker|podman --version|-v
   - python|python3|python3.*|pip|pip3|uv|poetry|cargo|rustc|rustup|curl|wget|ssh --version|-V
-  - cc|gcc|g++|clang|clang++|cmake|ninja|dotnet|bash|zsh|tar|gzip|gh|psql --version|--help
+  - cc|gcc|g++|clang|clang++|ldd|cmake|ninja|dotnet|bash|zsh|tar|gzip|gh|psql --version|--help
   - java|javac|mvn|sqlite3|terraform --version|-version
+  - openssl version
   - go version|help
   - "go env:-w|-u"
   - "go doc|list:-http|-export|-compiled|-toolexec|-mod=mod"
@@ -40,6 +47,7 @@ allowedCommands:
   - "gofmt:-w"
   - npm ls|explain|root|prefix
   - npm config get|list
+  - npm pkg get
   - "pip|pip3 list|show|freeze|check:--python"
   - cargo version|locate-project|pkgid
   - cargo fmt --check

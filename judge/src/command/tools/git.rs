@@ -78,6 +78,20 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
         Data,
         "",
     ),
+        subcommand(
+        "gc maintenance repack pack-refs pack-objects update-ref update-index update-server-info commit-tree write-tree
+         mktree mktag merge-file am fast-import request-pull",
+        Mode::Writes,
+        Operands::Unknown,
+        "",
+    ),
+    subcommand(
+        "filter-branch",
+        Mode::Writes,
+        Data,
+        "--setup|--env-filter|--tree-filter|--index-filter|--parent-filter|--msg-filter|--commit-filter=script
+         --tag-name-filter=script -d=folder",
+    ),
     subcommand("ls-remote", Mode::Reads, Data, "--upload-pack=program"),
     subcommand("archive", Mode::Reads, Read, "-o|--output=write --add-file=read --format= --prefix= --remote= --exec=program"),
     subcommand(

@@ -18,12 +18,12 @@ pub(super) const TOOLS: &[Tool] = &[
     runner("zsh ksh mksh", Shell(Dialect::NearBash), SHELL_FLAGS),
     runner("cmd powershell pwsh fish csh tcsh nu", ForeignShell, ""),
     runner(
-        "env",
+        "env genv",
         Env,
         "-i|--ignore-environment -u|--unset= -C|--chdir=enter -a|--argv0= -P= -S|--split-string=program",
     ),
     runner(
-        "xargs",
+        "xargs gxargs",
         Xargs,
         "-I|-J= -i|--replace=? -a|--arg-file=read -d|--delimiter= -E= -e|--eof=? -L= -l|--max-lines=? -n|--max-args=
          -P|--max-procs= -s|--max-chars= --process-slot-var=",
@@ -33,6 +33,7 @@ pub(super) const TOOLS: &[Tool] = &[
     runner("ionice", Wrapper(0), "-c|--class= -n|--classdata= -p|--pid="),
     runner("stdbuf", Wrapper(0), "-i|--input= -o|--output= -e|--error="),
     runner("time", Wrapper(0), "-f|--format= -o|--output=write"),
+        runner("gtime", Prefix(0), "-f|--format= -o|--output=write"),
     runner("exec", Wrapper(0), "-a="),
     runner("command", Wrapper(0), "-v|-V=dry"),
     runner("builtin nohup setsid busybox unbuffer", Wrapper(0), ""),
@@ -58,7 +59,7 @@ pub(super) const TOOLS: &[Tool] = &[
     ),
     runner(
         "fakeroot catchsegv torsocks proxychains* dbus-run-session dbus-launch cross-env linux*
-         prlimit pkexec winpty rlwrap firejail",
+         prlimit pkexec winpty rlwrap firejail setpriv flatpak-spawn expect_unbuffer",
         Launcher(0),
         "--user=",
     ),
@@ -71,6 +72,10 @@ pub(super) const TOOLS: &[Tool] = &[
     runner("unshare nsenter", Launcher(0), "-t|--target= -S|--setuid= -G|--setgid="),
     runner("sandbox-exec", Launcher(0), "-f=read -n= -p= -D="),
     runner("setarch faketime chroot gosu su-exec", Launcher(1), ""),
+        runner("retry", Launcher(0), "-t|--times= -d|--delay= -u|--until= -w|--while="),
+    runner("wsl", Launcher(0), "-d|--distribution= -u|--user= --cd= -e|--exec"),
+    plain("toolbox", "").with(&[runner("run", Launcher(0), "-c|--container= -d|--distro= -r|--release=")]),
+    plain("distrobox", "").with(&[tool("enter", Launcher(1), "")]),
     runner("entr", Launcher(0), "-s|--shell-mode"),
     runner("screen", Launcher(0), "-S= -c=read -t= -r= -x= -X=pair -p="),
     runner("dotenv env-cmd", Launcher(0), "-e|-f|--file=read -v= -c=?").with(&[runner("run", Launcher(0), "")]),
@@ -86,7 +91,7 @@ pub(super) const TOOLS: &[Tool] = &[
     ),
     tool("concurrently", Scripts, "-n|--names= -c|--prefix-colors= -p|--prefix= -s|--success= -m|--max-processes="),
     runner(
-        "parallel",
+        "parallel sem",
         Parallel,
         "-j|-P|--jobs|--max-procs= -n|--max-args= -N= -L= -I= -a|--arg-file=read -q|--quote -C|--colsep= -d|--delimiter=
          --joblog=write --results=folder --tmpdir=folder --halt= --timeout= --delay= --retries= --tag --tagstring=

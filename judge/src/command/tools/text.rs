@@ -16,7 +16,7 @@ pub(super) const TOOLS: &[Tool] = &[
     tool("mapfile readarray", Data, "-d= -n= -O= -s= -u= -c= -C=program"),
     tool(
         "tr basename dirname readlink realpath stat df which whereis whoami id groups uname nproc getconf locale
-         tty uptime free ps pgrep printenv cal numfmt lscpu lsblk lsof locate",
+         tty uptime free ps pgrep printenv cal numfmt lscpu lsblk lsof locate getent tput pidof pstree factor pathchk",
         Data,
         "",
     ),
@@ -24,10 +24,13 @@ pub(super) const TOOLS: &[Tool] = &[
     tool("date", Setting, "-j -v= -z= -d|--date= -f|--file=read -r|--reference= -s|--set= -I|--iso-8601=? --rfc-3339="),
     tool(
         "cat rev tsort bc zcat bzcat xzcat sum cksum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum
-         b2sum more",
+         b2sum sha3sum more",
         Read,
         "",
     ),
+        tool("lsattr getfacl namei", List, ""),
+    tool("top", Data, "-b|--batch-mode -n|--iterations= -d|--delay= -p|--pid= -u= -o="),
+    tool("ss", Data, "-K|--kill -D|--diag=write -F|--filter=read -f|--family= -A|--query="),
     tool("diff3 sdiff", Read, "--diff-program=program -L|--label= -o|--output=write"),
     tool("shasum", Read, "-a|--algorithm="),
     tool("md5", Read, "-s="),
