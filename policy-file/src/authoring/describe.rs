@@ -1,9 +1,10 @@
 //! A short plain-language account of a policy, for a model to read before it writes anything.
 
-use crate::load::entry::{List, Listed};
+use super::is_from;
+use crate::load::entry::{List, Listed, with_pattern};
 use crate::load::units;
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{ImportAction, Mode, Origin, Policy};
+use gofence_policy_core::{ImportAction, Mode, Policy};
 
 /// A longer list ends in "and N more".
 const MOST_ENTRIES: usize = 60;
@@ -34,11 +35,11 @@ fn files(policy: &Policy) -> Vec<String> {
         Some(folder) => format!("the workspace ({})", folder.display()),
         None => "the workspace (the current folder)".into(),
     };
-    let name = |entry: &Listed| match entry.text {
+    let name = |entry: &Listed| match entry.text.as_str() {
         "/" => Some("everything".to_owned()),
         "." | "./*" => Some(workspace.clone()),
         // Only a harness's own `main` has a use for it.
-        "$TMPDIR/cpe-*" if entry.is_from_preset() => None,
+        "$TMPDIR/cpe-*" if entry.origin.is_preset() => None,
         _ if is_from(entry, "develop") => Some("the build tools' caches".into()),
         ".env" | ".env.*" if is_from(entry, "guards") => {
             Some(".env files other than examples".into())
@@ -108,7 +109,7 @@ fn commands(policy: &Policy) -> Vec<String> {
         },
     ];
     let mut denied = List::DeniedCommands.entries(policy);
-    denied.sort_by_key(Listed::is_from_preset);
+    denied.sort_by_key(|entry| entry.origin.is_preset());
     sentences.extend(
         summary(&denied, |entry| Some(command(entry, "with")))
             .map(|commands| format!("Never run {commands}")),
@@ -134,12 +135,12 @@ fn command(entry: &Listed, with: &str) -> String {
         (Some((_, brief)), _) => (*brief).into(),
         _ if entry.text == "*" => "any command".into(),
         (_, Some((words, flags))) => format!("{words} ({with} -{})", flags.replace('|', " or ")),
-        _ => entry.text.to_owned(),
+        _ => entry.text.clone(),
     }
 }
 
 fn network(policy: &Policy) -> Vec<String> {
-    let name = |entry: &Listed| match entry.text {
+    let name = |entry: &Listed| match entry.text.as_str() {
         _ if is_from(entry, "guards") => Some("link-local addresses".to_owned()),
         "*" => Some("any host".into()),
         "unix:*" => Some("any unix socket".into()),
@@ -162,7 +163,7 @@ fn network(policy: &Policy) -> Vec<String> {
 }
 
 fn environment(policy: &Policy) -> Vec<String> {
-    let name = |entry: &Listed| match entry.text {
+    let name = |entry: &Listed| match entry.text.as_str() {
         _ if is_from(entry, "guards") => {
             Some("secret-looking names such as *_API_KEY and *_TOKEN".to_owned())
         }
@@ -180,7 +181,7 @@ fn go(policy: &Policy) -> Vec<String> {
     let is_denied = |path: &str| matches!(policy.import(path, ""), Some((ImportAction::Deny, _)));
     let listed = policy.imports.iter().take(1000).map(|rule| Listed {
         exception: !is_denied(&rule.text),
-        ..Listed::of(rule)
+        ..with_pattern((), rule.clone())
     });
     let has_globs = policy
         .imports
@@ -194,7 +195,7 @@ fn go(policy: &Policy) -> Vec<String> {
     } else {
         "no module is downloaded"
     };
-    let imports = summary(&denied, |entry| Some(entry.text.to_owned()))
+    let imports = summary(&denied, |entry| Some(entry.text.clone()))
         .map(|paths| format!("Do not import {paths}"));
     let signals = (!policy.allow_signals)
         .then(|| "Signal only processes that the program started".to_owned());
@@ -239,17 +240,13 @@ fn otherwise(policy: &Policy) -> &'static str {
     }
 }
 
-fn is_from(entry: &Listed, preset: &str) -> bool {
-    matches!(entry.origin, Origin::Preset { name, .. } if **name == *preset)
-}
-
 /// The entries under their `name`s, each name once, and then the exceptions. `None` if there is no entry.
 fn summary(entries: &[Listed], name: impl Fn(&Listed) -> Option<String>) -> Option<String> {
     let join = |exception: bool| {
         let mut seen = std::collections::HashSet::new();
         // A preset's own exceptions are part of what its brief name stands for.
         let is_named = |entry: &&Listed| {
-            entry.exception == exception && !(exception && entry.is_from_preset())
+            entry.exception == exception && !(exception && entry.origin.is_preset())
         };
         let names = entries.iter().filter(is_named).filter_map(&name);
         let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();

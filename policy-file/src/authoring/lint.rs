@@ -1,9 +1,14 @@
 //! Finds what is valid in a policy but cannot be what its author meant.
 
+use std::convert::identity;
+
+use super::is_from;
 use super::scope::{Paths, Scope, glob_covers};
-use crate::load::entry::Listed;
+use crate::load::entry::{with_pattern, written};
 use crate::load::printable;
-use gofence_policy_core::{Mode, Origin, PathPattern, Policy, Rule, Start};
+use gofence_policy_core::{
+    ImportPattern, Mode, Origin, PathPattern, Policy, Rule, Start, last_match,
+};
 
 /// Rules are compared in pairs, so very long lists are checked only in part.
 const MOST_COMPARISONS: usize = 20_000_000;
@@ -15,58 +20,33 @@ pub fn lint(policy: &Policy, start: &Start) -> Vec<String> {
         comparisons: 0,
     };
     let workspace = policy.workspace.as_deref().unwrap_or(&start.folder);
-    let paths = |key, rules| {
-        List::new(key, rules, |rule: &Rule<PathPattern>| {
-            Paths::new(&rule.pattern, workspace, start)
-        })
-    };
+    let paths = |rule: &Rule<PathPattern>| Paths::new(&rule.pattern, workspace, start);
 
-    let writable = linter.alone(paths("allowedPaths", &policy.allowed_paths));
-    let readable = linter.alone(paths("allowedReadPaths", &policy.allowed_read_paths));
-    let denied = linter.alone(paths("deniedPaths", &policy.denied_paths));
-    let unwritable = linter.alone(paths("deniedWritePaths", &policy.denied_write_paths));
+    let writable = linter.alone("allowedPaths", &policy.allowed_paths, paths);
+    let readable = linter.alone("allowedReadPaths", &policy.allowed_read_paths, paths);
+    let denied = linter.alone("deniedPaths", &policy.denied_paths, paths);
+    let unwritable = linter.alone("deniedWritePaths", &policy.denied_write_paths, paths);
     linter.against(&writable, &denied, "can never take effect");
     linter.against(&readable, &denied, "can never take effect");
     linter.against(&writable, &unwritable, "allows only reading");
 
-    let allowed = linter.alone(List::new(
-        "allowedCommands",
-        &policy.allowed_commands,
-        |rule| rule,
-    ));
-    let denied = linter.alone(List::new(
-        "deniedCommands",
-        &policy.denied_commands,
-        |rule| rule,
-    ));
+    let allowed = linter.alone("allowedCommands", &policy.allowed_commands, identity);
+    let denied = linter.alone("deniedCommands", &policy.denied_commands, identity);
     linter.against(&allowed, &denied, "can never take effect");
 
-    let allowed = linter.alone(List::new("allowedHosts", &policy.allowed_hosts, |rule| {
-        rule
-    }));
-    let denied = linter.alone(List::new("deniedHosts", &policy.denied_hosts, |rule| rule));
+    let allowed = linter.alone("allowedHosts", &policy.allowed_hosts, identity);
+    let denied = linter.alone("deniedHosts", &policy.denied_hosts, identity);
     linter.against(&allowed, &denied, "can never take effect");
 
-    linter.alone(List::new("allowedListen", &policy.allowed_listen, |rule| {
-        rule
-    }));
-    linter.alone(List::new(
-        "deniedOperators",
-        &policy.denied_operators,
-        |rule| rule,
-    ));
-    linter.alone(List::new("deniedEnv", &policy.denied_env, |rule| rule));
-    linter.imports(policy);
+    linter.alone("allowedListen", &policy.allowed_listen, identity);
+    linter.alone("deniedOperators", &policy.denied_operators, identity);
+    linter.alone("deniedEnv", &policy.denied_env, identity);
+    linter.imports(&policy.imports);
+    let mut warnings = linter.warnings;
     if linter.comparisons > MOST_COMPARISONS {
-        linter
-            .warnings
-            .push("the lists are too long to compare every rule with every other".into());
+        warnings.push("the lists are too long to compare every rule with every other".into());
     }
-    linter
-        .warnings
-        .iter()
-        .map(|warning| printable(warning))
-        .collect()
+    warnings.iter().map(|warning| printable(warning)).collect()
 }
 
 fn settings(policy: &Policy) -> Vec<String> {
@@ -102,10 +82,8 @@ fn settings(policy: &Policy) -> Vec<String> {
             "`limits.maxMemory` is {bytes} bytes, which stops any program. Give a unit, as in 512MB"
         ));
     }
-    if let Some(workspace) = policy
-        .workspace
-        .as_ref()
-        .filter(|workspace| !workspace.is_dir())
+    if let Some(workspace) = &policy.workspace
+        && !workspace.is_dir()
     {
         warnings.push(format!(
             "the workspace {} is not a folder on this machine",
@@ -117,10 +95,9 @@ fn settings(policy: &Policy) -> Vec<String> {
 
 fn allows_nothing(policy: &Policy) -> bool {
     fn any<P>(rules: &[Rule<P>]) -> bool {
-        rules.iter().any(|rule| {
-            !rule.exception
-                && !matches!(&rule.origin, Origin::Preset { name, .. } if &**name == "locked")
-        })
+        rules
+            .iter()
+            .any(|rule| !rule.exception && !is_from(rule, "locked"))
     }
     let has_rules = any(&policy.allowed_paths)
         || any(&policy.allowed_read_paths)
@@ -130,29 +107,10 @@ fn allows_nothing(policy: &Policy) -> bool {
     !(has_rules || policy.allow_network || policy.interactive || policy.mode == Mode::Audit)
 }
 
-struct List<'a, S> {
+/// A list whose rules have their scopes for patterns.
+struct List<S> {
     key: &'static str,
-    rules: Vec<(Listed<'a>, S)>,
-}
-
-impl<'a, S> List<'a, S> {
-    fn new<P>(key: &'static str, rules: &'a [Rule<P>], scope: impl Fn(&'a Rule<P>) -> S) -> Self {
-        Self {
-            key,
-            rules: rules
-                .iter()
-                .map(|rule| (Listed::of(rule), scope(rule)))
-                .collect(),
-        }
-    }
-
-    /// Those that the user wrote, with their places.
-    fn own(&self) -> impl Iterator<Item = (usize, &(Listed<'a>, S))> {
-        self.rules
-            .iter()
-            .enumerate()
-            .filter(|(_, (rule, _))| !rule.is_from_preset())
-    }
+    rules: Vec<Rule<S>>,
 }
 
 struct Linter {
@@ -166,19 +124,28 @@ impl Linter {
         self.comparisons <= MOST_COMPARISONS
     }
 
-    fn warn(&mut self, key: &str, rule: &Listed, what: String) {
-        self.warnings.push(format!(
-            "{}: {key}: `{}` {what}",
-            rule.origin,
-            rule.written()
-        ));
+    fn warn<P>(&mut self, key: &str, rule: &Rule<P>, what: &str) {
+        let warning = format!("{}: {key}: `{}` {what}", rule.origin, written(rule));
+        self.warnings.push(warning);
     }
 
     /// Finds rules that a later one undoes, and exceptions to nothing.
-    fn alone<'a, S: Scope>(&mut self, list: List<'a, S>) -> List<'a, S> {
-        let (exceptions, entries): (Vec<_>, Vec<_>) =
-            (0..list.rules.len()).partition(|&at| list.rules[at].0.exception);
-        for (at, (rule, scope)) in list.own() {
+    fn alone<'a, P: Clone, S: Scope>(
+        &mut self,
+        key: &'static str,
+        rules: &'a [Rule<P>],
+        scope: impl Fn(&'a Rule<P>) -> S,
+    ) -> List<S> {
+        let scoped = |rule| with_pattern(scope(rule), rule.clone());
+        let rules: Vec<_> = rules.iter().map(scoped).collect();
+        let (exceptions, entries): (Vec<_>, Vec<_>) = rules
+            .iter()
+            .enumerate()
+            .partition(|(_, rule)| rule.exception);
+        for (at, rule) in rules.iter().enumerate() {
+            if rule.origin.is_preset() {
+                continue;
+            }
             let opposites = if rule.exception {
                 &entries
             } else {
@@ -188,47 +155,37 @@ impl Linter {
                 break;
             }
             let (earlier, later) =
-                opposites.split_at(opposites.partition_point(|&other| other < at));
+                opposites.split_at(opposites.partition_point(|(other, _)| *other < at));
             // Lifting an inherited rule is what exceptions are for.
-            let undoes = |(other, theirs): &&(Listed, S)| {
-                is_same_source(rule, other) && theirs.covers(scope)
+            let undoes = |other: &Rule<S>| {
+                is_same_source(rule, other) && other.pattern.covers(&rule.pattern)
             };
-            if let Some((other, _)) = later.iter().map(|&at| &list.rules[at]).find(undoes) {
-                let what = format!(
-                    "can never take effect: the later `{}` covers it, and the last match wins",
-                    other.written()
-                );
-                self.warn(list.key, rule, what);
-            } else if rule.exception && !earlier.iter().any(|&at| list.rules[at].1.overlaps(scope))
-            {
+            let is_lifted = |other: &Rule<S>| other.pattern.overlaps(&rule.pattern);
+            if let Some((_, other)) = later.iter().find(|(_, other)| undoes(other)) {
+                self.warn(key, rule, &undone_by(other));
+            } else if rule.exception && !earlier.iter().any(|(_, other)| is_lifted(other)) {
                 let what = "can never take effect: no earlier entry of this list matches it, so it lifts nothing";
-                self.warn(list.key, rule, what.into());
+                self.warn(key, rule, what);
             }
         }
-        list
+        List { key, rules }
     }
 
     /// Finds allow rules that a deny rule covers whole.
     fn against<S: Scope>(&mut self, allowed: &List<S>, denied: &List<S>, effect: &str) {
-        for (_, (rule, scope)) in allowed.own().filter(|(_, (rule, _))| !rule.exception) {
+        for rule in allowed.rules.iter().filter(|rule| rule.is_own_entry()) {
             if !self.can_afford(denied.rules.len()) {
                 break;
             }
-            let decides = |(deny, theirs): &&(Listed, S)| {
+            let decides = |deny: &Rule<S>| {
                 // A preset's exceptions hold at any depth, and so overlap every path.
-                let is_doubtful = deny.exception && !(deny.is_from_preset() && scope.is_one_path());
-                if is_doubtful {
-                    theirs.overlaps(scope)
+                if deny.exception && !(deny.origin.is_preset() && rule.pattern.is_one_path()) {
+                    deny.pattern.overlaps(&rule.pattern)
                 } else {
-                    theirs.covers(scope)
+                    deny.pattern.covers(&rule.pattern)
                 }
             };
-            if let Some((deny, _)) = denied
-                .rules
-                .iter()
-                .rfind(decides)
-                .filter(|(deny, _)| !deny.exception)
-            {
+            if let Some(deny) = last_match(&denied.rules, decides) {
                 let what = format!(
                     "{effect}: `{}` in {key} ({}) covers it, and deny beats allow. To lift that, add \"!{}\" to {key}",
                     deny.text,
@@ -236,42 +193,35 @@ impl Linter {
                     rule.text,
                     key = denied.key,
                 );
-                self.warn(allowed.key, rule, what);
+                self.warn(allowed.key, rule, &what);
             }
         }
     }
 
-    fn imports(&mut self, policy: &Policy) {
-        let globs: Vec<_> = policy
-            .imports
-            .iter()
-            .enumerate()
-            .filter(|(_, rule)| rule.text.contains('*'))
-            .collect();
-        for (at, rule) in policy.imports.iter().enumerate() {
-            let listed = Listed::of(rule);
+    fn imports(&mut self, rules: &[Rule<ImportPattern>]) {
+        let mut globs: Vec<_> = rules.iter().enumerate().collect();
+        globs.retain(|(_, rule)| rule.text.contains('*'));
+        for (at, rule) in rules.iter().enumerate() {
             if !self.can_afford(globs.len()) {
                 break;
             }
-            let mut later = globs
-                .iter()
-                .filter(|(other, _)| *other > at)
-                .map(|(_, other)| other);
-            if let Some(other) = later.find(|other| {
-                other.pattern.action != rule.pattern.action
-                    && is_same_source(&listed, &Listed::of(other))
+            if let Some((_, other)) = globs.iter().find(|(other_at, other)| {
+                *other_at > at
+                    && other.pattern.action != rule.pattern.action
+                    && is_same_source(rule, other)
                     && glob_covers(&other.text, &rule.text)
             }) {
-                let what = format!(
-                    "can never take effect: the later `{}` covers it, and the last match wins",
-                    other.text
-                );
-                self.warn("imports", &listed, what);
+                self.warn("imports", rule, &undone_by(other));
             }
         }
     }
 }
 
-fn is_same_source(a: &Listed, b: &Listed) -> bool {
-    matches!((a.origin, b.origin), (Origin::File { path: a, .. }, Origin::File { path: b, .. }) if a == b)
+fn undone_by<P>(later: &Rule<P>) -> String {
+    let later = written(later);
+    format!("can never take effect: the later `{later}` covers it, and the last match wins")
+}
+
+fn is_same_source<P>(a: &Rule<P>, b: &Rule<P>) -> bool {
+    matches!((&a.origin, &b.origin), (Origin::File { path: a, .. }, Origin::File { path: b, .. }) if a == b)
 }

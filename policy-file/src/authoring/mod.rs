@@ -22,7 +22,7 @@ pub use show::show;
 
 use crate::load::entry::{Entry, List};
 use crate::load::presets;
-use gofence_policy_core::{Origin, Policy};
+use gofence_policy_core::{Origin, Policy, Rule};
 
 /// Policy text made from another source, and what could not go into it.
 #[derive(Debug)]
@@ -55,4 +55,8 @@ fn try_rule(list: List, text: &str) -> Result<Policy, String> {
         Origin::Flag("proposal".into()),
     )?;
     Ok(policy)
+}
+
+fn is_from<P>(rule: &Rule<P>, preset: &str) -> bool {
+    matches!(&rule.origin, Origin::Preset { name, .. } if **name == *preset)
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::write::{Yaml, scalar};
-use crate::load::entry::{List, Listed};
+use crate::load::entry::{List, Listed, written};
 use crate::load::{keys, units};
 use gofence_policy_core::{Limits, Policy};
 
@@ -25,17 +25,17 @@ pub fn show(policy: &Policy) -> String {
         yaml.line(format!("workspace: {}", path(workspace)));
     }
     yaml.line(format!("allowNetwork: {}", policy.allow_network));
-    for (key, list) in List::ALL {
+    for &(key, list) in List::ALL {
         let entries = list.entries(policy);
         if list == List::AllowedHosts && policy.allow_network {
             sockets(&mut yaml, policy);
         } else if needs_its_guards(list, &entries) {
             yaml.line(format!("{key}:"));
             yaml.comment("Inherited, because they hold in spite of the exceptions below:");
-            let (guards, own) = entries.split_at(entries.partition_point(Listed::is_from_preset));
-            guards
-                .iter()
-                .for_each(|guard| yaml.comment(&format!("- {}", guard.written())));
+            let (guards, own) = entries.split_at(entries.partition_point(is_from_preset));
+            for guard in guards {
+                yaml.comment(&format!("- {}", written(guard)));
+            }
             items(&mut yaml, own);
         } else if entries.is_empty() {
             yaml.line(format!("{key}: [\"!*\"]"));
@@ -68,22 +68,26 @@ fn path(path: &Path) -> String {
     scalar(&path.to_string_lossy())
 }
 
+fn is_from_preset(entry: &Listed) -> bool {
+    entry.origin.is_preset()
+}
+
 /// Written out, the guards would be the user's own entries, which any later exception lifts.
 fn needs_its_guards(list: List, entries: &[Listed]) -> bool {
-    let own = entries.iter().filter(|entry| !entry.is_from_preset());
+    let own = entries.iter().filter(|entry| !is_from_preset(entry));
     matches!(
         list,
         List::DeniedPaths | List::DeniedWritePaths | List::DeniedHosts | List::DeniedEnv
-    ) && entries.first().is_some_and(Listed::is_from_preset)
+    ) && entries.first().is_some_and(is_from_preset)
         && own
             .skip_while(|entry| entry.exception)
             .any(|entry| entry.exception)
 }
 
 fn items(yaml: &mut Yaml, entries: &[Listed]) {
-    for group in entries.chunk_by(|a, b| (a.reason, a.hint) == (b.reason, b.hint)) {
-        let texts = group.iter().map(|entry| scalar(&entry.written()));
-        let Listed { reason, hint, .. } = group[0];
+    for group in entries.chunk_by(|a, b| a.reason == b.reason && a.hint == b.hint) {
+        let texts = group.iter().map(|entry| scalar(&written(entry)));
+        let Listed { reason, hint, .. } = &group[0];
         if reason.is_none() && hint.is_none() {
             texts.for_each(|text| yaml.line(format!("  - {text}")));
             continue;
@@ -93,19 +97,16 @@ fn items(yaml: &mut Yaml, entries: &[Listed]) {
             texts => yaml.line(format!("  - match:\n      - {}", texts.join("\n      - "))),
         }
         for (key, text) in [("reason", reason), ("hint", hint)] {
-            text.into_iter()
-                .for_each(|text| yaml.line(format!("    {key}: {}", scalar(text))));
+            if let Some(text) = text {
+                yaml.line(format!("    {key}: {}", scalar(text)));
+            }
         }
     }
 }
 
 /// Beside `allowNetwork: true`, `allowedHosts` may hold only unix sockets, so it cannot start with "!*".
 fn sockets(yaml: &mut Yaml, policy: &Policy) {
-    let mut entries: Vec<_> = List::AllowedHosts
-        .entries(policy)
-        .iter()
-        .map(Listed::written)
-        .collect();
+    let mut entries: Vec<_> = policy.allowed_hosts.iter().map(written).collect();
     // `open` starts the list with every socket.
     match entries.first().map(String::as_str) {
         _ if !policy.open => {}

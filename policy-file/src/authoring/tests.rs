@@ -3,6 +3,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::*;
+use crate::load::entry::written;
 use crate::load::keys;
 use crate::load::tests::fuzz::{seeded, soup};
 use crate::load::tests::{allows, policy, start, try_yaml};
@@ -290,7 +291,7 @@ fn a_safecmd_config_is_carried_over_or_listed() {
     let texts = |list: List| {
         list.entries(&policy)
             .iter()
-            .map(|entry| entry.written())
+            .map(written)
             .collect::<Vec<_>>()
             .join(", ")
     };

@@ -168,18 +168,10 @@ impl Narrowing {
 
     pub(super) fn apply(&self, draft: &mut Draft) -> Result<(), String> {
         let lists = [
-            (
-                "deniedCommands",
-                &self.denied_commands,
-                List::DeniedCommands,
-            ),
-            (
-                "deniedOperators",
-                &self.denied_operators,
-                List::DeniedOperators,
-            ),
+            (&self.denied_commands, List::DeniedCommands),
+            (&self.denied_operators, List::DeniedOperators),
         ];
-        for (key, entries, list) in lists {
+        for (entries, list) in lists {
             for entry in entries.iter().map(|entry| entry.trim()) {
                 let added = match entry {
                     "" => Err("an entry is empty".to_owned()),
@@ -195,7 +187,7 @@ impl Narrowing {
                         .add(&mut draft.policy, &Entry::of(entry), Origin::Narrowing)
                         .and_then(|()| mistaken::warning(list, entry).map_or(Ok(()), Err)),
                 };
-                added.map_err(|cause| format!("{key}: {cause}"))?;
+                added.map_err(|cause| format!("{}: {cause}", list.key()))?;
             }
         }
         if let Some(text) = &self.timeout {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::tree::{Fault, Field, Node, Value};
 use super::{blocklist, expand, keys, values};
+use gofence_policy_core::ListKind::{Allow, Deny};
 use gofence_policy_core::{
     CommandPattern, HostPattern, ListKind, NamePattern, Operator, Origin, PathPattern,
     PatternError, Policy, Rule,
@@ -11,98 +12,87 @@ use gofence_policy_core::{
 
 pub(crate) const MAX_LENGTH: usize = 16_384;
 
-/// The keys that hold lists of rules.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum List {
-    AllowedPaths,
-    AllowedReadPaths,
-    DeniedPaths,
-    DeniedWritePaths,
-    AllowedCommands,
-    DeniedCommands,
-    DeniedOperators,
-    AllowedHosts,
-    DeniedHosts,
-    AllowedListen,
-    DeniedEnv,
-}
+/// Makes [`List`] from a row for each: its key, its field of the policy, and its pattern's parser.
+macro_rules! lists {
+    ($($name:ident: $key:literal, $field:ident, $parse:expr;)*) => {
+        /// The keys that hold lists of rules.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub(crate) enum List { $($name),* }
 
-/// Runs `$body` with `$rules` bound to the policy's field for the list, whatever its pattern type.
-macro_rules! with_rules {
-    ($list:expr, $policy:expr, |$rules:ident| $body:expr) => {
-        with_rules!(@arms $list, $policy, $rules, $body,
-            AllowedPaths allowed_paths, AllowedReadPaths allowed_read_paths, DeniedPaths denied_paths,
-            DeniedWritePaths denied_write_paths, AllowedCommands allowed_commands, DeniedCommands denied_commands,
-            DeniedOperators denied_operators, AllowedHosts allowed_hosts, DeniedHosts denied_hosts,
-            AllowedListen allowed_listen, DeniedEnv denied_env)
-    };
-    (@arms $list:expr, $policy:expr, $rules:ident, $body:expr, $($name:ident $field:ident),*) => {
-        match $list {
-            $(List::$name => {
-                let Policy { $field: $rules, .. } = $policy;
-                $body
-            })*
+        impl List {
+            pub const ALL: &[(&str, Self)] = &[$(($key, Self::$name)),*];
+
+            pub fn len(self, policy: &Policy) -> usize {
+                match self { $(Self::$name => policy.$field.len()),* }
+            }
+
+            pub fn entries(self, policy: &Policy) -> Vec<Listed> {
+                match self { $(Self::$name => policy.$field.iter().map(listed).collect()),* }
+            }
+
+            fn clear(self, policy: &mut Policy) {
+                match self { $(Self::$name => policy.$field.clear()),* }
+            }
+
+            fn push(self, policy: &mut Policy, rule: Listed) -> Result<(), PatternError> {
+                match self {
+                    $(Self::$name => policy.$field.push(with_pattern($parse(&rule.text)?, rule))),*
+                }
+                Ok(())
+            }
         }
     };
 }
 
-impl List {
-    pub const ALL: [(&str, Self); 11] = [
-        ("allowedPaths", Self::AllowedPaths),
-        ("allowedReadPaths", Self::AllowedReadPaths),
-        ("deniedPaths", Self::DeniedPaths),
-        ("deniedWritePaths", Self::DeniedWritePaths),
-        ("allowedCommands", Self::AllowedCommands),
-        ("deniedCommands", Self::DeniedCommands),
-        ("deniedOperators", Self::DeniedOperators),
-        ("allowedHosts", Self::AllowedHosts),
-        ("deniedHosts", Self::DeniedHosts),
-        ("allowedListen", Self::AllowedListen),
-        ("deniedEnv", Self::DeniedEnv),
-    ];
+lists! {
+    AllowedPaths: "allowedPaths", allowed_paths, |text| PathPattern::parse(text, Allow);
+    AllowedReadPaths: "allowedReadPaths", allowed_read_paths, |text| PathPattern::parse(text, Allow);
+    DeniedPaths: "deniedPaths", denied_paths, |text| PathPattern::parse(text, Deny);
+    DeniedWritePaths: "deniedWritePaths", denied_write_paths, |text| PathPattern::parse(text, Deny);
+    AllowedCommands: "allowedCommands", allowed_commands, allowed_command;
+    DeniedCommands: "deniedCommands", denied_commands, CommandPattern::parse;
+    DeniedOperators: "deniedOperators", denied_operators, Operator::parse;
+    AllowedHosts: "allowedHosts", allowed_hosts, HostPattern::parse;
+    DeniedHosts: "deniedHosts", denied_hosts, HostPattern::parse;
+    AllowedListen: "allowedListen", allowed_listen, HostPattern::parse;
+    DeniedEnv: "deniedEnv", denied_env, NamePattern::parse;
+}
 
+impl List {
     pub fn named(key: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|(name, _)| *name == key)
-            .map(|(_, list)| list)
+        let (_, list) = Self::ALL.iter().find(|(name, _)| *name == key)?;
+        Some(*list)
+    }
+
+    pub fn key(self) -> &'static str {
+        Self::ALL[self as usize].0
     }
 
     pub fn path_kind(self) -> Option<ListKind> {
         match self {
-            Self::AllowedPaths | Self::AllowedReadPaths => Some(ListKind::Allow),
-            Self::DeniedPaths | Self::DeniedWritePaths => Some(ListKind::Deny),
+            Self::AllowedPaths | Self::AllowedReadPaths => Some(Allow),
+            Self::DeniedPaths | Self::DeniedWritePaths => Some(Deny),
             _ => None,
         }
-    }
-
-    pub fn len(self, policy: &Policy) -> usize {
-        with_rules!(self, policy, |rules| rules.len())
-    }
-
-    /// The entries as they would be written, each with its reason and hint.
-    pub fn entries(self, policy: &Policy) -> Vec<Listed<'_>> {
-        with_rules!(self, policy, |rules| rules.iter().map(Listed::of).collect())
     }
 
     /// Appends `entry`, or clears the list for `!*`.
     pub fn add(self, policy: &mut Policy, entry: &Entry, origin: Origin) -> Result<(), String> {
         let (exception, written) = split_exception(entry.text);
         if exception && written == "*" {
-            with_rules!(self, policy, |rules| rules.clear());
+            self.clear(policy);
             return Ok(());
         }
         let explain = |cause| format!("`{}`: {cause}", entry.text);
         self.check_spelling(written).map_err(explain)?;
         let text = self.expand(written).map_err(explain)?;
-        with_rules!(self, policy, |rules| rules.push(Rule {
-            pattern: Pattern::parse(&text, self).map_err(|error| explain(error.0))?,
-            text: text.into_owned(),
+        let rule = Rule {
             exception,
-            origin,
             reason: entry.reason.clone(),
             hint: entry.hint.clone(),
-        }));
+            ..Rule::new((), text, origin)
+        };
+        self.push(policy, rule).map_err(|error| explain(error.0))?;
         if self == Self::DeniedCommands {
             blocklist::restore(&mut policy.denied_commands);
         }
@@ -165,68 +155,36 @@ pub(crate) fn split_exception(text: &str) -> (bool, &str) {
         .map_or((false, text), |rest| (true, rest.trim_start()))
 }
 
-trait Pattern: Sized {
-    fn parse(text: &str, list: List) -> Result<Self, PatternError>;
-}
-
-impl Pattern for PathPattern {
-    fn parse(text: &str, list: List) -> Result<Self, PatternError> {
-        Self::parse(text, list.path_kind().unwrap_or(ListKind::Deny))
+fn allowed_command(text: &str) -> Result<CommandPattern, PatternError> {
+    let pattern = CommandPattern::parse(text)?;
+    if pattern.is_check() {
+        let cause = format!("a check is no command. To lift it, add \"!{text}\" to deniedCommands");
+        return Err(PatternError(cause));
     }
+    Ok(pattern)
 }
-
-impl Pattern for CommandPattern {
-    fn parse(text: &str, list: List) -> Result<Self, PatternError> {
-        match Self::parse(text)? {
-            pattern if pattern.is_check() && list == List::AllowedCommands => Err(PatternError(
-                format!("a check is no command. To lift it, add \"!{text}\" to deniedCommands"),
-            )),
-            pattern => Ok(pattern),
-        }
-    }
-}
-
-macro_rules! parsed_alike_in_every_list {
-    ($($pattern:ty),*) => {
-        $(impl Pattern for $pattern {
-            fn parse(text: &str, _: List) -> Result<Self, PatternError> {
-                Self::parse(text)
-            }
-        })*
-    };
-}
-parsed_alike_in_every_list!(Operator, HostPattern, NamePattern);
 
 /// A rule without its pattern, so that every list can be read alike.
-#[derive(Clone, Copy)]
-pub(crate) struct Listed<'a> {
-    pub text: &'a str,
-    pub exception: bool,
-    pub origin: &'a Origin,
-    pub reason: Option<&'a str>,
-    pub hint: Option<&'a str>,
+pub(crate) type Listed = Rule<()>;
+
+fn listed<P: Clone>(rule: &Rule<P>) -> Listed {
+    with_pattern((), rule.clone())
 }
 
-impl<'a> Listed<'a> {
-    pub fn of<P>(rule: &'a Rule<P>) -> Self {
-        let (reason, hint) = (rule.reason.as_deref(), rule.hint.as_deref());
-        Self {
-            text: &rule.text,
-            exception: rule.exception,
-            origin: &rule.origin,
-            reason,
-            hint,
-        }
+pub(crate) fn with_pattern<P, Old>(pattern: P, rule: Rule<Old>) -> Rule<P> {
+    Rule {
+        pattern,
+        text: rule.text,
+        exception: rule.exception,
+        origin: rule.origin,
+        reason: rule.reason,
+        hint: rule.hint,
     }
+}
 
-    pub fn is_from_preset(&self) -> bool {
-        self.origin.is_preset()
-    }
-
-    /// With its `!`.
-    pub fn written(&self) -> String {
-        format!("{}{}", if self.exception { "!" } else { "" }, self.text)
-    }
+/// The rule's text with its `!`.
+pub(crate) fn written<P>(rule: &Rule<P>) -> String {
+    format!("{}{}", if rule.exception { "!" } else { "" }, rule.text)
 }
 
 /// An entry as written, with its `!`.

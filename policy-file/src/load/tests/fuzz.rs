@@ -115,7 +115,7 @@ proptest! {
     }
 
     #[test]
-    fn any_entry((key, _) in prop::sample::select(&List::ALL[..]), entry in soup(ENTRY, 6), reason in soup(ENTRY, 4)) {
+    fn any_entry((key, _) in prop::sample::select(List::ALL), entry in soup(ENTRY, 6), reason in soup(ENTRY, 4)) {
         let rules = serde_json::json!([entry, {"match": [entry], "reason": reason}]);
         check(&format!("extends: open\nallowNetwork: false\n{key}: {rules}"))?;
     }
