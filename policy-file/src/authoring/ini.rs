@@ -23,10 +23,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Setting<'_>>, Fault> {
         if content.is_empty() || content.starts_with(['#', ';']) {
             continue;
         }
-        if let Some(setting) = settings
-            .last_mut()
-            .filter(|_| key_indentation.is_some_and(|key| indentation > key))
-        {
+        let continues = key_indentation.is_some_and(|key| indentation > key);
+        if continues && let Some(setting) = settings.last_mut() {
             setting.value.push((line, content));
         } else if let Some((name, _)) = content
             .strip_prefix('[')
@@ -39,10 +37,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Setting<'_>>, Fault> {
             })?;
             let key = key.to_lowercase();
             if let Some(first) = first_lines.insert((section, key.clone()), line) {
-                let message = format!(
-                    "duplicate key `{key}`: it is also on line {first}. Merge the two into one"
-                );
-                return Err(Fault::at(line, message));
+                return Err(Fault::duplicate_key(&key, line, first));
             }
             settings.push(Setting {
                 section,

@@ -23,15 +23,10 @@ pub(super) struct Layer {
 
 impl Layer {
     fn of_file(bytes: &[u8], name: &str, path: PathBuf) -> Result<Self, String> {
-        let empty = || {
-            Fault::at(
-                1,
-                "the file is empty. Start it with a preset, as in `extends: workspace`",
-            )
-        };
+        let empty = "the file is empty. Start it with a preset, as in `extends: workspace`";
         let fields = encoding::decode(bytes)
             .and_then(|(text, is_lossy)| yaml::parse(&text, is_lossy))
-            .and_then(|root| layout::policy_fields(&root.ok_or_else(empty)?));
+            .and_then(|root| layout::policy_fields(&root.ok_or_else(|| Fault::at(1, empty))?));
         Ok(Self {
             fields: fields.map_err(|fault| fault.in_file(name))?,
             name: name.into(),
@@ -60,15 +55,10 @@ impl Layer {
     }
 
     pub fn origin(&self, line: u32) -> Origin {
+        let name = self.name.clone();
         match self.path {
-            Some(_) => Origin::File {
-                path: self.name.clone(),
-                line,
-            },
-            None => Origin::Preset {
-                name: self.name.clone(),
-                line,
-            },
+            Some(_) => Origin::File { path: name, line },
+            None => Origin::Preset { name, line },
         }
     }
 

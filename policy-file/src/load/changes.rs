@@ -48,11 +48,8 @@ impl Changes {
             }
         }
         if let Some(folder) = &self.workspace {
-            draft.policy.workspace = Some(
-                workspace(folder)
-                    .map_err(|cause| format!("--workspace: {cause}"))?
-                    .into(),
-            );
+            let folder = workspace(folder).map_err(|cause| format!("--workspace: {cause}"))?;
+            draft.policy.workspace = Some(folder.into());
         }
         if let Some(text) = &self.timeout {
             draft.policy.limits.timeout = units::duration(text)
@@ -91,11 +88,8 @@ fn add(draft: &mut Draft, flag: &str, list: List, entry: &str) -> Result<(), Str
         },
     };
     for entry in &entries {
-        list.add(
-            &mut draft.policy,
-            &Entry::of(entry),
-            Origin::Flag(flag.into()),
-        )?;
+        let origin = Origin::Flag(flag.into());
+        list.add(&mut draft.policy, &Entry::of(entry), origin)?;
     }
     if list == List::AllowedHosts && draft.policy.allow_network {
         draft.set_network(true);
@@ -122,20 +116,13 @@ fn from_current_folder(entry: &str, kind: ListKind) -> Result<String, String> {
         .to_str()
         .ok_or("the current folder's name is not UTF-8. Give an absolute path")?;
     let folder = expand::literal_pattern(folder.trim_end_matches('/'));
-    let depth = if kind == ListKind::Deny && is_bare {
-        "**/"
-    } else {
-        ""
+    let sign = if exception { "!" } else { "" };
+    let rest = match text {
+        "." => "",
+        _ if kind == ListKind::Deny && is_bare => &format!("**/{text}"),
+        _ => text.strip_prefix("./").unwrap_or(text),
     };
-    let rest = if text == "." {
-        ""
-    } else {
-        text.strip_prefix("./").unwrap_or(text)
-    };
-    Ok(format!(
-        "{}{folder}/{depth}{rest}",
-        if exception { "!" } else { "" }
-    ))
+    Ok(format!("{sign}{folder}/{rest}"))
 }
 
 fn workspace(folder: &Path) -> Result<PathBuf, String> {

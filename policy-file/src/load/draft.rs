@@ -37,19 +37,19 @@ impl Draft {
             .into_iter()
             .chain(rest)
             .try_for_each(|field| self.set(field, layer))?;
-        for field in layer
-            .fields
-            .iter()
-            .filter(|field| field.overridden && field.key.starts_with("denied"))
-        {
+        let is_lost = |field: &&Field| field.overridden && field.key.starts_with("denied");
+        for field in layer.fields.iter().filter(is_lost) {
             let message = format!(
                 "these {0} have no effect, because `<<` lets another `{0}` replace them. To add to a list, use `extends`",
                 field.key
             );
-            self.warnings
-                .push(layer.explain(Fault::at(field.line, message)));
+            self.warn(layer, field.line, &message);
         }
         Ok(())
+    }
+
+    fn warn(&mut self, layer: &Layer, line: u32, message: &str) {
+        self.warnings.push(layer.explain(Fault::at(line, message)));
     }
 
     fn set(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
@@ -114,8 +114,7 @@ impl Draft {
                 "an empty `{0}` changes nothing: the inherited entries stay. To clear them, write `{0}: [\"!*\"]`",
                 field.key
             );
-            self.warnings
-                .push(layer.explain(Fault::at(field.line, message)));
+            self.warn(layer, field.line, &message);
         }
         let mut is_first = true;
         entry::for_each(field, &mut |entry| {
@@ -124,15 +123,15 @@ impl Draft {
                     "\"!*\" also clears the entries above it in this `{}`. Put it first",
                     field.key
                 );
-                self.warnings
-                    .push(layer.explain(Fault::at(entry.line, message)));
+                self.warn(layer, entry.line, &message);
             }
             if layer.is_preset() && !names_absolute_path(entry.text) {
                 return Ok(());
             }
             let fault = |cause| Fault::at(entry.line, format!("{}: {cause}", field.key));
             if !layer.is_preset() {
-                self.count(entry)?;
+                self.count(entry)
+                    .map_err(|cause| Fault::at(entry.line, cause))?;
                 let warning = mistaken::warning(list, entry.text);
                 self.warnings
                     .extend(warning.map(|cause| layer.explain(fault(cause))));
@@ -143,13 +142,10 @@ impl Draft {
     }
 
     /// Holds the policy to its size, before `entry` takes any memory.
-    fn count(&mut self, entry: &Entry) -> Result<(), Fault> {
+    fn count(&mut self, entry: &Entry) -> Result<(), String> {
         let text = entry.text;
         if text.len() > entry::MAX_LENGTH {
-            return Err(Fault::at(
-                entry.line,
-                format!("`{text}`: it is too long for one entry"),
-            ));
+            return Err(format!("`{text}`: it is too long for one entry"));
         }
         let forms = if text.contains('{') {
             wildcard::expand_braces(text).map_or(1, |forms| forms.len())
@@ -157,11 +153,8 @@ impl Draft {
             1
         };
         let names = text.bytes().filter(|byte| b"/ ".contains(byte)).count();
-        let explanation: usize = [&entry.reason, &entry.hint]
-            .into_iter()
-            .flatten()
-            .map(String::len)
-            .sum();
+        let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+        let explanation = length(&entry.reason) + length(&entry.hint);
         self.rules += forms;
         self.rule_bytes +=
             forms * (BYTES_PER_CHARACTER * text.len() + BYTES_PER_NAME * names) + explanation;
@@ -170,9 +163,8 @@ impl Draft {
             (_, true) => "the policy's rules are too large once written out",
             _ => return Ok(()),
         };
-        Err(Fault::at(
-            entry.line,
-            format!("{cause}. Use folders and wildcards in place of long lists"),
+        Err(format!(
+            "{cause}. Use folders and wildcards in place of long lists"
         ))
     }
 
@@ -187,20 +179,16 @@ impl Draft {
                 return Err(fault("there is no `!` here. Give the import path `allow`"));
             }
             if !layer.is_preset() {
-                self.count(&Entry {
-                    line: field.line,
-                    ..Entry::of(&field.key)
-                })?;
+                self.count(&Entry::of(&field.key))
+                    .map_err(|cause| Fault::at(field.line, cause))?;
             }
-            let warning = mistaken::import_warning(&field.key);
-            let place = layer.origin(field.line);
-            self.warnings
-                .extend(warning.map(|cause| format!("{place}: imports: {cause}")));
+            if let Some(cause) = mistaken::import_warning(&field.key) {
+                self.warn(layer, field.line, &format!("imports: {cause}"));
+            }
             let pattern =
                 ImportPattern::parse(&field.key, action).map_err(|error| fault(&error.0))?;
-            self.policy
-                .imports
-                .push(Rule::new(pattern, &*field.key, place));
+            let rule = Rule::new(pattern, &*field.key, layer.origin(field.line));
+            self.policy.imports.push(rule);
         }
         Ok(())
     }
@@ -267,28 +255,20 @@ impl Draft {
         }
         let mut file = self.policy.audit.take().map(|audit| audit.file);
         let mut detail_line = None;
-        for field in values::checked(
-            values::fields(field, "{file: ~/gofence.jsonl}")?,
-            keys::AUDIT,
-        )? {
+        let fields = values::fields(field, "{file: ~/gofence.jsonl}")?;
+        for field in values::checked(fields, keys::AUDIT)? {
             match &*field.key {
                 "file" if is_off(field) => file = None,
                 "file" => file = Some(path(field, layer)?.into()),
                 _ => {
-                    self.audit_detail = values::choice(
-                        field,
-                        keys::DETAILS,
-                        &[AuditDetail::Patterns, AuditDetail::Full],
-                    )?;
+                    let meanings = [AuditDetail::Patterns, AuditDetail::Full];
+                    self.audit_detail = values::choice(field, keys::DETAILS, &meanings)?;
                     detail_line = Some(field.line);
                 }
             }
         }
         if let (None, Some(line)) = (&file, detail_line) {
-            self.warnings.push(layer.explain(Fault::at(
-                line,
-                "nothing is logged until `audit` has a `file`",
-            )));
+            self.warn(layer, line, "nothing is logged until `audit` has a `file`");
         }
         self.policy.audit = file.map(|file| Audit {
             file,
@@ -313,11 +293,9 @@ fn names_absolute_path(entry: &str) -> bool {
 }
 
 fn path(field: &Field, layer: &Layer) -> Result<PathBuf, Fault> {
-    let path = expand::path(values::text(field)?);
-    Ok(absolute(
-        layer,
-        &path.map_err(|cause| Fault::at(field.line, format!("{}: {cause}", field.key)))?,
-    ))
+    let path = expand::path(values::text(field)?)
+        .map_err(|cause| Fault::at(field.line, format!("{}: {cause}", field.key)))?;
+    Ok(absolute(layer, &path))
 }
 
 fn absolute(layer: &Layer, path: &Path) -> PathBuf {

@@ -134,18 +134,13 @@ fn refuse_other_spellings(text: &str) -> Result<(), String> {
         let looks_like_one =
             name.starts_with(|c: char| c.is_ascii_uppercase() || at == 0 && c.is_ascii_lowercase());
         if looks_like_one && (sign == "$" || at == 0 && rest.starts_with('%')) {
-            let written = if sign == "$" {
-                format!("${name}")
-            } else {
-                format!("%{name}%")
-            };
-            let meant = if matches!(name, "HOME" | "USERPROFILE") {
-                "~".into()
-            } else {
-                format!("${{{name}}}")
+            let end = if sign == "%" { sign } else { "" };
+            let meant = match name {
+                "HOME" | "USERPROFILE" => "~",
+                _ => &format!("${{{name}}}"),
             };
             return Err(format!(
-                "`{written}` is not expanded. Write `{meant}`, or `[{sign}]` for that character"
+                "`{sign}{name}{end}` is not expanded. Write `{meant}`, or `[{sign}]` for that character"
             ));
         }
     }

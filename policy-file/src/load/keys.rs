@@ -84,33 +84,27 @@ pub(crate) const RULE: &[Key] = &[
     key("hint", Text, "What to do instead. Denials show it."),
 ];
 
-/// Words that other tools use for our keys, in [`fold`]ed form.
-const SYNONYMS: &[(&str, &str)] = &[
-    ("preset", "extends"),
-    ("base", "extends"),
-    ("include", "extends"),
-    ("allowread", "allowedReadPaths"),
-    ("readonlypaths", "allowedReadPaths"),
-    ("allowwrite", "allowedPaths"),
-    ("allowedwritepaths", "allowedPaths"),
-    ("writablepaths", "allowedPaths"),
-    ("denyread", "deniedPaths"),
-    ("deniedreadpaths", "deniedPaths"),
-    ("denywrite", "deniedWritePaths"),
-    ("allowrun", "allowedCommands"),
-    ("denyrun", "deniedCommands"),
-    ("network", "allowNetwork"),
-    ("allownet", "allowNetwork"),
-    ("denynet", "deniedHosts"),
-    ("alloweddomains", "allowedHosts"),
-    ("denieddomains", "deniedHosts"),
-    ("deniedimports", "imports"),
-    ("allowedimports", "imports"),
-    ("command", "match"),
-    ("pattern", "match"),
-    ("path", "match"),
-    ("path", "file"),
+/// Our keys, and the words that other tools use for them in [`fold`]ed form.
+#[rustfmt::skip]
+const SYNONYMS: &[(&str, &[&str])] = &[
+    ("extends", &["preset", "base", "include"]),
+    ("allowedReadPaths", &["allowread", "readonlypaths"]),
+    ("allowedPaths", &["allowwrite", "allowedwritepaths", "writablepaths"]),
+    ("deniedPaths", &["denyread", "deniedreadpaths"]),
+    ("deniedWritePaths", &["denywrite"]),
+    ("allowedCommands", &["allowrun"]),
+    ("deniedCommands", &["denyrun"]),
+    ("allowNetwork", &["network", "allownet"]),
+    ("allowedHosts", &["alloweddomains"]),
+    ("deniedHosts", &["denynet", "denieddomains"]),
+    ("imports", &["deniedimports", "allowedimports"]),
+    ("match", &["command", "pattern", "path"]),
+    ("file", &["path"]),
 ];
+
+pub(crate) fn has(keys: &[Key], name: &str) -> bool {
+    keys.iter().any(|key| key.name == name)
+}
 
 /// The message for a key that `known` lacks, with the likeliest fix.
 pub(crate) fn unknown(name: &str, known: &[Key]) -> String {
@@ -118,7 +112,7 @@ pub(crate) fn unknown(name: &str, known: &[Key]) -> String {
 }
 
 fn fix(name: &str, known: &[Key]) -> String {
-    let is_known = |name: &str| known.iter().any(|key| key.name == name);
+    let is_known = |name: &str| has(known, name);
     let folded = fold(name);
     if let Some((head, _)) = name.split_once([':', '='])
         && is_known(head.trim())
@@ -147,7 +141,7 @@ fn fix(name: &str, known: &[Key]) -> String {
     if let Some(near) = nearest(name, known) {
         return format!("did you mean `{near}`?");
     }
-    if POLICY.iter().any(|key| key.name == name) {
+    if has(POLICY, name) {
         return "it belongs at the top of the policy. Check its indentation".to_owned();
     }
     let names: Vec<_> = known.iter().map(|key| key.name).collect();
@@ -164,11 +158,10 @@ fn tail(folded: &str) -> &str {
 /// The key of `known` that `name` is a misspelling or another tool's word for.
 pub(crate) fn nearest(name: &str, known: &[Key]) -> Option<&'static str> {
     let folded = fold(name);
-    let is_known = |name: &&str| known.iter().any(|key| key.name == *name);
-    let mut synonyms = SYNONYMS
-        .iter()
-        .filter(|(word, _)| *word == folded)
-        .map(|(_, key)| *key);
+    let mut synonyms = SYNONYMS.iter().filter(|(key, _)| has(known, key));
+    if let Some((key, _)) = synonyms.find(|(_, words)| words.contains(&&*folded)) {
+        return Some(key);
+    }
     // Never answer a deny key with its opposite: `disallowedPaths` is close to `allowedPaths`.
     let denying = [
         "disallowed",
@@ -179,16 +172,9 @@ pub(crate) fn nearest(name: &str, known: &[Key]) -> Option<&'static str> {
         "banned",
         "deny",
     ];
-    let folded = match denying
-        .iter()
-        .find_map(|prefix| folded.strip_prefix(prefix))
-    {
-        Some(rest) => format!("denied{rest}"),
-        None => folded.clone(),
-    };
-    synonyms
-        .find(is_known)
-        .or_else(|| closest(&folded, known.iter().map(|key| key.name)))
+    let rest = denying.iter().find_map(|word| folded.strip_prefix(word));
+    let folded = rest.map(|rest| format!("denied{rest}")).unwrap_or(folded);
+    closest(&folded, known.iter().map(|key| key.name))
 }
 
 /// The word of `words` that `typed` is a slip of the fingers away from.

@@ -38,10 +38,7 @@ pub(super) fn policy_fields(root: &Node) -> Result<Rc<[Field]>, Fault> {
     let section = SECTION
         .iter()
         .try_fold(root, |node, key| Some(&node.get(key)?.node));
-    let in_force = match section {
-        Some(section) => Some(as_map(section)?),
-        None => None,
-    };
+    let in_force = section.map(as_map).transpose()?;
     check_strays(root, &mut Vec::new(), in_force.map_or(&[], |fields| fields))?;
     in_force.cloned().ok_or_else(|| {
         let message = format!(
@@ -103,12 +100,10 @@ fn check_strays<'a>(
         }
         _ => return Ok(()),
     };
-    for field in fields
-        .iter()
-        .filter(|field| !FREE_FORM.contains(&&*field.key))
-    {
+    for field in fields.iter() {
         path.push(&field.key);
-        if *path != SECTION && !is_used_by(field, in_force) {
+        let is_free_form = FREE_FORM.contains(&&*field.key);
+        if !is_free_form && *path != SECTION && !is_used_by(field, in_force) {
             check_stray(field, path, in_force)?;
             check_strays(&field.node, path, in_force)?;
         }
@@ -142,13 +137,10 @@ fn check_stray(field: &Field, path: &[&str], in_force: &[Field]) -> Result<(), F
             Value::Map(fields) => !fields.iter().all(|field| is_used_by(field, in_force)),
             _ => true,
         };
-    if !is_policy_key && !is_idle_section {
-        return Ok(());
-    }
-    let fix = if is_policy_key {
-        "Move it there"
-    } else {
-        "Move its keys there"
+    let fix = match (is_policy_key, is_idle_section) {
+        (true, _) => "Move it there",
+        (_, true) => "Move its keys there",
+        _ => return Ok(()),
     };
     let message = format!(
         "`{}` would have no effect: gofence reads only `{SECTION_NAME}`. {fix}",

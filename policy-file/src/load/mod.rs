@@ -79,12 +79,7 @@ pub fn load(request: &Request) -> Result<Loaded, LoadError> {
         .apply(&mut draft)
         .map_err(LoadError::Flag)?;
 
-    let Draft {
-        mut policy,
-        warnings,
-        files,
-        ..
-    } = draft;
+    let mut policy = draft.policy;
     let audit_log = policy.audit.as_ref().map(|audit| audit.file.to_path_buf());
     let own = [
         audit_log,
@@ -92,16 +87,13 @@ pub fn load(request: &Request) -> Result<Loaded, LoadError> {
         std::env::current_exe().ok(),
         folders::cache(),
     ];
-    for path in files
-        .into_iter()
-        .chain(own.into_iter().flatten())
-        .map(Into::into)
-    {
+    draft.files.extend(own.into_iter().flatten());
+    for path in draft.files.into_iter().map(Into::into) {
         if !policy.protected.contains(&path) {
             policy.protected.push(path);
         }
     }
-    let warnings = warnings.iter().map(|warning| printable(warning)).collect();
+    let warnings = draft.warnings.iter().map(|text| printable(text)).collect();
     Ok(Loaded {
         policy,
         warnings,
@@ -116,12 +108,7 @@ pub(crate) fn printable(message: &str) -> String {
     if length <= 2 * KEPT {
         return visible(message).into_owned();
     }
-    let head = message.chars().take(KEPT);
-    visible(
-        &head
-            .chain(['…'])
-            .chain(message.chars().skip(length - KEPT))
-            .collect::<String>(),
-    )
-    .into_owned()
+    let head: String = message.chars().take(KEPT).collect();
+    let tail: String = message.chars().skip(length - KEPT).collect();
+    visible(&format!("{head}…{tail}")).into_owned()
 }

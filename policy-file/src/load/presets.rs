@@ -32,15 +32,9 @@ impl Part {
 }
 
 fn fields(parsed: ParsedFields) -> Rc<[Field]> {
-    parsed
-        .iter()
-        .map(|(key, value)| Field {
-            key: (*key).into(),
-            line: value.0,
-            node: node(value),
-            overridden: false,
-        })
-        .collect()
+    let field =
+        |(key, value): &(&str, (u32, Parsed))| Field::new((*key).into(), value.0, node(value));
+    parsed.iter().map(field).collect()
 }
 
 fn node((line, parsed): &(u32, Parsed)) -> Node {

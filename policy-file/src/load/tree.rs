@@ -4,6 +4,7 @@
 //! changed by a guess at their type.
 
 use std::cell::Cell;
+use std::fmt::Display;
 use std::rc::Rc;
 
 /// One value. Cloning is cheap, which is what keeps aliases from costing memory.
@@ -40,6 +41,22 @@ pub(crate) struct Field {
     pub overridden: bool,
 }
 
+impl Field {
+    pub fn new(key: Rc<str>, line: u32, node: Node) -> Self {
+        Self {
+            key,
+            line,
+            node,
+            overridden: false,
+        }
+    }
+
+    /// A fault in the field's value.
+    pub fn fault(&self, cause: impl Display) -> Fault {
+        Fault::at(self.node.line, format!("{}: {cause}", self.key))
+    }
+}
+
 impl Node {
     pub fn is_aliased(&self) -> bool {
         self.aliased.as_ref().is_some_and(|aliased| aliased.get())
@@ -63,10 +80,14 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn at(line: u32, message: impl Into<String>) -> Self {
-        Self {
-            line,
-            message: message.into(),
-        }
+        let message = message.into();
+        Self { line, message }
+    }
+
+    pub fn duplicate_key(key: &str, line: u32, first: u32) -> Self {
+        let message =
+            format!("duplicate key `{key}`: it is also on line {first}. Merge the two into one");
+        Self::at(line, message)
     }
 
     /// Refuses `text`, which starts at `line`, if more than its `#` lines failed to decode.

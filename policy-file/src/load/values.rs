@@ -11,7 +11,7 @@ pub(super) fn text(field: &Field) -> Result<&str, Fault> {
 pub(super) fn node_text<'a>(node: &'a Node, key: &str) -> Result<&'a str, Fault> {
     let cause = match &node.value {
         Value::Plain(text) | Value::Quoted(text) if text.trim().is_empty() => {
-            "this value is empty. Remove it, or if it is `|` or `>`, put it in quotes".to_owned()
+            "this value is empty. Remove it, or if it is `|` or `>`, put it in quotes"
         }
         Value::Plain(text) | Value::Quoted(text) if !text.trim().contains('\n') => {
             return Ok(text.trim());
@@ -19,33 +19,29 @@ pub(super) fn node_text<'a>(node: &'a Node, key: &str) -> Result<&'a str, Fault>
         Value::Plain(_) | Value::Quoted(_) => {
             "this value has several lines. Write a list, with `- ` before each entry. \
             In double quotes a backslash starts an escape, so write a path with `/`"
-                .to_owned()
         }
-        Value::Joined(text) => format!(
+        Value::Joined(text) => &format!(
             "YAML joins these lines into the one value `{}`. Start each entry with `- ` at the same \
              indentation, or put commas between them inside `[ ]`",
             text.trim()
         ),
         Value::Null("~") => {
-            "a bare `~` is null in YAML. For the home folder, put it in quotes: \"~\"".to_owned()
+            "a bare `~` is null in YAML. For the home folder, put it in quotes: \"~\""
         }
         Value::Null(_) if node.aliased.is_some() => {
             "YAML reads an unquoted `&` as an anchor. Put the value in quotes, as in \"&&\""
-                .to_owned()
         }
         Value::Null(_) => {
-            "a value is missing here. Add it, and put it in quotes if it starts with `#`".to_owned()
+            "a value is missing here. Add it, and put it in quotes if it starts with `#`"
         }
         Value::Tagged(text) => {
-            format!("YAML reads an unquoted `{text}` as a tag. Put it in quotes: \"{text}\"")
+            &format!("YAML reads an unquoted `{text}` as a tag. Put it in quotes: \"{text}\"")
         }
         Value::List(_) => {
             "one value belongs here, not a list. Put a value that starts with `[` in quotes"
-                .to_owned()
         }
         Value::Map(_) => {
             "one value belongs here, not a map. Put a value that holds `{` or `: ` in quotes"
-                .to_owned()
         }
     };
     Err(Fault::at(node.line, format!("{key}: {cause}")))
@@ -71,10 +67,7 @@ pub(super) fn switch(field: &Field) -> Result<bool, Fault> {
         } else {
             ""
         };
-        Fault::at(
-            field.node.line,
-            format!("{}: write true or false, not `{text}`{hosts}", field.key),
-        )
+        field.fault(format!("write true or false, not `{text}`{hosts}"))
     })
 }
 
@@ -93,30 +86,19 @@ pub(super) fn choice<T: Copy>(field: &Field, words: &[&str], meanings: &[T]) -> 
     let is_meant = |word: &&str| {
         word.eq_ignore_ascii_case(text) || *word == "off" && as_switch(text) == Some(false)
     };
-    words
-        .iter()
-        .position(is_meant)
-        .map(|at| meanings[at])
-        .ok_or_else(|| {
-            let fix = match keys::closest(text, words.iter().copied()) {
-                Some(word) => format!("did you mean `{word}`?"),
-                None => format!("write one of {}", words.join(", ")),
-            };
-            Fault::at(
-                field.node.line,
-                format!("{}: unknown value `{text}`: {fix}", field.key),
-            )
-        })
+    if let Some(at) = words.iter().position(is_meant) {
+        return Ok(meanings[at]);
+    }
+    let fix = match keys::closest(text, words.iter().copied()) {
+        Some(word) => format!("did you mean `{word}`?"),
+        None => format!("write one of {}", words.join(", ")),
+    };
+    Err(field.fault(format!("unknown value `{text}`: {fix}")))
 }
 
 pub(super) fn amount<T>(field: &Field, read: fn(&str) -> Result<T, String>) -> Result<T, Fault> {
     let text = text(field)?;
-    read(text).map_err(|cause| {
-        Fault::at(
-            field.node.line,
-            format!("{}: cannot use `{text}`: {cause}", field.key),
-        )
-    })
+    read(text).map_err(|cause| field.fault(format!("cannot use `{text}`: {cause}")))
 }
 
 /// The items of a list. One value stands for a list of it, and no value for an empty list.
@@ -130,13 +112,11 @@ pub(super) fn items(node: &Node) -> &[Node] {
 
 /// The fields of a map. `example` shows one in the message for anything else.
 pub(super) fn fields<'a>(field: &'a Field, example: &str) -> Result<&'a [Field], Fault> {
+    let key = &field.key;
     match &field.node.value {
         Value::Map(fields) => Ok(fields),
         Value::Null(_) => Ok(&[]),
-        _ => Err(Fault::at(
-            field.node.line,
-            format!("{0}: write a map here, as in `{0}: {example}`", field.key),
-        )),
+        _ => Err(field.fault(format!("write a map here, as in `{key}: {example}`"))),
     }
 }
 
@@ -145,10 +125,7 @@ pub(super) fn checked<'a>(
     fields: &'a [Field],
     known: &[Key],
 ) -> Result<impl Iterator<Item = &'a Field>, Fault> {
-    match fields
-        .iter()
-        .find(|field| !known.iter().any(|key| *key.name == *field.key))
-    {
+    match fields.iter().find(|field| !keys::has(known, &field.key)) {
         Some(field) => Err(Fault::at(field.line, keys::unknown(&field.key, known))),
         None => Ok(fields.iter().filter(|field| !field.overridden)),
     }

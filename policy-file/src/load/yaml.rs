@@ -40,6 +40,13 @@ struct Size {
     bytes: usize,
 }
 
+impl Size {
+    fn one_value(bytes: usize) -> Self {
+        Self { values: 1, bytes }
+    }
+}
+
+#[derive(Clone)]
 struct Anchored {
     node: Node,
     size: Size,
@@ -107,13 +114,7 @@ impl<'a> Reader<'a> {
             Event::Scalar {
                 value, style, tag, ..
             } => {
-                self.grow(
-                    Size {
-                        values: 1,
-                        bytes: value.len(),
-                    },
-                    line,
-                )?;
+                self.grow(Size::one_value(value.len()), line)?;
                 if self.is_lossy {
                     Fault::if_undecoded(&value, line)?;
                 }
@@ -154,50 +155,26 @@ impl<'a> Reader<'a> {
                 values: self.size.values - size_before.values,
                 bytes: self.size.bytes - size_before.bytes,
             };
-            let levels = self.deepest - depth;
-            self.anchors.insert(
-                id,
-                Anchored {
-                    node: node.clone(),
-                    size,
-                    levels,
-                },
-            );
+            let (node, levels) = (node.clone(), self.deepest - depth);
+            self.anchors.insert(id, Anchored { node, size, levels });
         }
         self.deepest = self.deepest.max(deepest_before);
         Ok(node)
     }
 
     fn alias(&mut self, id: usize, line: u32, depth: usize) -> Result<Node, Fault> {
-        let Some(Anchored { node, size, levels }) = self.anchors.get(&id) else {
-            return Err(Fault::at(
-                line,
-                "this alias refers to the value that holds it",
-            ));
-        };
+        let anchored = self.anchors.get(&id).cloned();
+        let Anchored { node, size, levels } = anchored
+            .ok_or_else(|| Fault::at(line, "this alias refers to the value that holds it"))?;
         node.aliased.iter().for_each(|aliased| aliased.set(true));
-        let (node, size, levels) = (
-            Node {
-                line,
-                ..node.clone()
-            },
-            *size,
-            *levels,
-        );
         self.descend(depth + levels, line)?;
         self.grow(size, line)?;
-        Ok(node)
+        Ok(Node { line, ..node })
     }
 
     fn list(&mut self, line: u32, depth: usize) -> Result<Value, Fault> {
         self.descend(depth, line)?;
-        self.grow(
-            Size {
-                values: 1,
-                bytes: 0,
-            },
-            line,
-        )?;
+        self.grow(Size::one_value(0), line)?;
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -209,13 +186,7 @@ impl<'a> Reader<'a> {
 
     fn map(&mut self, line: u32, depth: usize) -> Result<Value, Fault> {
         self.descend(depth, line)?;
-        self.grow(
-            Size {
-                values: 1,
-                bytes: 0,
-            },
-            line,
-        )?;
+        self.grow(Size::one_value(0), line)?;
         let mut fields = Vec::new();
         let mut merged = Vec::new();
         let mut lines: HashMap<Rc<str>, u32> = HashMap::new();
@@ -228,19 +199,11 @@ impl<'a> Reader<'a> {
             let (event, span) = self.next()?;
             let node = self.node(event, span, depth)?;
             if let Some(first) = lines.insert(key.clone(), line) {
-                let message = format!(
-                    "duplicate key `{key}`: it is also on line {first}. Merge the two into one"
-                );
-                return Err(Fault::at(line, message));
+                return Err(Fault::duplicate_key(&key, line, first));
             }
             match &*key {
                 "<<" => merged = merge_sources(&node)?,
-                _ => fields.push(Field {
-                    key,
-                    line,
-                    node,
-                    overridden: false,
-                }),
+                _ => fields.push(Field::new(key, line, node)),
             }
         }
     }
@@ -339,19 +302,11 @@ fn unquoted_star(name: &str, line: u32) -> Fault {
 type LineTest = fn(&str) -> bool;
 
 /// What comes along when a policy is pasted from elsewhere.
+#[rustfmt::skip]
 const FOREIGN_LINES: [(LineTest, &str); 3] = [
-    (
-        |line| line.starts_with("```"),
-        "this is a Markdown code fence. Remove it, and the one at the end",
-    ),
-    (
-        |line| line.trim_start().starts_with("//"),
-        "`//` starts no comment in YAML. Use `#`",
-    ),
-    (
-        |line| line.contains('\u{a0}'),
-        "this line has a no-break space, which YAML reads as text. Use plain spaces",
-    ),
+    (|line| line.starts_with("```"), "this is a Markdown code fence. Remove it, and the one at the end"),
+    (|line| line.trim_start().starts_with("//"), "`//` starts no comment in YAML. Use `#`"),
+    (|line| line.contains('\u{a0}'), "this line has a no-break space, which YAML reads as text. Use plain spaces"),
 ];
 
 /// Says what the user did, where the parser says what it expected.
@@ -386,23 +341,21 @@ fn reword(error: &ScanError, text: &str) -> Fault {
     let message = match error.kind() {
         ErrorKind::RecursionLimitExceeded => return too_deep(line as u32),
         _ if is_tab || indentation.contains('\t') => {
-            "YAML does not allow a tab here. Replace the tabs with spaces".to_owned()
+            "YAML does not allow a tab here. Replace the tabs with spaces"
         }
         ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
             "a backslash starts an escape inside double quotes. Use single quotes, or `/` in a path"
-                .to_owned()
         }
         ErrorKind::MissingAnchorOrAliasName => {
             "YAML gives a meaning to an unquoted `*` or `&`. Put it in quotes: \"*\", \"&\""
-                .to_owned()
         }
         ErrorKind::UnclosedQuotedScalar | ErrorKind::InvalidQuotedScalarIndent => {
-            "a quote is not closed on or above this line. Close it".to_owned()
+            "a quote is not closed on or above this line. Close it"
         }
         ErrorKind::UnclosedFlowCollection { open } => {
-            format!("this `{open}` is never closed. Close it, or quote the text that holds it")
+            &format!("this `{open}` is never closed. Close it, or quote the text that holds it")
         }
-        _ => format!("invalid YAML: {}. {}", error.info(), advice(source)),
+        _ => &format!("invalid YAML: {}. {}", error.info(), advice(source)),
     };
     Fault::at(line as u32, message)
 }
