@@ -1,6 +1,6 @@
 //! A short plain-language account of a policy, for a model to read before it writes anything.
 
-use super::is_from;
+use super::{is_from, unique};
 use crate::load::entry::{List, Listed, with_pattern};
 use crate::load::units;
 use gofence_policy_core::text::visible;
@@ -97,23 +97,18 @@ const COMMAND_LISTS: [(&str, &str); 3] = [
 fn commands(policy: &Policy) -> Vec<String> {
     let allowed = List::AllowedCommands.entries(policy);
     // `*` makes all before it moot.
-    let allowed = &allowed[allowed
-        .iter()
-        .rposition(|entry| entry.text == "*")
-        .unwrap_or(0)..];
-    let mut sentences = vec![
-        match summary(allowed, |entry| Some(command(entry, "without"))) {
-            Some(commands) => format!("run {commands}"),
-            None if policy.interactive => "each one needs the user's approval".into(),
-            None => return vec!["none can be run".into()],
-        },
-    ];
+    let last_star = allowed.iter().rposition(|entry| entry.text == "*");
+    let allowed = &allowed[last_star.unwrap_or(0)..];
+    let allowed = summary(allowed, |entry| Some(command(entry, "without")));
+    let mut sentences = vec![match allowed {
+        Some(commands) => format!("run {commands}"),
+        None if policy.interactive => "each one needs the user's approval".into(),
+        None => return vec!["none can be run".into()],
+    }];
     let mut denied = List::DeniedCommands.entries(policy);
     denied.sort_by_key(|entry| entry.origin.is_preset());
-    sentences.extend(
-        summary(&denied, |entry| Some(command(entry, "with")))
-            .map(|commands| format!("Never run {commands}")),
-    );
+    let denied = summary(&denied, |entry| Some(command(entry, "with")));
+    sentences.extend(denied.map(|commands| format!("Never run {commands}")));
     let operators = summary(&List::DeniedOperators.entries(policy), |entry| {
         Some(format!("`{}`", entry.text))
     });
@@ -128,10 +123,8 @@ fn commands(policy: &Policy) -> Vec<String> {
 
 /// `with` says how the flags after a colon bear on the entry.
 fn command(entry: &Listed, with: &str) -> String {
-    match (
-        COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list)),
-        entry.text.split_once(":-"),
-    ) {
+    let preset_list = COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list));
+    match (preset_list, entry.text.split_once(":-")) {
         (Some((_, brief)), _) => (*brief).into(),
         _ if entry.text == "*" => "any command".into(),
         (_, Some((words, flags))) => format!("{words} ({with} -{})", flags.replace('|', " or ")),
@@ -171,10 +164,7 @@ fn environment(policy: &Policy) -> Vec<String> {
         text => Some(text.to_owned()),
     };
     let hidden = summary(&List::DeniedEnv.entries(policy), name);
-    hidden
-        .map(|names| format!("these variables are hidden: {names}"))
-        .into_iter()
-        .collect()
+    Vec::from_iter(hidden.map(|names| format!("these variables are hidden: {names}")))
 }
 
 fn go(policy: &Policy) -> Vec<String> {
@@ -195,36 +185,20 @@ fn go(policy: &Policy) -> Vec<String> {
     } else {
         "no module is downloaded"
     };
-    let imports = summary(&denied, |entry| Some(entry.text.clone()))
-        .map(|paths| format!("Do not import {paths}"));
-    let signals = (!policy.allow_signals)
-        .then(|| "Signal only processes that the program started".to_owned());
-    [Some(modules.to_owned()), imports, signals]
-        .into_iter()
-        .flatten()
-        .collect()
+    let mut sentences = vec![modules.to_owned()];
+    let imports = summary(&denied, |entry| Some(entry.text.clone()));
+    sentences.extend(imports.map(|paths| format!("Do not import {paths}")));
+    if !policy.allow_signals {
+        sentences.push("Signal only processes that the program started".into());
+    }
+    sentences
 }
 
 fn limits(policy: &Policy) -> Vec<String> {
-    let limits = &policy.limits;
-    let parts = [
-        limits
-            .timeout
-            .map(|timeout| format!("{} per run", units::show_duration(timeout))),
-        limits
-            .max_output
-            .map(|size| format!("{} of output", units::show_size(size))),
-        limits
-            .max_processes
-            .map(|count| format!("{count} processes")),
-        limits
-            .max_memory
-            .map(|size| format!("{} of memory", units::show_size(size))),
-        limits
-            .max_command_length
-            .map(|count| format!("{count} characters per script")),
-    ];
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    let parts: Vec<_> = units::show_limits(&policy.limits)
+        .into_iter()
+        .filter_map(|(_, amount, words)| Some(format!("{} {words}", amount?)))
+        .collect();
     vec![if parts.is_empty() {
         "none".into()
     } else {
@@ -243,13 +217,12 @@ fn otherwise(policy: &Policy) -> &'static str {
 /// The entries under their `name`s, each name once, and then the exceptions. `None` if there is no entry.
 fn summary(entries: &[Listed], name: impl Fn(&Listed) -> Option<String>) -> Option<String> {
     let join = |exception: bool| {
-        let mut seen = std::collections::HashSet::new();
         // A preset's own exceptions are part of what its brief name stands for.
         let is_named = |entry: &&Listed| {
             entry.exception == exception && !(exception && entry.origin.is_preset())
         };
         let names = entries.iter().filter(is_named).filter_map(&name);
-        let names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
+        let names = unique(names.collect());
         match names.split_at_checked(MOST_ENTRIES) {
             Some((first, more @ [_, ..])) => {
                 Some(format!("{} and {} more", first.join(", "), more.len()))

@@ -32,12 +32,8 @@ impl Place {
             .find_map(|(start, folder)| Some((start, path.strip_prefix(folder?).ok()?)));
         let (start, rest) = relative.unwrap_or(("", path));
         let names = rest.components().filter(|name| *name != Component::RootDir);
-        (
-            start,
-            names
-                .map(|name| name.as_os_str().to_string_lossy().into_owned())
-                .collect(),
-        )
+        let names = names.map(|name| name.as_os_str().to_string_lossy().into_owned());
+        (start, names.collect())
     }
 
     fn holds_home(&self, folder: &Path) -> bool {
@@ -71,25 +67,25 @@ pub(super) struct PathSet {
 impl PathSet {
     pub fn insert(&mut self, place: &Place, path: &Path) {
         let is_wide = |folder: &&Path| place.holds_home(folder) || folder.components().count() <= 2;
-        self.too_wide.extend(
-            path.parent()
-                .filter(is_wide)
-                .map(|folder| place.split(folder)),
-        );
+        if let Some(folder) = path.parent().filter(is_wide) {
+            self.too_wide.insert(place.split(folder));
+        }
         self.paths.insert(place.split(path));
     }
 
     pub fn without(mut self, other: &Self) -> Self {
-        self.paths.retain(|key| {
-            !other.paths.contains(key) && !other.folders.contains(key) && !other.covers(key)
-        });
+        self.paths
+            .retain(|key| !other.has(key) && !other.covers(key));
         self
+    }
+
+    fn has(&self, key: &Key) -> bool {
+        self.paths.contains(key) || self.folders.contains(key)
     }
 
     /// Whether something above `key` is in the set.
     fn covers(&self, (start, names): &Key) -> bool {
-        let mut above = (0..names.len()).map(|length| (*start, names[..length].to_vec()));
-        above.any(|key| self.paths.contains(&key) || self.folders.contains(&key))
+        (0..names.len()).any(|length| self.has(&(start, names[..length].to_vec())))
     }
 
     pub fn folded(mut self) -> Self {
@@ -103,14 +99,10 @@ impl PathSet {
                 *files_in.entry((start, folder.to_vec())).or_default() += 1;
             }
         }
-        let is_folded = |(folder, files): &(Key, usize)| {
+        files_in.retain(|folder, files| {
             *files > 1 && !self.too_wide.contains(folder) && !self.paths.contains(folder)
-        };
-        self.folders = files_in
-            .into_iter()
-            .filter(is_folded)
-            .map(|(folder, _)| folder)
-            .collect();
+        });
+        self.folders = files_in.into_keys().collect();
         let needed = |keys: &BTreeSet<Key>| {
             keys.iter()
                 .filter(|key| !self.covers(key))
@@ -126,20 +118,12 @@ impl PathSet {
 
     pub fn patterns(&self) -> BTreeSet<String> {
         let pattern = |(start, names): &Key, last: Option<&str>| {
-            join(
-                start,
-                names
-                    .iter()
-                    .map(|name| name_pattern(name))
-                    .chain(last.map(str::to_owned)),
-            )
+            let names = names.iter().map(|name| name_pattern(name));
+            join(start, names.chain(last.map(str::to_owned)))
         };
+        let paths = self.paths.iter().map(|key| pattern(key, None));
         let folders = self.folders.iter().map(|key| pattern(key, Some("*")));
-        self.paths
-            .iter()
-            .map(|key| pattern(key, None))
-            .chain(folders)
-            .collect()
+        paths.chain(folders).collect()
     }
 }
 

@@ -82,10 +82,8 @@ impl Learner {
             workspace: attempt.workspace.clone(),
             home: attempt.home.clone(),
         };
-        match self
-            .objection(attempt, &place)
-            .map_or_else(|| addition(attempt, place, self.judge), Err)
-        {
+        let objection = self.objection(attempt, &place);
+        match objection.map_or_else(|| addition(attempt, place, self.judge), Err) {
             Ok(addition) => _ = self.wanted.entry(key).or_default().insert(addition),
             Err(why) => _ = self.forbidden.entry(key).or_insert(why),
         }
@@ -112,13 +110,8 @@ impl Learner {
             };
             (place.clone(), BoundPolicy::new(self.policy.clone(), start))
         });
-        let path = |access| {
-            fence.path(&PathRequest::new(
-                Path::new(&attempt.target),
-                access,
-                Actor::Program,
-            ))
-        };
+        let target = Path::new(&attempt.target);
+        let path = |access| fence.path(&PathRequest::new(target, access, Actor::Program));
         let decision = match attempt.operation {
             Operation::Read => path(Access::Read),
             Operation::Write => path(Access::Write),
@@ -143,22 +136,12 @@ impl Learner {
             .wanted
             .into_iter()
             .filter(|(key, _)| !self.forbidden.contains_key(key));
-        let mut yaml = write(allowed.flat_map(|(_, additions)| additions).collect());
+        let yaml = write(allowed.flat_map(|(_, additions)| additions).collect());
         let left_out = self
             .forbidden
             .iter()
             .map(|((operation, target), why)| printable(&format!("{operation} {target}: {why}")));
-        let left_out: Vec<_> = left_out.collect();
-        if !left_out.is_empty() {
-            yaml.line("\n# Not proposed:");
-            left_out
-                .iter()
-                .for_each(|line| yaml.comment(&format!("  {line}")));
-        }
-        Proposal {
-            yaml: yaml.finish(),
-            left_out,
-        }
+        yaml.propose("Not proposed", left_out.collect())
     }
 }
 
@@ -251,36 +234,26 @@ fn write(additions: BTreeSet<Addition>) -> Yaml {
     }
     let written = written.folded();
     yaml.list("allowedPaths", written.patterns());
-    yaml.list(
-        "allowedReadPaths",
-        read.without(&written).folded().patterns(),
-    );
+    let read = read.without(&written).folded();
+    yaml.list("allowedReadPaths", read.patterns());
     let is_covered = |words: &String| {
         words
             .split_once(' ')
             .is_some_and(|(program, _)| commands.contains(program))
     };
-    yaml.list(
-        "allowedCommands",
-        commands.iter().filter(|words| !is_covered(words)),
-    );
+    let needed = commands.iter().filter(|words| !is_covered(words));
+    yaml.list("allowedCommands", needed);
     if needs_network {
         yaml.comment("A command used the network. Commands get it only when any host is allowed.");
         yaml.line("allowNetwork: true");
     }
     // A look-up has no port, and any entry for the host allows it.
-    let has_port = |host: &String| {
-        hosts
-            .range(format!("{host}:")..)
-            .next()
-            .is_some_and(|next| next.starts_with(&format!("{host}:")))
+    let is_needed = |host: &&String| {
+        let with_port = format!("{host}:");
+        let next = hosts.range(with_port.clone()..).next();
+        host.contains(':') || !next.is_some_and(|next| next.starts_with(&with_port))
     };
-    yaml.list(
-        "allowedHosts",
-        hosts
-            .iter()
-            .filter(|host| host.contains(':') || !has_port(host)),
-    );
+    yaml.list("allowedHosts", hosts.iter().filter(is_needed));
     yaml.list("allowedListen", addresses);
     yaml
 }

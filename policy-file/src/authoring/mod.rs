@@ -20,6 +20,8 @@ pub use safecmd::import_safecmd;
 pub use schema::schema;
 pub use show::show;
 
+use std::collections::HashSet;
+
 use crate::load::entry::{Entry, List};
 use crate::load::presets;
 use gofence_policy_core::{Origin, Policy, Rule};
@@ -49,14 +51,18 @@ pub fn template(preset: &str, schema: Option<&str>) -> String {
 /// A policy of this one rule, so that nothing is written that would not load.
 fn try_rule(list: List, text: &str) -> Result<Policy, String> {
     let mut policy = Policy::default();
-    list.add(
-        &mut policy,
-        &Entry::of(text),
-        Origin::Flag("proposal".into()),
-    )?;
+    let origin = Origin::Flag("proposal".into());
+    list.add(&mut policy, &Entry::of(text), origin)?;
     Ok(policy)
 }
 
 fn is_from<P>(rule: &Rule<P>, preset: &str) -> bool {
     matches!(&rule.origin, Origin::Preset { name, .. } if **name == *preset)
+}
+
+/// Each text once, where it first stands.
+fn unique(mut texts: Vec<String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    texts.retain(|text| seen.insert(text.clone()));
+    texts
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::ini::{self, Setting};
 use super::scope::Scope;
 use super::write::Yaml;
-use super::{Proposal, try_rule};
+use super::{Proposal, try_rule, unique};
 use crate::load::entry::List;
 use crate::load::tree::Fault;
 use crate::load::{encoding, expand, keys, printable};
@@ -48,8 +48,8 @@ pub fn import_safecmd(name: &str, content: impl std::io::Read) -> Result<Proposa
 struct Import {
     guards: Policy,
     commands: Vec<String>,
-    /// `None` without `ok_ops`, which later releases of safecmd dropped along with the check.
-    operators: Option<Vec<String>>,
+    /// Empty without `ok_ops`, which later releases of safecmd dropped along with the check.
+    operators: Vec<String>,
     destinations: Vec<String>,
     left_out: Vec<String>,
 }
@@ -59,39 +59,38 @@ impl Import {
         let settings = ini::parse(text)?;
         let is_read = |setting: &Setting| setting.section.eq_ignore_ascii_case("DEFAULT");
         for setting in &settings {
-            match (is_read(setting), setting.key.as_str()) {
-                (true, "ok_cmds") => entries(setting)?
-                    .into_iter()
-                    .for_each(|entry| self.command(entry)),
-                (true, "ok_dests") => entries(setting)?
-                    .into_iter()
-                    .for_each(|entry| self.destination(entry)),
-                (true, "ok_ops") => self.operators(entries(setting)?),
-                (true, key) => match keys::closest(key, KEYS.into_iter()) {
-                    Some(near) => {
-                        return Err(Fault::at(
-                            setting.line,
-                            format!("unknown key `{key}`: did you mean `{near}`?"),
-                        ));
-                    }
-                    None => self.leave_out(key, "safecmd has no such key"),
-                },
-                (false, key) => self.leave_out(
+            match setting.key.as_str() {
+                key if !is_read(setting) => self.leave_out(
                     &format!("[{}] {key}", setting.section),
                     "safecmd reads only [DEFAULT]",
                 ),
+                "ok_cmds" => self.add_each(entries(setting)?, Self::command),
+                "ok_dests" => self.add_each(entries(setting)?, Self::destination),
+                "ok_ops" => self.operators(entries(setting)?),
+                key => {
+                    if let Some(near) = keys::closest(key, KEYS.into_iter()) {
+                        let message = format!("unknown key `{key}`: did you mean `{near}`?");
+                        return Err(Fault::at(setting.line, message));
+                    }
+                    self.leave_out(key, "safecmd has no such key");
+                }
             }
         }
-        if !settings
-            .iter()
-            .any(|setting| is_read(setting) && KEYS.contains(&setting.key.as_str()))
-        {
-            return Err(Fault::at(
-                1,
-                "this is no safecmd config: it has no `ok_cmds` under [DEFAULT]",
-            ));
+        let is_known = |setting: &Setting| is_read(setting) && KEYS.contains(&&*setting.key);
+        if !settings.iter().any(is_known) {
+            let message = "this is no safecmd config: it has no `ok_cmds` under [DEFAULT]";
+            return Err(Fault::at(1, message));
         }
         Ok(self.finish())
+    }
+
+    /// An entry that `add` fails on is left out, with that error.
+    fn add_each(&mut self, entries: Vec<&str>, add: fn(&mut Self, &str) -> Result<(), String>) {
+        for entry in entries {
+            if let Err(error) = add(self, entry) {
+                self.left_out.push(printable(&error));
+            }
+        }
     }
 
     fn leave_out(&mut self, what: &str, why: &str) {
@@ -99,19 +98,13 @@ impl Import {
     }
 
     /// Reads `words:-a|-b:exec=-c:dest=-d`.
-    fn command(&mut self, entry: &str) {
+    fn command(&mut self, entry: &str) -> Result<(), String> {
+        let refuse = |why: &str| Err(format!("`{entry}`: {why}"));
         let mut sections = entry.split(':').map(str::trim);
-        let words = sections
-            .next()
-            .unwrap_or("")
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let words: Vec<_> = sections.next().unwrap_or("").split_whitespace().collect();
+        let words = words.join(" ");
         if words.contains(['*', '?', '|', '\'', '"', '$']) || words.starts_with(['!', '@']) {
-            return self.leave_out(
-                entry,
-                "its words hold a character that has another meaning in gofence",
-            );
+            return refuse("its words hold a character that has another meaning in gofence");
         }
         let mut refused = Vec::new();
         for section in sections.filter(|section| !section.is_empty()) {
@@ -137,12 +130,9 @@ impl Import {
                 }
                 "" if are_flags => refused.extend(flags),
                 _ => {
-                    return self.leave_out(
-                        entry,
-                        &format!(
-                            "gofence cannot express `{section}`, so the command is not allowed"
-                        ),
-                    );
+                    return refuse(&format!(
+                        "gofence cannot express `{section}`, so the command is not allowed"
+                    ));
                 }
             }
         }
@@ -151,19 +141,15 @@ impl Import {
         } else {
             format!("{words}:{}", refused.join("|"))
         };
-        match try_rule(List::AllowedCommands, &rule) {
-            Ok(policy) => {
-                let allowed = &policy.allowed_commands[0];
-                match self.guards.denied_commands.iter().find(|denied| denied.covers(&allowed)) {
-                    Some(_) => self.leave_out(
-                        entry,
-                        "it is on the blocklist. To run it, add it here and as \"!entry\" to deniedCommands",
-                    ),
-                    None => self.commands.push(rule),
-                }
-            }
-            Err(cause) => self.left_out.push(printable(&cause)),
+        let allowed = &try_rule(List::AllowedCommands, &rule)?.allowed_commands[0];
+        let blocklist = &self.guards.denied_commands;
+        if blocklist.iter().any(|denied| denied.covers(&allowed)) {
+            return refuse(
+                "it is on the blocklist. To run it, add it here and as \"!entry\" to deniedCommands",
+            );
         }
+        self.commands.push(rule);
+        Ok(())
     }
 
     fn operators(&mut self, entries: Vec<&str>) {
@@ -177,42 +163,35 @@ impl Import {
             .iter()
             .filter(|sign| !entries.contains(sign))
             .map(|sign| sign.to_string());
-        self.operators = Some(
-            denied
-                .chain(entries.contains(&"&").then(|| "!&".into()))
-                .collect(),
-        );
+        let lifted = entries.contains(&"&").then(|| "!&".into());
+        self.operators = denied.chain(lifted).collect();
     }
 
-    fn destination(&mut self, entry: &str) {
+    fn destination(&mut self, entry: &str) -> Result<(), String> {
+        let refuse = |why: &str| Err(format!("`{entry}`: {why}"));
         let (first, rest) = entry.split_once('/').unwrap_or((entry, ""));
+        let variable = format!("${{{}}}", first.trim_matches(['$', '{', '}']));
         let (start, rest) = match first {
-            _ if entry == "/dev/null" => return,
-            _ if entry.starts_with('/') => ("".to_owned(), rest),
-            "~" | "$HOME" | "${HOME}" => ("~".into(), rest),
-            "$TMPDIR" | "${TMPDIR}" | "%TEMP%" | "%TMP%" => ("$TMPDIR".into(), rest),
-            "." | "$PWD" | "${PWD}" => (".".into(), rest),
-            _ if first.starts_with('$') => (
-                format!("${{{}}}", first.trim_matches(['$', '{', '}'])),
-                rest,
-            ),
+            _ if entry == "/dev/null" => return Ok(()),
+            _ if entry.starts_with('/') => ("", rest),
+            "~" | "$HOME" | "${HOME}" => ("~", rest),
+            "$TMPDIR" | "${TMPDIR}" | "%TEMP%" | "%TMP%" => ("$TMPDIR", rest),
+            "." | "$PWD" | "${PWD}" => (".", rest),
+            _ if first.starts_with('$') => (variable.as_str(), rest),
             _ if first.starts_with(['~', '%']) => {
-                return self.leave_out(entry, "gofence does not expand this. Write the path out");
+                return refuse("gofence does not expand this. Write the path out");
             }
-            _ if std::path::Path::new(entry).is_absolute() => (first.to_owned(), rest),
-            _ if entry.contains('\\') && !cfg!(windows) => {
-                return self.leave_out(entry, "it is a Windows path");
-            }
-            _ => (".".into(), entry),
+            _ if std::path::Path::new(entry).is_absolute() => (first, rest),
+            _ if entry.contains('\\') && !cfg!(windows) => return refuse("it is a Windows path"),
+            _ => (".", entry),
         };
         let rule = match rest.trim_matches('/') {
-            "" if !start.is_empty() => start,
+            "" if !start.is_empty() => start.to_owned(),
             rest => format!("{start}/{}", expand::literal_pattern(rest)),
         };
-        match try_rule(List::AllowedPaths, &rule) {
-            Ok(_) => self.destinations.push(rule),
-            Err(cause) => self.left_out.push(printable(&cause)),
-        }
+        try_rule(List::AllowedPaths, &rule)?;
+        self.destinations.push(rule);
+        Ok(())
     }
 
     fn finish(self) -> Proposal {
@@ -225,24 +204,13 @@ impl Import {
         yaml.comment(
             "From ok_dests. It holds for all that a command writes, not only for redirects.",
         );
-        yaml.list("allowedPaths", unique(&self.destinations));
-        yaml.list(
-            "allowedCommands",
-            unique(&without_wider_twins(self.commands)),
-        );
-        yaml.list("deniedOperators", self.operators.unwrap_or_default());
+        yaml.list("allowedPaths", unique(self.destinations));
+        let commands = unique(without_wider_twins(self.commands));
+        yaml.list("allowedCommands", commands);
+        yaml.list("deniedOperators", self.operators);
         yaml.comment("safecmd leaves the network open. Commands that need it (curl, git fetch) need this line:");
         yaml.comment("allowNetwork: true");
-        if !self.left_out.is_empty() {
-            yaml.line("\n# Not carried over:");
-            self.left_out
-                .iter()
-                .for_each(|line| yaml.comment(&format!("  {line}")));
-        }
-        Proposal {
-            yaml: yaml.finish(),
-            left_out: self.left_out,
-        }
+        yaml.propose("Not carried over", self.left_out)
     }
 }
 
@@ -264,16 +232,11 @@ fn entries<'a>(setting: &Setting<'a>) -> Result<Vec<&'a str>, Fault> {
             );
             return Err(Fault::at(line, message));
         }
-        entries.extend(
-            text.split(',')
-                .map(str::trim)
-                .filter(|entry| !entry.is_empty()),
-        );
+        let parts = text.split(',').map(str::trim);
+        entries.extend(parts.filter(|entry| !entry.is_empty()));
         if entries.len() > MOST {
-            return Err(Fault::at(
-                line,
-                format!("`{}` has more than 50,000 entries", setting.key),
-            ));
+            let message = format!("`{}` has more than 50,000 entries", setting.key);
+            return Err(Fault::at(line, message));
         }
     }
     Ok(entries)
@@ -287,9 +250,4 @@ fn without_wider_twins(mut commands: Vec<String>) -> Vec<String> {
         .collect();
     commands.retain(|rule| !narrowed.contains(rule));
     commands
-}
-
-fn unique(entries: &[String]) -> Vec<&String> {
-    let mut seen = HashSet::new();
-    entries.iter().filter(|entry| seen.insert(*entry)).collect()
 }

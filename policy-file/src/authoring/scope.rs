@@ -1,12 +1,12 @@
 //! Compares what two patterns match. Where that is hard to tell, `covers` says no and `overlaps`
 //! says yes, so that a warning built on them is not a false alarm.
 
+use std::iter::zip;
 use std::path::{Component, Path};
 
-use gofence_policy_core::Host;
-use gofence_policy_core::{Anchor, Name};
 use gofence_policy_core::{
-    CommandPattern, HostPattern, NamePattern, Operator, PathPattern, Rule, Start, wildcard,
+    Anchor, CommandPattern, Host, HostPattern, Name, NamePattern, Operator, PathPattern, Rule,
+    Start, wildcard,
 };
 
 pub(super) trait Scope {
@@ -21,6 +21,14 @@ pub(super) trait Scope {
     fn is_one_path(&self) -> bool {
         false
     }
+}
+
+fn covers_each<T>(mine: &[T], theirs: &[T], covers: impl Fn(&T, &T) -> bool) -> bool {
+    theirs.iter().all(|b| mine.iter().any(|a| covers(a, b)))
+}
+
+fn any_pair<T>(mine: &[T], theirs: &[T], overlap: impl Fn(&T, &T) -> bool) -> bool {
+    theirs.iter().any(|b| mine.iter().any(|a| overlap(a, b)))
 }
 
 /// A path pattern's alternatives, each as names from the root.
@@ -53,17 +61,11 @@ impl Paths {
 
 impl Scope for Paths {
     fn covers(&self, other: &Self) -> bool {
-        other
-            .0
-            .iter()
-            .all(|theirs| self.0.iter().any(|mine| names_cover(mine, theirs)))
+        covers_each(&self.0, &other.0, |a, b| names_cover(a, b))
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        other
-            .0
-            .iter()
-            .any(|theirs| self.0.iter().any(|mine| names_overlap(mine, theirs)))
+        any_pair(&self.0, &other.0, |a, b| names_overlap(a, b))
     }
 
     fn is_one_path(&self) -> bool {
@@ -75,11 +77,8 @@ fn names_cover(mine: &[Name], mut theirs: &[Name]) -> bool {
     // Each run between two `**` may take the first place where it fits.
     for (position, run) in mine.split(|name| *name == Name::AnyDepth).enumerate() {
         let fits = |at: &usize| {
-            theirs.len() - at >= run.len()
-                && run
-                    .iter()
-                    .zip(&theirs[*at..])
-                    .all(|(a, b)| name_covers(a, b))
+            let rest = &theirs[*at..];
+            rest.len() >= run.len() && zip(run, rest).all(|(a, b)| name_covers(a, b))
         };
         let Some(at) = (0..=if position == 0 { 0 } else { theirs.len() }).find(fits) else {
             return false;
@@ -99,14 +98,13 @@ fn name_covers(mine: &Name, theirs: &Name) -> bool {
 }
 
 fn names_overlap(mine: &[Name], theirs: &[Name]) -> bool {
-    let pairs = mine
-        .iter()
-        .zip(theirs)
-        .take_while(|(a, b)| **a != Name::AnyDepth && **b != Name::AnyDepth);
-    pairs.into_iter().all(|pair| match pair {
-        (Name::Glob(a), Name::Glob(b)) => globs_overlap(a, b),
-        (a, b) => name_covers(a, b) || name_covers(b, a),
-    })
+    let is_fixed = |(a, b): &(&Name, &Name)| **a != Name::AnyDepth && **b != Name::AnyDepth;
+    zip(mine, theirs)
+        .take_while(is_fixed)
+        .all(|pair| match pair {
+            (Name::Glob(a), Name::Glob(b)) => globs_overlap(a, b),
+            (a, b) => name_covers(a, b) || name_covers(b, a),
+        })
 }
 
 pub(super) fn glob_covers(mine: &str, theirs: &str) -> bool {
@@ -164,21 +162,13 @@ fn host_covers(mine: &Host, theirs: &Host) -> bool {
 
 impl Scope for &Rule<NamePattern> {
     fn covers(&self, other: &Self) -> bool {
-        other.pattern.globs.iter().all(|theirs| {
-            self.pattern
-                .globs
-                .iter()
-                .any(|mine| glob_covers(mine, theirs))
-        })
+        let (mine, theirs) = (&self.pattern.globs, &other.pattern.globs);
+        covers_each(mine, theirs, |a, b| glob_covers(a, b))
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        other.pattern.globs.iter().any(|theirs| {
-            self.pattern
-                .globs
-                .iter()
-                .any(|mine| globs_overlap(mine, theirs))
-        })
+        let (mine, theirs) = (&self.pattern.globs, &other.pattern.globs);
+        any_pair(mine, theirs, |a, b| globs_overlap(a, b))
     }
 }
 
@@ -195,12 +185,8 @@ impl Scope for &Rule<CommandPattern> {
                 .split('|')
                 .all(|theirs| mine.split('|').any(|mine| glob_covers(mine, theirs)))
         };
-        let mut theirs = other
-            .text
-            .split(":-")
-            .next()
-            .unwrap_or("")
-            .split_whitespace();
+        let words = other.text.split(":-").next().unwrap_or("");
+        let mut theirs = words.split_whitespace();
         self.pattern == other.pattern
             || !self.text.contains(":-")
                 && self

@@ -8,23 +8,20 @@ use std::path::Path;
 use super::write::{Yaml, scalar};
 use crate::load::entry::{List, Listed, written};
 use crate::load::{keys, units};
-use gofence_policy_core::{Limits, Policy};
+use gofence_policy_core::Policy;
 
 pub fn show(policy: &Policy) -> String {
     let mut yaml = Yaml::default();
     yaml.comment(
         "The effective policy. \"!*\" clears a list, so every entry in force stands here.",
     );
-    yaml.line(format!(
-        "extends: {}",
-        if policy.open { "open" } else { "locked" }
-    ));
-    yaml.line(format!("enabled: {}", !policy.disabled));
-    yaml.line(format!("mode: {}", keys::MODES[policy.mode as usize]));
+    yaml.field("extends", if policy.open { "open" } else { "locked" });
+    yaml.field("enabled", !policy.disabled);
+    yaml.field("mode", keys::MODES[policy.mode as usize]);
     if let Some(workspace) = &policy.workspace {
-        yaml.line(format!("workspace: {}", path(workspace)));
+        yaml.field("workspace", path(workspace));
     }
-    yaml.line(format!("allowNetwork: {}", policy.allow_network));
+    yaml.field("allowNetwork", policy.allow_network);
     for &(key, list) in List::ALL {
         let entries = list.entries(policy);
         if list == List::AllowedHosts && policy.allow_network {
@@ -45,22 +42,21 @@ pub fn show(policy: &Policy) -> String {
         }
     }
     imports(&mut yaml, policy);
-    yaml.line(format!("allowSignals: {}", policy.allow_signals));
-    yaml.line(format!("fetchModules: {}", policy.fetch_modules));
-    yaml.line(format!("interactive: {}", policy.interactive));
+    yaml.field("allowSignals", policy.allow_signals);
+    yaml.field("fetchModules", policy.fetch_modules);
+    yaml.field("interactive", policy.interactive);
     yaml.list("approver", &policy.approver);
-    limits(&mut yaml, &policy.limits);
-    if let Some(audit) = &policy.audit {
-        yaml.line(format!(
-            "audit:\n  file: {}\n  detail: {}",
-            path(&audit.file),
-            keys::DETAILS[audit.detail as usize]
-        ));
+    yaml.line("limits:");
+    for (key, amount, _) in units::show_limits(&policy.limits) {
+        yaml.line(format!("  {key}: {}", amount.as_deref().unwrap_or("none")));
     }
-    yaml.line(format!(
-        "confinement: {}",
-        scalar(keys::CONFINEMENTS[policy.confinement as usize])
-    ));
+    if let Some(audit) = &policy.audit {
+        yaml.line("audit:");
+        yaml.field("  file", path(&audit.file));
+        yaml.field("  detail", keys::DETAILS[audit.detail as usize]);
+    }
+    let confinement = keys::CONFINEMENTS[policy.confinement as usize];
+    yaml.field("confinement", scalar(confinement));
     yaml.finish()
 }
 
@@ -119,42 +115,15 @@ fn sockets(yaml: &mut Yaml, policy: &Policy) {
 fn imports(yaml: &mut Yaml, policy: &Policy) {
     // A map holds each key once, and the last match wins.
     let mut seen = HashSet::new();
-    let last_first: Vec<_> = policy
-        .imports
-        .iter()
-        .rev()
-        .filter(|rule| seen.insert(&rule.text))
-        .collect();
+    let mut last_first: Vec<_> = policy.imports.iter().rev().collect();
+    last_first.retain(|rule| seen.insert(&rule.text));
     yaml.line(if last_first.is_empty() {
         "imports: {}"
     } else {
         "imports:"
     });
     for rule in last_first.into_iter().rev() {
-        yaml.line(format!(
-            "  {}: {}",
-            scalar(&rule.text),
-            keys::IMPORT_VERDICTS[rule.pattern.action as usize]
-        ));
-    }
-}
-
-fn limits(yaml: &mut Yaml, limits: &Limits) {
-    let amounts = [
-        ("timeout", limits.timeout.map(units::show_duration)),
-        ("maxOutput", limits.max_output.map(units::show_size)),
-        (
-            "maxProcesses",
-            limits.max_processes.map(|count| count.to_string()),
-        ),
-        ("maxMemory", limits.max_memory.map(units::show_size)),
-        (
-            "maxCommandLength",
-            limits.max_command_length.map(|count| count.to_string()),
-        ),
-    ];
-    yaml.line("limits:");
-    for (key, amount) in amounts {
-        yaml.line(format!("  {key}: {}", amount.as_deref().unwrap_or("none")));
+        let verdict = keys::IMPORT_VERDICTS[rule.pattern.action as usize];
+        yaml.line(format!("  {}: {verdict}", scalar(&rule.text)));
     }
 }

@@ -1,7 +1,8 @@
 //! Writes YAML that the loader reads back unchanged, whatever the text in it holds.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
+use super::Proposal;
 use crate::load::printable;
 use gofence_policy_core::text::visible;
 
@@ -13,6 +14,11 @@ impl Yaml {
     pub fn line(&mut self, text: impl AsRef<str>) {
         self.0.push_str(text.as_ref());
         self.0.push('\n');
+    }
+
+    /// `value` must be valid YAML already.
+    pub fn field(&mut self, key: &str, value: impl Display) {
+        self.line(format!("{key}: {value}"));
     }
 
     pub fn comment(&mut self, text: &str) {
@@ -31,6 +37,18 @@ impl Yaml {
 
     pub fn finish(self) -> String {
         self.0
+    }
+
+    /// Ends the text with what was `left_out`, as comments under `heading`.
+    pub fn propose(mut self, heading: &str, left_out: Vec<String>) -> Proposal {
+        if !left_out.is_empty() {
+            self.line(format!("\n# {heading}:"));
+        }
+        for line in &left_out {
+            self.comment(&format!("  {line}"));
+        }
+        let yaml = self.finish();
+        Proposal { yaml, left_out }
     }
 }
 

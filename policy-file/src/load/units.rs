@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use gofence_policy_core::Limits;
 
 /// What one of a unit is worth, by its name in lower case.
 type Worth = fn(&str) -> Option<u64>;
@@ -25,11 +26,23 @@ pub(crate) fn count(text: &str) -> Result<Option<u64>, String> {
     amount(text, |unit| unit.is_empty().then_some(1), example)
 }
 
-pub(crate) fn show_duration(duration: Duration) -> String {
+/// Each limit's key, its amount as a file would give it, and the words that follow that in a sentence.
+#[rustfmt::skip]
+pub(crate) fn show_limits(limits: &Limits) -> [(&'static str, Option<String>, &'static str); 5] {
+    [
+        ("timeout", limits.timeout.map(show_duration), "per run"),
+        ("maxOutput", limits.max_output.map(show_size), "of output"),
+        ("maxProcesses", limits.max_processes.map(|count| count.to_string()), "processes"),
+        ("maxMemory", limits.max_memory.map(show_size), "of memory"),
+        ("maxCommandLength", limits.max_command_length.map(|count| count.to_string()), "characters per script"),
+    ]
+}
+
+fn show_duration(duration: Duration) -> String {
     show(duration.as_millis() as u64, milliseconds, "h m s ms")
 }
 
-pub(crate) fn show_size(size: u64) -> String {
+fn show_size(size: u64) -> String {
     show(size, bytes, "TiB TB GiB GB MiB MB KiB kB B")
 }
 
