@@ -38,13 +38,9 @@ impl Start {
             .unwrap_or_else(|| "/tmp".into());
         let temp = folder.join(temp);
         // What a sandboxed program starts shares its temp and scratch folders.
-        let (temp, scratch) = match temp
-            .ancestors()
-            .nth(2)
-            .filter(|_| folders::scratch_owner(&temp).is_some())
-        {
-            Some(outer) => (outer.to_owned(), temp),
-            None => {
+        let (temp, scratch) = match temp.ancestors().nth(2) {
+            Some(outer) if folders::scratch_owner(&temp).is_some() => (outer.to_owned(), temp),
+            _ => {
                 let nanos = SystemTime::now()
                     .duration_since(UNIX_EPOCH)
                     .unwrap_or_default()
@@ -132,13 +128,10 @@ impl BoundPolicy {
 
     /// Whether the workspace was defaulted to the home folder or above, and so is not writable.
     pub fn workspace_holds_home(&self) -> bool {
+        let is_within = |home| real(home).starts_with(&self.workspace);
         self.policy.workspace.is_none()
             && (self.workspace.parent().is_none()
-                || self
-                    .start
-                    .home
-                    .as_ref()
-                    .is_some_and(|home| real(home).starts_with(&self.workspace)))
+                || self.start.home.as_deref().is_some_and(is_within))
     }
 
     pub(crate) fn index(&self) -> &Index {

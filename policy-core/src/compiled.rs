@@ -14,7 +14,7 @@ use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
 use crate::rule::{Guarded, is_about_guards};
 use crate::wording::{self, Wording};
-use crate::{Kind, Mode, Policy, Rule};
+use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule};
 
 /// Raise it whenever [`Policy`] or anything in it changes shape.
 const WHOLE_FORMAT: &str = "1:";
@@ -86,17 +86,25 @@ impl Policy {
             runtime.set("protected", bytes(path));
         }
         encode_wordings(&mut runtime.wordings);
-        self.encode_paths(&mut runtime.paths);
-        self.encode_hosts(&mut runtime.hosts);
-        for rule in &self.denied_env {
-            rule_record(
-                &mut runtime.variables,
-                "deniedEnv",
-                &self.denied_env,
-                rule,
-                rule.pattern.globs.iter().cloned(),
-            );
+        let paths = [
+            ("allowedPaths", &self.allowed_paths),
+            ("allowedReadPaths", &self.allowed_read_paths),
+            ("deniedPaths", &self.denied_paths),
+            ("deniedWritePaths", &self.denied_write_paths),
+        ];
+        for (key, rules) in paths {
+            encode_rules(&mut runtime.paths, key, rules, path_fields);
         }
+        let hosts = [
+            ("allowedHosts", &self.allowed_hosts),
+            ("deniedHosts", &self.denied_hosts),
+            ("allowedListen", &self.allowed_listen),
+        ];
+        for (key, rules) in hosts {
+            encode_rules(&mut runtime.hosts, key, rules, host_fields);
+        }
+        let globs = |pattern: &NamePattern| pattern.globs.clone();
+        encode_rules(&mut runtime.variables, "deniedEnv", &self.denied_env, globs);
         runtime
     }
 
@@ -118,65 +126,37 @@ impl Policy {
             _ => Err(CompiledError::Damaged),
         }
     }
+}
 
-    fn encode_paths(&self, out: &mut String) {
-        let lists = [
-            ("allowedPaths", &self.allowed_paths),
-            ("allowedReadPaths", &self.allowed_read_paths),
-            ("deniedPaths", &self.denied_paths),
-            ("deniedWritePaths", &self.denied_write_paths),
-        ];
-        for (key, rules, rule) in lists
-            .iter()
-            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rules, rule)))
-        {
-            let forms = rule.pattern.forms.iter().flat_map(|form| {
-                let anchor = match form.anchor {
-                    Anchor::Root => 'r',
-                    Anchor::Workspace => 'w',
-                    Anchor::Home => 'h',
-                    Anchor::Temp => 't',
-                };
-                let names = form.rest.iter().map(|name| match name {
-                    Name::Literal(name) => format!("l{name}"),
-                    Name::Glob(glob) => format!("g{glob}"),
-                    Name::AnyDepth => "a".to_owned(),
-                });
-                [
-                    format!("{anchor}{}", form.prefix),
-                    names.collect::<Vec<_>>().join("/"),
-                ]
-            });
-            rule_record(out, key, rules, rule, forms);
-        }
+fn path_fields(pattern: &PathPattern) -> Vec<String> {
+    let mut fields = Vec::new();
+    for form in &pattern.forms {
+        let anchor = match form.anchor {
+            Anchor::Root => 'r',
+            Anchor::Workspace => 'w',
+            Anchor::Home => 'h',
+            Anchor::Temp => 't',
+        };
+        let names = form.rest.iter().map(|name| match name {
+            Name::Literal(name) => format!("l{name}"),
+            Name::Glob(glob) => format!("g{glob}"),
+            Name::AnyDepth => "a".to_owned(),
+        });
+        fields.push(format!("{anchor}{}", form.prefix));
+        fields.push(names.collect::<Vec<_>>().join("/"));
     }
+    fields
+}
 
-    fn encode_hosts(&self, out: &mut String) {
-        let lists = [
-            ("allowedHosts", &self.allowed_hosts),
-            ("deniedHosts", &self.denied_hosts),
-            ("allowedListen", &self.allowed_listen),
-        ];
-        for (key, rules, rule) in lists
-            .iter()
-            .flat_map(|(key, rules)| rules.iter().map(move |rule| (key, rules, rule)))
-        {
-            let (host, bits) = match &rule.pattern.host {
-                Host::Any => ("a".to_owned(), 0),
-                Host::Name(glob) => (format!("n{glob}"), 0),
-                Host::Network { address, bits } => (format!("i{address:032x}"), *bits),
-                Host::Unix(glob) => (format!("u{glob}"), 0),
-            };
-            let (low, high) = rule.pattern.ports;
-            rule_record(
-                out,
-                key,
-                rules,
-                rule,
-                [host, bits.to_string(), low.to_string(), high.to_string()],
-            );
-        }
-    }
+fn host_fields(pattern: &HostPattern) -> Vec<String> {
+    let (host, bits) = match &pattern.host {
+        Host::Any => ("a".to_owned(), 0),
+        Host::Name(glob) => (format!("n{glob}"), 0),
+        Host::Network { address, bits } => (format!("i{address:032x}"), *bits),
+        Host::Unix(glob) => (format!("u{glob}"), 0),
+    };
+    let (low, high) = pattern.ports;
+    vec![host, bits.to_string(), low.to_string(), high.to_string()]
 }
 
 fn encode_wordings(out: &mut String) {
@@ -211,30 +191,31 @@ fn encode_wordings(out: &mut String) {
     }
 }
 
-/// The list's key, whether it is an exception, whether it is a guard, whether it is one or names one,
-/// its label, reason and hint joined by NUL (for a deny rule), and then the pattern.
-fn rule_record<P: Guarded>(
+/// For each rule: the list's key, whether it is an exception, whether it is a guard, whether it is one
+/// or names one, its label, reason and hint joined by NUL (for a deny rule), and then the pattern's `fields`.
+fn encode_rules<P: Guarded>(
     out: &mut String,
     key: &'static str,
     rules: &[Rule<P>],
-    rule: &Rule<P>,
-    pattern: impl IntoIterator<Item = String>,
+    fields: fn(&P) -> Vec<String>,
 ) {
-    let mut explained = String::new();
     let denies = key.starts_with("denied");
-    if denies && !rule.exception {
-        let wording = Wording::denied_by(key, rule);
-        explained = [wording.rule, wording.reason, wording.hint].join("\0");
+    for rule in rules {
+        let mut explained = String::new();
+        if denies && !rule.exception {
+            let wording = Wording::denied_by(key, rule);
+            explained = [wording.rule, wording.reason, wording.hint].join("\0");
+        }
+        let head = [
+            key,
+            flag(rule.exception),
+            flag(rule.origin.is_preset()),
+            flag(denies && is_about_guards(rules, rule)),
+            &explained,
+        ]
+        .map(str::to_owned);
+        record(out, head.into_iter().chain(fields(&rule.pattern)));
     }
-    let head = [
-        key,
-        flag(rule.exception),
-        flag(rule.origin.is_preset()),
-        flag(denies && is_about_guards(rules, rule)),
-        &explained,
-    ]
-    .map(str::to_owned);
-    record(out, head.into_iter().chain(pattern));
 }
 
 fn flag(on: bool) -> &'static str {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::de::value::{self, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use crate::text::visible;
@@ -25,17 +26,6 @@ pub enum Operation {
 }
 
 impl Operation {
-    const ALL: [Self; 8] = [
-        Self::Read,
-        Self::Write,
-        Self::Exec,
-        Self::Connect,
-        Self::Listen,
-        Self::Env,
-        Self::Signal,
-        Self::Import,
-    ];
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Read => "read",
@@ -50,9 +40,7 @@ impl Operation {
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|operation| operation.name() == name)
+        Self::deserialize(StrDeserializer::<value::Error>::new(name)).ok()
     }
 }
 
@@ -105,19 +93,14 @@ impl Denial {
 
     /// The message with another word for `denied`, as audit mode and warnings need.
     pub fn message(&self, verdict: &str) -> String {
-        let source = if self.source.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", self.source)
+        let source = match self.source.as_str() {
+            "" => "",
+            source => &format!(" ({source})"),
         };
-        let Self {
-            operation,
-            target,
-            reason,
-            hint,
-            ..
-        } = self;
-        let line = format!("gofence: {operation} {verdict}: {target}{source}: {reason}. {hint}");
+        let line = format!(
+            "gofence: {} {verdict}: {}{source}: {}. {}",
+            self.operation, self.target, self.reason, self.hint
+        );
         visible(line.trim_end()).into_owned()
     }
 }

@@ -11,11 +11,8 @@ pub fn cache() -> Option<PathBuf> {
 
 /// The policy file that applies when none is named.
 pub fn default_policy() -> Option<PathBuf> {
-    Some(
-        user_folder("XDG_CONFIG_HOME", "APPDATA", ".config")?
-            .join("gofence")
-            .join("policy.yaml"),
-    )
+    let config = user_folder("XDG_CONFIG_HOME", "APPDATA", ".config")?;
+    Some(config.join("gofence").join("policy.yaml"))
 }
 
 pub fn home() -> Option<PathBuf> {
@@ -33,16 +30,11 @@ pub fn scratch_parent(temp: &Path) -> PathBuf {
 
 /// The process that `folder` is the scratch folder of, if it is one. `initialize.go` has the twin.
 pub fn scratch_owner(folder: &Path) -> Option<u32> {
-    let (parent, (owner, time)) = (
-        folder.parent()?,
-        folder.file_name()?.to_str()?.split_once('-')?,
-    );
-    u64::from_str_radix(time, 16).ok().filter(|_| {
-        parent
-            .parent()
-            .is_some_and(|temp| scratch_parent(temp) == parent)
-    })?;
-    u32::from_str_radix(owner, 16).ok()
+    let parent = folder.parent()?;
+    let (owner, time) = folder.file_name()?.to_str()?.split_once('-')?;
+    let is_scratch =
+        u64::from_str_radix(time, 16).is_ok() && scratch_parent(parent.parent()?) == parent;
+    u32::from_str_radix(owner, 16).ok().filter(|_| is_scratch)
 }
 
 fn user_folder(xdg: &str, windows: &str, in_home: &str) -> Option<PathBuf> {

@@ -1,12 +1,12 @@
 //! Host patterns, and the decisions on connecting and listening. `hosts.go` is the runtime's twin.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rule::{Guarded, last_denial, last_match};
+use crate::rule::{Guarded, ends_in, last_denial, last_match};
 use crate::wording::{self, Wording};
 use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, Rule, resolve, wildcard};
 
@@ -72,20 +72,15 @@ impl Host {
 
 impl HostPattern {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
-        if let Some((_, rest)) = text
-            .split_once("://")
-            .filter(|(scheme, _)| *scheme != "unix")
+        if let Some((scheme, rest)) = text.split_once("://")
+            && scheme != "unix"
         {
-            let host = rest.split(['/', '?', '#']).next().unwrap_or(rest);
-            let host = host.rsplit('@').next().unwrap_or(host);
+            let host = host_and_port(rest);
             return Err(PatternError(format!(
                 "this is a URL where a host belongs; write `{host}`"
             )));
         }
-        if let Some(path) = text
-            .strip_prefix("unix://")
-            .or_else(|| text.strip_prefix("unix:"))
-        {
+        if let Some(path) = socket_path(text) {
             if !path.starts_with(['/', '@', '*']) && !Path::new(path).is_absolute() {
                 return Err(PatternError(
                     "a unix socket needs an absolute path, such as `unix:/run/app.sock`".into(),
@@ -128,12 +123,20 @@ impl Guarded for HostPattern {
     }
 }
 
+fn socket_path(text: &str) -> Option<&str> {
+    text.strip_prefix("unix://").or(text.strip_prefix("unix:"))
+}
+
+/// Takes what follows a URL's scheme.
+fn host_and_port(rest: &str) -> &str {
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    authority.rsplit('@').next().unwrap_or(authority)
+}
+
 fn split_port(text: &str) -> (&str, Option<&str>) {
     if let Some((host, rest)) = text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
-        return (
-            host,
-            Some(rest.strip_prefix(':').unwrap_or(rest)).filter(|port| !port.is_empty()),
-        );
+        let port = rest.strip_prefix(':').unwrap_or(rest);
+        return (host, Some(port).filter(|port| !port.is_empty()));
     }
     match text.split_once(':') {
         Some((host, port)) if !port.contains(':') => (host, Some(port)),
@@ -207,15 +210,11 @@ pub enum Endpoint {
 impl Endpoint {
     /// Reads `host`, `host:port`, `[v6]:port`, `:port`, `unix:PATH` or a URL.
     pub fn parse(text: &str) -> Result<Self, PatternError> {
-        if let Some(path) = text
-            .strip_prefix("unix://")
-            .or_else(|| text.strip_prefix("unix:"))
-        {
+        if let Some(path) = socket_path(text) {
             return Ok(Self::Unix(path.to_owned()));
         }
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
-        let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
-        let (host, port) = split_port(authority.rsplit('@').next().unwrap_or(authority));
+        let (host, port) = split_port(host_and_port(rest));
         let port = match (port, scheme) {
             (Some(port), _) => Some(
                 port.parse()
@@ -283,11 +282,7 @@ impl Endpoint {
 }
 
 fn is_same_socket(glob: &str, path: &str) -> bool {
-    let real = |path: &str| {
-        resolve(Path::new(path), true, None)
-            .ok()
-            .map(|resolved| resolved.path)
-    };
+    let real = |path: &str| Some(resolve(Path::new(path), true, None).ok()?.path);
     Path::new(path).is_absolute()
         && real(path).is_some_and(|path| {
             wildcard::matches(glob, path.as_os_str().as_encoded_bytes())
@@ -302,11 +297,7 @@ impl fmt::Display for Endpoint {
             Self::Name(name, Some(port)) => write!(f, "{name}:{port}"),
             Self::Address(address, None) => write!(f, "{}", address.to_canonical()),
             Self::Address(address, Some(port)) => {
-                write!(
-                    f,
-                    "{}",
-                    std::net::SocketAddr::new(address.to_canonical(), *port)
-                )
+                write!(f, "{}", SocketAddr::new(address.to_canonical(), *port))
             }
             Self::Unix(path) => write!(f, "unix:{path}"),
         }
@@ -319,15 +310,12 @@ impl Policy {
             return Ok(Grant::DISABLED);
         }
         let refuse = |wording| Denial::new(Operation::Connect, endpoint.to_string(), wording);
-        if let Some(rule) = last_denial(&self.denied_hosts, |rule| {
-            endpoint.matches(rule, true, true)
-        }) {
+        let denies = |rule: &_| endpoint.matches(rule, true, true);
+        let allows = |rule: &_| endpoint.matches(rule, false, true);
+        if let Some(rule) = last_denial(&self.denied_hosts, denies) {
             return Err(refuse(Wording::denied_by("deniedHosts", rule)));
         }
-        let allowed = last_match(&self.allowed_hosts, |rule| {
-            endpoint.matches(rule, false, true)
-        });
-        match (allowed, endpoint) {
+        match (last_match(&self.allowed_hosts, allows), endpoint) {
             (Some(rule), _) => Ok(Grant::by("allowedHosts", rule)),
             (None, Endpoint::Unix(_)) => Err(refuse(wording::UNLISTED_SOCKET)),
             (None, _) if self.allow_network => Ok(Grant::Because("allowNetwork: true")),
@@ -351,10 +339,6 @@ impl Policy {
 
     /// Whether every host is allowed, which is when children get the network.
     pub fn allows_every_host(&self) -> bool {
-        self.allow_network
-            || self
-                .allowed_hosts
-                .last()
-                .is_some_and(|rule| !rule.exception && rule.pattern.is_every_host())
+        self.allow_network || ends_in(&self.allowed_hosts, |rule| rule.pattern.is_every_host())
     }
 }

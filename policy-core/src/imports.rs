@@ -30,10 +30,8 @@ impl ImportPattern {
         let glob = text
             .strip_suffix("/...")
             .map_or_else(|| text.to_owned(), |parent| format!("{parent}{{,/*}}"));
-        let globs = wildcard::expand_braces(&glob.replace("...", "*"))?;
-        globs
-            .iter()
-            .try_for_each(|glob| wildcard::literal(glob).map(drop))?;
+        let globs = wildcard::alternatives(&glob.replace("...", "*"))?;
+
         Ok(Self { globs, action })
     }
 }
@@ -44,18 +42,16 @@ impl Policy {
     pub fn import(&self, path: &str, usage: &str) -> Option<(ImportAction, Denial)> {
         let matches = |glob: &String| wildcard::matches(glob, path.as_bytes());
         let rule = last_match(&self.imports, |rule| rule.pattern.globs.iter().any(matches))?;
-        if self.disabled || rule.pattern.action == ImportAction::Allow {
-            return None;
-        }
-        let counts = if usage.starts_with("import ") {
-            String::new()
-        } else {
-            format!("this counts as {path}, and ")
+        let verb = match rule.pattern.action {
+            _ if self.disabled => return None,
+            ImportAction::Allow => return None,
+            ImportAction::Deny => "denies",
+            ImportAction::Warn => "warns of",
         };
-        let verb = if rule.pattern.action == ImportAction::Deny {
-            "denies"
+        let (target, counts) = if usage.starts_with("import ") {
+            (path, String::new())
         } else {
-            "warns of"
+            (usage, format!("this counts as {path}, and "))
         };
         let instead = match path {
             "reflect" => "Use generics, type switches, slices.Equal or maps.Equal instead",
@@ -66,10 +62,7 @@ impl Policy {
         let denial = Denial {
             operation: Operation::Import,
             kind: Kind::Denied,
-            target: usage
-                .strip_prefix("import ")
-                .map_or(usage, |_| path)
-                .to_owned(),
+            target: target.to_owned(),
             rule: rule.label("imports"),
             origin: Some(rule.origin.clone()),
             source: String::new(),

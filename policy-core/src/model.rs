@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::rule::ends_in;
 use crate::{CommandPattern, HostPattern, ImportPattern, NamePattern, Operator, PathPattern, Rule};
 
 /// The default allows nothing and denies nothing; presets build on it.
@@ -55,13 +56,9 @@ impl Policy {
 
     /// True when a command needs no judge, confinement, limit or record.
     pub fn leaves_commands_alone(&self) -> bool {
-        let Limits {
-            timeout,
-            max_processes,
-            max_memory,
-            ..
-        } = self.limits;
-        let is_unlimited = timeout.is_none() && max_processes.is_none() && max_memory.is_none();
+        let is_unlimited = self.limits.timeout.is_none()
+            && self.limits.max_processes.is_none()
+            && self.limits.max_memory.is_none();
         !self.judges_commands()
             && self.confinement == Confinement::Off
             && is_unlimited
@@ -70,14 +67,8 @@ impl Policy {
 
     /// False when no rule could refuse a command, so that scripts run without being parsed.
     pub fn judges_commands(&self) -> bool {
-        let allows_all = self
-            .allowed_commands
-            .last()
-            .is_some_and(|rule| rule.text == "*" && !rule.exception);
-        let writes_all = self
-            .allowed_paths
-            .last()
-            .is_some_and(|rule| rule.text == "/" && !rule.exception);
+        let allows_all = ends_in(&self.allowed_commands, |rule| rule.text == "*");
+        let writes_all = ends_in(&self.allowed_paths, |rule| rule.text == "/");
         let denies_nothing = self.denied_commands.is_empty()
             && self.denied_operators.is_empty()
             && self.denied_paths.is_empty()

@@ -23,10 +23,8 @@ impl NamePattern {
                     .into(),
             ));
         }
-        let globs = wildcard::expand_braces(&text.to_ascii_uppercase())?;
-        globs
-            .iter()
-            .try_for_each(|glob| wildcard::literal(glob).map(drop))?;
+        let globs = wildcard::alternatives(&text.to_ascii_uppercase())?;
+
         Ok(Self { globs })
     }
 }

@@ -22,38 +22,19 @@ pub enum Operator {
 }
 
 /// Each operator's sign, and how to do without it.
+#[rustfmt::skip]
 const OPERATORS: [(Operator, &str, &str); 11] = [
-    (
-        Operator::Background,
-        "&",
-        "Run the commands one after another, in the foreground.",
-    ),
+    (Operator::Background, "&", "Run the commands one after another, in the foreground."),
     (Operator::Pipe, "|", "Run one command at a time."),
     (Operator::And, "&&", "Run one command at a time."),
     (Operator::Or, "||", "Run one command at a time."),
-    (
-        Operator::Sequence,
-        ";",
-        "Run one command at a time; a new line counts as `;`.",
-    ),
+    (Operator::Sequence, ";", "Run one command at a time; a new line counts as `;`."),
     (Operator::Input, "<", "Pass the file as an argument."),
     (Operator::Output, ">", "Let the command print its output."),
     (Operator::Append, ">>", "Let the command print its output."),
-    (
-        Operator::HereDocument,
-        "<<",
-        "Pass the text as a quoted argument.",
-    ),
-    (
-        Operator::Substitution,
-        "$(",
-        "Run the inner command first, then write out its result.",
-    ),
-    (
-        Operator::ProcessSubstitution,
-        "<(",
-        "Run the inner command first, into a file.",
-    ),
+    (Operator::HereDocument, "<<", "Pass the text as a quoted argument."),
+    (Operator::Substitution, "$(", "Run the inner command first, then write out its result."),
+    (Operator::ProcessSubstitution, "<(", "Run the inner command first, into a file."),
 ];
 
 impl Operator {

@@ -82,6 +82,11 @@ pub fn last_match<P>(rules: &[Rule<P>], matches: impl Fn(&Rule<P>) -> bool) -> O
         .filter(|rule| !rule.exception)
 }
 
+/// Whether the last rule is no exception, and passes `test`.
+pub(crate) fn ends_in<P>(rules: &[Rule<P>], test: impl Fn(&Rule<P>) -> bool) -> bool {
+    matches!(rules, [.., last] if !last.exception && test(last))
+}
+
 /// A pattern of a deny list that starts with guards.
 pub(crate) trait Guarded: Sized {
     /// Whether an exception with this pattern is about a guard, and not merely wide enough to hold one.

@@ -40,10 +40,8 @@ pub fn matches(glob: &str, name: &[u8]) -> bool {
 fn next_candidate<'a>(glob: &[u8], name: &'a [u8]) -> &'a [u8] {
     match glob.first() {
         Some(first) if first.is_ascii() && !b"*?[\\".contains(first) => {
-            &name[name
-                .iter()
-                .position(|byte| byte == first)
-                .unwrap_or(name.len())..]
+            let at = name.iter().position(|byte| byte == first);
+            &name[at.unwrap_or(name.len())..]
         }
         _ => name,
     }
@@ -91,11 +89,8 @@ fn next_char(text: &[u8]) -> (u32, &[u8]) {
         return (text[0].into(), &text[1..]);
     }
     let head = &text[..text.len().min(4)];
-    match head
-        .utf8_chunks()
-        .next()
-        .and_then(|chunk| chunk.valid().chars().next())
-    {
+    let chunk = head.utf8_chunks().next();
+    match chunk.and_then(|chunk| chunk.valid().chars().next()) {
         Some(c) => (c as u32, &text[c.len_utf8()..]),
         None => (char::REPLACEMENT_CHARACTER as u32, &text[1..]),
     }
@@ -160,6 +155,13 @@ pub fn expand_braces(glob: &str) -> Result<Vec<String>, PatternError> {
         );
     }
     Ok(expanded)
+}
+
+/// Like [`expand_braces`], and refuses a glob that is malformed.
+pub(crate) fn alternatives(glob: &str) -> Result<Vec<String>, PatternError> {
+    let globs = expand_braces(glob)?;
+    globs.iter().try_for_each(|glob| literal(glob).map(drop))?;
+    Ok(globs)
 }
 
 /// The offsets of the first group's `{`, commas and `}`.
