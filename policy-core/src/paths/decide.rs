@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::index::{List, Matches};
 use super::pattern::Form;
-use super::resolve::{Presence, Resolved, clean, resolve};
+use super::resolve::{Presence, Resolved, clean, proc_folder, resolve};
 use super::system_files::is_system_file;
 use crate::wording::{self, Wording};
 use crate::{BoundPolicy, Decision, Denial, Grant, Operation, PathPattern, Rule};
@@ -57,10 +57,9 @@ impl<'a> PathRequest<'a> {
     }
 
     fn refuse(&self, path: &Path, wording: Wording) -> Box<Denial> {
-        let operation = if self.access == Access::Read {
-            Operation::Read
-        } else {
-            Operation::Write
+        let operation = match self.access {
+            Access::Read => Operation::Read,
+            Access::Write | Access::CreateFolder => Operation::Write,
         };
         Denial::new(operation, path.to_string_lossy(), wording)
     }
@@ -91,12 +90,8 @@ impl BoundPolicy {
         if request.access != Access::Read && found.position(List::Protected).is_some() {
             return Err(request.refuse(real, wording::PROTECTED));
         }
-        if request.actor == Actor::Git
-            && self
-                .git_folders()
-                .iter()
-                .any(|folder| real.starts_with(folder))
-        {
+        let holds_it = |folder| real.starts_with(folder);
+        if request.actor == Actor::Git && self.git_folders().iter().any(holds_it) {
             return Ok(Grant::Because("git may write the workspace's repository"));
         }
         if let Some((path, wording)) = self.deny_rule_for(request, real, &found) {
@@ -169,13 +164,8 @@ impl BoundPolicy {
                         path: top.join(&relative),
                         presence: Presence::Present,
                     };
-                    self.resolved_path(
-                        &PathRequest {
-                            path: &resolved.path,
-                            ..*request
-                        },
-                        &resolved,
-                    )?;
+                    let path = &resolved.path;
+                    self.resolved_path(&PathRequest { path, ..*request }, &resolved)?;
                 }
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     folders.push(relative);
@@ -298,18 +288,15 @@ impl BoundPolicy {
         } else {
             wording::UNLISTED_WRITE_NO_WORKSPACE
         };
-        match request.actor {
-            Actor::Program => wording,
+        let hint = match request.actor {
+            Actor::Program => return wording,
             // A tool falls back on this folder when its environment has no TMPDIR.
-            Actor::Command if real.parent() == Some(Path::new("/tmp")) => Wording {
-                hint: wording::KEEP_TMPDIR.into(),
-                ..wording
-            },
-            _ => Wording {
-                hint: wording.hint.replace("os.TempDir()", "$TMPDIR").into(),
-                ..wording
-            },
-        }
+            Actor::Command if real.parent() == Some(Path::new("/tmp")) => {
+                wording::KEEP_TMPDIR.into()
+            }
+            _ => wording.hint.replace("os.TempDir()", "$TMPDIR").into(),
+        };
+        Wording { hint, ..wording }
     }
 }
 
@@ -324,7 +311,5 @@ fn is_null_device(real: &Path, actor: Actor) -> bool {
 }
 
 fn is_foreign_environment(real: &Path, caller: Option<u32>) -> bool {
-    real.ends_with("environ")
-        && real.starts_with("/proc")
-        && !real.starts_with(format!("/proc/{}", caller.unwrap_or_else(std::process::id)))
+    real.ends_with("environ") && real.starts_with("/proc") && !real.starts_with(proc_folder(caller))
 }

@@ -19,11 +19,7 @@ pub(super) fn case_and_accents(name: &str) -> String {
 
 fn fold_case(c: char) -> char {
     fn only(mut mapped: impl ExactSizeIterator<Item = char>) -> Option<char> {
-        if mapped.len() == 1 {
-            mapped.next()
-        } else {
-            None
-        }
+        mapped.next().filter(|_| mapped.len() == 0)
     }
     // A dotless i is a letter of its own. The rest have no case in NTFS, or gain it from one
     // Unicode release to the next, and then Go's table would not agree with every Rust.

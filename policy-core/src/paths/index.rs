@@ -92,6 +92,7 @@ struct Node {
     folder: Matches,
 }
 
+#[derive(Default)]
 pub(crate) struct Index {
     root: Node,
     /// The fixed prefixes of what is writable, resolved through links.
@@ -103,41 +104,14 @@ impl Index {
         let policy = fence.policy();
         let mut builder = Builder {
             fence,
+            read_only_workspace: fence.workspace_holds_home(),
             links: HashMap::new(),
-            index: Self {
-                root: Node::default(),
-                writable: Vec::new(),
-            },
+            index: Self::default(),
         };
-        let read_only_workspace = fence.workspace_holds_home();
-        builder.add(
-            &policy.allowed_paths,
-            List::Allowed,
-            List::Writable,
-            |rule, form| {
-                rule.exception || !(read_only_workspace && form.anchor == Anchor::Workspace)
-            },
-        );
-        builder.add(
-            &policy.allowed_read_paths,
-            List::AllowedRead,
-            List::AllowedRead,
-            |_, _| false,
-        );
-        let holds_in_scratch =
-            |rule: &Rule<PathPattern>, form: &Form| form.is_anywhere() && !rule.origin.is_preset();
-        builder.add(
-            &policy.denied_paths,
-            List::Denied,
-            List::DeniedName,
-            holds_in_scratch,
-        );
-        builder.add(
-            &policy.denied_write_paths,
-            List::DeniedWrite,
-            List::DeniedWriteName,
-            holds_in_scratch,
-        );
+        builder.add(&policy.allowed_paths, List::Allowed);
+        builder.add(&policy.allowed_read_paths, List::AllowedRead);
+        builder.add(&policy.denied_paths, List::Denied);
+        builder.add(&policy.denied_write_paths, List::DeniedWrite);
         for path in &policy.protected {
             for prefix in builder.spellings(path, true) {
                 builder.index.root.descend(&prefix).covering.0[List::Protected as usize] = Some(0);
@@ -215,20 +189,14 @@ impl Node {
 
 struct Builder<'a> {
     fence: &'a BoundPolicy,
+    read_only_workspace: bool,
     /// Many prefixes share their first folders, so each is asked about once.
     links: HashMap<PathBuf, Result<PathBuf, io::ErrorKind>>,
     index: Index,
 }
 
 impl Builder<'_> {
-    /// Adds `rules` to `list`, and those that `in_part` picks to `part` as well.
-    fn add(
-        &mut self,
-        rules: &[Rule<PathPattern>],
-        list: List,
-        part: List,
-        in_part: impl Fn(&Rule<PathPattern>, &Form) -> bool,
-    ) {
+    fn add(&mut self, rules: &[Rule<PathPattern>], list: List) {
         for (position, rule) in (0..).zip(rules) {
             let mut lists = Matches::default();
             lists.0[list as usize] = Some(position);
@@ -241,15 +209,13 @@ impl Builder<'_> {
                     continue;
                 };
                 let mut entry = lists;
-                if in_part(rule, form) {
+                if let Some(part) = self.part_of(list, rule, form) {
                     entry.0[part as usize] = Some(position);
                 }
                 let refuses = matches!(list, List::Denied | List::DeniedWrite) != rule.exception;
                 let spellings = self.spellings(&system::anchored(&anchor, &form.prefix), refuses);
-                if let Some(real) = spellings
-                    .last()
-                    .filter(|_| entry.position(List::Writable).is_some() && !rule.exception)
-                {
+                let is_writable = entry.position(List::Writable).is_some() && !rule.exception;
+                if is_writable && let Some(real) = spellings.last() {
                     self.index.root.lead_to(real);
                     self.index.writable.push(real.clone());
                 }
@@ -257,6 +223,18 @@ impl Builder<'_> {
                     self.index.root.descend(&prefix).insert(form, &entry);
                 }
             }
+        }
+    }
+
+    /// The narrower list that this form of a rule of `list` is in as well.
+    fn part_of(&self, list: List, rule: &Rule<PathPattern>, form: &Form) -> Option<List> {
+        let is_read_only = self.read_only_workspace && form.anchor == Anchor::Workspace;
+        let holds_in_scratch = form.is_anywhere() && !rule.origin.is_preset();
+        match list {
+            List::Allowed if rule.exception || !is_read_only => Some(List::Writable),
+            List::Denied if holds_in_scratch => Some(List::DeniedName),
+            List::DeniedWrite if holds_in_scratch => Some(List::DeniedWriteName),
+            _ => None,
         }
     }
 

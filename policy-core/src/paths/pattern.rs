@@ -77,10 +77,9 @@ impl PathPattern {
             Form::parse(&glob, list)
         });
         let mut forms = forms.collect::<Result<Vec<_>, _>>()?;
-        forms
-            .iter_mut()
-            .filter(|_| is_windows)
-            .for_each(Form::hold_on_every_drive);
+        if is_windows {
+            forms.iter_mut().for_each(Form::hold_on_every_drive);
+        }
         Ok(Self { forms })
     }
 
@@ -149,16 +148,10 @@ impl Form {
 
     /// On Windows `/data` means the current drive, which a program can change. So it holds on each.
     fn hold_on_every_drive(&mut self) {
-        let names_volume = match (
-            self.prefix
-                .split('/')
-                .next()
-                .filter(|first| !first.is_empty()),
-            self.rest.first(),
-        ) {
-            (Some(first), _) => first.ends_with(':'),
-            (None, Some(Name::Glob(first))) => first.ends_with(':'),
-            (None, _) => true,
+        let names_volume = match (self.prefix.split('/').next(), self.rest.first()) {
+            (Some(first), _) if !first.is_empty() => first.ends_with(':'),
+            (_, Some(Name::Glob(first))) => first.ends_with(':'),
+            _ => true,
         };
         if self.anchor != Anchor::Root || names_volume {
             return;

@@ -28,12 +28,8 @@ pub enum Presence {
 /// Resolves an absolute `path`. `/proc/self` means `caller`, by default this process.
 /// What does not exist is taken as written, so that a path can be judged before it is made.
 pub fn resolve(path: &Path, follow_last: bool, caller: Option<u32>) -> io::Result<Resolved> {
-    resolve_with(
-        path,
-        follow_last || system::ends_in_alias(path),
-        caller,
-        &mut system::read_link,
-    )
+    let follow_last = follow_last || system::ends_in_alias(path);
+    resolve_with(path, follow_last, caller, &mut system::read_link)
 }
 
 /// Like [`resolve`], with the real folder `root` in the place of `/`: for `path` itself, for `..`
@@ -41,12 +37,8 @@ pub fn resolve(path: &Path, follow_last: bool, caller: Option<u32>) -> io::Resul
 pub fn resolve_in_root(root: &Path, path: &Path, follow_last: bool) -> io::Result<Resolved> {
     let outer = |path: &Path| root.iter().chain(path.iter().skip(1)).collect::<PathBuf>();
     let mut read_link = |path: &Path| system::read_link(&outer(path));
-    let inner = resolve_with(
-        &Path::new("/").join(path),
-        follow_last,
-        None,
-        &mut read_link,
-    )?;
+    let path = Path::new("/").join(path);
+    let inner = resolve_with(&path, follow_last, None, &mut read_link)?;
     Ok(Resolved {
         path: outer(&inner.path),
         ..inner
@@ -131,14 +123,13 @@ fn push_names(path: &Path, real: &mut PathBuf, pending: &mut Vec<OsString>) {
     pending[queued..].reverse();
 }
 
+/// What `/proc/self` means to `caller`.
+pub(super) fn proc_folder(caller: Option<u32>) -> PathBuf {
+    format!("/proc/{}", caller.unwrap_or_else(process::id)).into()
+}
+
 fn is_stream(link: &Path, target: &Path, caller: Option<u32>) -> bool {
-    let in_proc = || {
-        link.parent()
-            == Some(Path::new(&format!(
-                "/proc/{}/fd",
-                caller.unwrap_or_else(process::id)
-            )))
-    };
+    let in_proc = || link.parent() == Some(&proc_folder(caller).join("fd"));
     // Only on macOS is /dev/fd a folder and no link.
     (link.starts_with("/dev/fd") && link != Path::new("/dev/fd")
         || link.starts_with("/proc") && in_proc())

@@ -9,17 +9,14 @@ use super::{folding, windows};
 
 /// A name as the file system compares it.
 pub(super) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
-    if cfg!(windows) {
-        folding::case_alone(&String::from_utf8_lossy(name))
-            .into_bytes()
-            .into()
+    let fold = if cfg!(windows) {
+        folding::case_alone
     } else if cfg!(target_os = "macos") {
-        folding::case_and_accents(&String::from_utf8_lossy(name))
-            .into_bytes()
-            .into()
+        folding::case_and_accents
     } else {
-        name.into()
-    }
+        return name.into();
+    };
+    fold(&String::from_utf8_lossy(name)).into_bytes().into()
 }
 
 /// The names of a path as the tree of rules spells them.
@@ -57,10 +54,8 @@ pub(super) fn spelt(path: &Path) -> Cow<'_, Path> {
         return path.into();
     }
     let full = path::absolute(path).unwrap_or_else(|_| path.into());
-    PathBuf::from(windows::from_portable(&windows::to_portable(
-        &full.to_string_lossy(),
-    )))
-    .into()
+    let portable = windows::to_portable(&full.to_string_lossy());
+    PathBuf::from(windows::from_portable(&portable)).into()
 }
 
 /// Whether the last name of `path` may be another spelling of the file itself, such as an 8.3 name,
@@ -88,11 +83,8 @@ pub(super) fn mac_link(path: &Path) -> Option<&'static str> {
         return Some("/");
     }
     // The descriptor is a command's that has not started, so all that can be known is that it holds it.
-    path.to_str()?
-        .strip_prefix("/dev/fd/")?
-        .parse::<u32>()
-        .ok()
-        .map(|_| "pipe")
+    let descriptor = path.to_str()?.strip_prefix("/dev/fd/")?;
+    descriptor.parse::<u32>().is_ok().then_some("pipe")
 }
 
 /// Takes for a link every name that Windows spells otherwise, so that one walk resolves symlinks,
