@@ -86,17 +86,13 @@ fn back_up(path: &Path) -> io::Result<TempPath> {
 
 fn rename_all(staged: Vec<Staged>) -> Result<(), EditError> {
     let mut done = Vec::new();
-    for Staged {
-        change,
-        new,
-        backup,
-    } in staged
-    {
-        if let Err(failure) = new.persist(&change.original.path) {
+    for file in staged {
+        let change = file.change;
+        if let Err(failure) = file.new.persist(&change.original.path) {
             restore(done)?;
             return Err(Cause::Write(failure.error).at(&change.name));
         }
-        done.extend(backup.map(|backup| (change, backup)));
+        done.extend(file.backup.map(|backup| (change, backup)));
     }
     Ok(())
 }
@@ -106,12 +102,8 @@ fn restore(done: Vec<(&Change, TempPath)>) -> Result<(), EditError> {
     for (change, backup) in done {
         if let Err(mut failure) = backup.persist(&change.original.path) {
             failure.path.disable_cleanup(true);
-            let backup = failure.path.to_path_buf();
-            result = Err(Cause::NotRestored {
-                error: failure.error,
-                backup,
-            }
-            .at(&change.name));
+            let (error, backup) = (failure.error, failure.path.to_path_buf());
+            result = Err(Cause::NotRestored { error, backup }.at(&change.name));
         }
     }
     result

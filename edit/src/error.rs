@@ -69,8 +69,12 @@ pub(crate) enum Cause {
 
 impl Cause {
     pub(crate) fn at(self, path: impl Into<PathBuf>) -> EditError {
+        self.in_block(None, path)
+    }
+
+    pub(crate) fn in_block(self, number: Option<usize>, path: impl Into<PathBuf>) -> EditError {
         EditError {
-            number: None,
+            number,
             path: path.into(),
             cause: self,
         }

@@ -28,13 +28,8 @@ impl Likeness {
     }
 }
 
-pub(crate) struct Replaced {
-    pub text: String,
-    /// Says how and where the text matched, if not exactly.
-    pub note: Option<String>,
-}
-
-pub(crate) fn apply(text: &str, edit: &Edit) -> Result<Replaced, Cause> {
+/// The new text, and a note on how and where it matched, if not exactly.
+pub(crate) fn apply(text: &str, edit: &Edit) -> Result<(String, Option<String>), Cause> {
     let (likeness, matches) =
         find(text, &edit.search).ok_or_else(|| Cause::NotFound(nearest::advice(text, edit)))?;
     let places = || lines::list(text, matches.iter().map(|found| visible_start(text, found)));
@@ -44,26 +39,17 @@ pub(crate) fn apply(text: &str, edit: &Edit) -> Result<Replaced, Cause> {
     if let [only] = &matches[..]
         && overlaps_another(text, only)
     {
-        return Err(Cause::Overlap(lines::number_at(
-            text,
-            visible_start(text, only),
-        )));
+        let line = lines::number_at(text, visible_start(text, only));
+        return Err(Cause::Overlap(line));
     }
-    let note = (likeness != Likeness::Exact).then(|| {
-        format!(
-            "no exact match; matched at {}{}",
-            places(),
-            likeness.manner()
-        )
-    });
+    let manner = likeness.manner();
+    let note = (likeness != Likeness::Exact)
+        .then(|| format!("no exact match; matched at {}{manner}", places()));
     let replacements = matches.iter().map(|found| match likeness {
         Likeness::ButForWhitespace => fit(text, found.clone(), edit),
         _ => (with_whole_line_end(text, found), edit.replace.clone()),
     });
-    Ok(Replaced {
-        text: splice(text, replacements),
-        note,
-    })
+    Ok((splice(text, replacements), note))
 }
 
 fn find(text: &str, search: &str) -> Option<(Likeness, Vec<Range<usize>>)> {

@@ -106,12 +106,10 @@ fn clip(line: &str, skipped: usize) -> String {
             shown.push(c);
         }
     }
+    if characters.next().is_some() {
+        shown.push('…');
+    }
     shown
-        + if characters.next().is_some() {
-            "…"
-        } else {
-            ""
-        }
 }
 
 fn unescape(text: &str) -> String {

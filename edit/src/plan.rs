@@ -27,10 +27,8 @@ impl Plan {
         let mut by_file = BTreeMap::<PathBuf, Numbered>::new();
         for (index, edit) in edits.iter().enumerate() {
             let number = (edits.len() > 1).then_some(index + 1);
-            let path = original::locate(&folder.join(&edit.path)).map_err(|cause| EditError {
-                number,
-                ..cause.at(&edit.path)
-            })?;
+            let path = original::locate(&folder.join(&edit.path))
+                .map_err(|cause| cause.in_block(number, &edit.path))?;
             by_file.entry(path).or_default().push((number, edit));
         }
         let mut plan = Self {
@@ -48,15 +46,12 @@ impl Plan {
         let mut original = Original::read(path).map_err(|cause| cause.at(name))?;
         let mut edited = None::<String>;
         for &(number, edit) in edits {
-            let replaced = matching::apply(edited.as_ref().unwrap_or(&original.text), edit)
-                .map_err(|cause| EditError {
-                    number,
-                    ..cause.at(&edit.path)
-                })?;
-            if let Some(note) = replaced.note {
+            let (text, note) = matching::apply(edited.as_ref().unwrap_or(&original.text), edit)
+                .map_err(|cause| cause.in_block(number, &edit.path))?;
+            if let Some(note) = note {
                 self.note(&edit.path, &note);
             }
-            edited = Some(replaced.text);
+            edited = Some(text);
         }
         let Some(text) = edited.filter(|text| *text != original.text) else {
             self.note(name, "the edits leave the file as it is");
