@@ -40,6 +40,8 @@ func main() {
 	case "exec":
 		path, _ := exec.LookPath(args[0])
 		fmt.Println("exec:", syscall.Exec(path, args, os.Environ()))
+	case "exec-as-named":
+		fmt.Println("exec:", syscall.Exec(args[0], args, os.Environ()))
 	case "write":
 		for _, path := range args {
 			fmt.Println("write:", os.WriteFile(path, []byte("new"), 0o644))

@@ -73,6 +73,20 @@ fn exec_is_judged_and_confined() {
 }
 
 #[test]
+fn a_bare_name_given_to_the_system_is_the_file_in_the_working_folder() {
+    for (world, prints) in [
+        (World::new(), "exec denied"),
+        (World::developing(""), "the namesake ran"),
+    ] {
+        world.executable("work/ls", "echo the namesake ran");
+        for mut parent in world.parents(&["exec-as-named", "ls"]) {
+            let done = parent.done();
+            assert_eq!(done.prints(prints).stdout.lines().count(), 1);
+        }
+    }
+}
+
+#[test]
 fn a_child_inherits_the_scratch_folder_but_no_secret_or_toolexec() {
     let world = World::developing("");
     world.executable(

@@ -163,8 +163,7 @@ fn a_bare_name_means_the_installed_program() {
     project.refuses("starting PATH", &["./git status", "PATH=. git status"]);
     project.refuses("matches `rm`", &["./rm x", "/opt/bin/rm x"]);
     assert!(project.command(&["git", "status"], &[]).denials.is_empty());
-    fs::copy("/bin/sh", project.root.path().join("work/git")).unwrap();
-    assert!(messages(&project.command(&["git", "status"], &[])).contains("starting PATH"));
+    assert!(messages(&project.command(&["./git", "status"], &[])).contains("starting PATH"));
 }
 
 #[test]
