@@ -47,25 +47,25 @@ func attachBroker() {
 	}
 }
 
-// settleWithBroker has a denial asked about and recorded. It may change the denial's reason.
-func settleWithBroker(d *denial) settlement {
+// outcomeFromBroker has a denial asked about and recorded. It may change the denial's reason.
+func outcomeFromBroker(d *denial) outcome {
 	if !underRun && !policy.auditLog && !(policy.interactive && d.kind == kindUnlisted) {
-		return settleAlone(d)
+		return outcomeAlone(d)
 	}
 	folder, _ := folderPath(currentFolder)
 	reply, _, err := askBroker("settle", d.operation, d.kind, d.target, d.rule, d.source, d.reason, d.hint, systemPath(folder))
 	if err != nil {
 		d.reason += ", and " + err.Error()
-		return settledDenied
+		return outcomeDenied
 	}
 	switch reply.take() {
 	case "approved":
-		return settledApproved
+		return outcomeApproved
 	case "audited":
-		return settledAudited
+		return outcomeAudited
 	}
 	*d = *reply.takeDenial()
-	return settledDenied
+	return outcomeDenied
 }
 
 // askBroker sends a request and waits for the reply, starting the broker if there is none yet.

@@ -42,18 +42,18 @@ func UnwrapDenial(err error) error {
 	return err
 }
 
-// settle acts on a refusal: it is put to the user, reported and printed, as the policy says.
+// askOrDeny acts on a refusal: it is put to the user, reported and printed, as the policy says.
 // It gives nil if the operation may go ahead after all.
-func settle(operation, target string, why wording) error {
+func askOrDeny(operation, target string, why wording) error {
 	d := &denial{operation: operation, target: cloned(target), source: sourceLine()}
 	if operation == opRead || operation == opWrite {
 		d.target = systemPath(d.target)
 	}
 	d.kind, d.rule, d.reason, d.hint = why.spellOut()
-	switch settleWithBroker(d) {
-	case settledApproved:
+	switch outcomeFromBroker(d) {
+	case outcomeApproved:
 		return nil
-	case settledAudited:
+	case outcomeAudited:
 		printOnce(d.message("would be denied"))
 		return nil
 	}
@@ -61,21 +61,21 @@ func settle(operation, target string, why wording) error {
 	return d
 }
 
-type settlement int
+type outcome int
 
 const (
-	settledDenied settlement = iota
-	settledApproved
-	// settledAudited is allowed by "mode: audit".
-	settledAudited
+	outcomeDenied outcome = iota
+	outcomeApproved
+	// outcomeAudited is allowed by "mode: audit".
+	outcomeAudited
 )
 
-// settleAlone is the settlement of a policy that has nobody to ask and no log to write.
-func settleAlone(d *denial) settlement {
+// outcomeAlone is the outcome of a policy that has nobody to ask and no log to write.
+func outcomeAlone(d *denial) outcome {
 	if policy.auditMode && d.kind != kindInvariant && d.operation != opEnv {
-		return settledAudited
+		return outcomeAudited
 	}
-	return settledDenied
+	return outcomeDenied
 }
 
 // mostPrinted is where a flood of denials gives way to counts.

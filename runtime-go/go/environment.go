@@ -85,7 +85,7 @@ func CheckGetenv(name string, found bool) {
 	if found && (namesScratch(name) || policy.testBinary && name == testTempVariable) {
 		makeScratch()
 	} else if entry := hiddenVariables[variableKey(name)]; entry != nil && !found {
-		settle(opEnv, name, wording{entry: entry})
+		askOrDeny(opEnv, name, wording{entry: entry})
 	}
 }
 

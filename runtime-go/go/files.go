@@ -59,7 +59,7 @@ func (c *fileCall) checkPlace() (place resolvedPath, excused bool, err error) {
 	case isExcusedTree(place.path) || standardLibraryNeeds(c.access):
 		return place, false, nil
 	}
-	err = settle(c.access.operation(), target, why)
+	err = askOrDeny(c.access.operation(), target, why)
 	return place, err == nil, err
 }
 
@@ -84,7 +84,7 @@ func CheckSystemChange(call string) error {
 	if !enforcing || policy.open {
 		return nil
 	}
-	return settle(opWrite, call, wording{name: "systemChange"})
+	return askOrDeny(opWrite, call, wording{name: "systemChange"})
 }
 
 // CheckUnknownCall guards a function of a module's later release, which the hook table does not know.
@@ -92,5 +92,5 @@ func CheckUnknownCall(function string) error {
 	if !enforcing || policy.open {
 		return nil
 	}
-	return settle(opWrite, function, wording{name: "unknownCall"})
+	return askOrDeny(opWrite, function, wording{name: "unknownCall"})
 }

@@ -50,8 +50,8 @@ func refusedHost(e endpoint) wording {
 	return why
 }
 
-func settleHost(e endpoint, why wording) error {
-	if err := settle(opConnect, e.text(), why); err != nil {
+func askOrDenyHost(e endpoint, why wording) error {
+	if err := askOrDeny(opConnect, e.text(), why); err != nil {
 		return err
 	}
 	contacts.Lock()
@@ -77,7 +77,7 @@ func CheckRequest(host string, ip []byte, port string, mayBeSocket bool) error {
 	if why.allows() || why.entry == nil && mayBeSocket && (liveHostRules().allowsSome("u") || hasOwnSocketFile()) {
 		return nil
 	}
-	return settleHost(e, why)
+	return askOrDenyHost(e, why)
 }
 
 // CheckDial guards a dial before its host is looked up.
@@ -93,7 +93,7 @@ func CheckDial(host string, ip []byte, port string) error {
 	if why.allows() || isResolversOwn() || isExcusedHost(e) && calledWithin("net/http.") {
 		return nil
 	}
-	return settleHost(e, why)
+	return askOrDenyHost(e, why)
 }
 
 // CheckLookup guards a question to the resolver, which would itself carry a name to the network.
@@ -106,7 +106,7 @@ func CheckLookup(host string, ip []byte) error {
 	if why.allows() || isExcusedHost(e) {
 		return nil
 	}
-	return settleHost(e, why)
+	return askOrDenyHost(e, why)
 }
 
 // NoteAddress records one answer of a look-up, since connect sees only addresses.
@@ -162,7 +162,7 @@ func checkDestination(e endpoint) error {
 	if why.allows() || isResolversOwn() || isExcusedHost(e) && calledWithin("net.(*sysDialer).dialSerial") {
 		return nil
 	}
-	return settle(opConnect, e.text(), why)
+	return askOrDeny(opConnect, e.text(), why)
 }
 
 // isResolversOwn is true of the connection to the system's name server, and of the probes that sort

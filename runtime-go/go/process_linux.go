@@ -16,8 +16,8 @@ type threadConfinement struct {
 	rulesets    []systemHandle
 	filter      string
 	filterFlags int
-	// lendsMemory is true where only an ancestor may read the command's memory, as under Yama.
-	lendsMemory bool
+	// needsMemoryProxy is true where only an ancestor may read the command's memory, as under Yama.
+	needsMemoryProxy bool
 }
 
 func runConfined(permit *commandPermit, sys *syscall.SysProcAttr, begin func() (int, error)) (pid int, err error) {
@@ -45,7 +45,7 @@ func runConfined(permit *commandPermit, sys *syscall.SysProcAttr, begin func() (
 	})
 	<-turn
 	if err == nil && listener != lostHandle {
-		err = handOver(listener, permit.number, plan.lendsMemory)
+		err = handOver(listener, permit.number, plan.needsMemoryProxy)
 	}
 	if err != nil {
 		turn <- false
@@ -117,10 +117,10 @@ func seccompCall() uintptr {
 }
 
 // handOver keeps no copy of the listener, so that the command's calls fail if the supervisor dies.
-func handOver(listener systemHandle, number string, lendsMemory bool) error {
+func handOver(listener systemHandle, number string, needsMemoryProxy bool) error {
 	handles := []systemHandle{listener}
 	defer func() { closeHandles(handles) }()
-	if lendsMemory {
+	if needsMemoryProxy {
 		const setChildSubreaper = 36
 		ours, theirs, err := newChannel()
 		if err != nil {
@@ -129,7 +129,7 @@ func handOver(listener systemHandle, number string, lendsMemory bool) error {
 		handles = append(handles, theirs)
 		// An orphan must stay our descendant.
 		syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
-		go lendMemory(ours)
+		go serveMemoryProxy(ours)
 	}
 	if !tellBroker(handles, "listener", number) {
 		return syscall.EPIPE
@@ -137,8 +137,8 @@ func handOver(listener systemHandle, number string, lendsMemory bool) error {
 	return nil
 }
 
-// lendMemory opens the memory of each thread that the supervisor names, until that hangs up.
-func lendMemory(supervisor brokerChannel) {
+// serveMemoryProxy opens the memory of each thread that the supervisor names, until that hangs up.
+func serveMemoryProxy(supervisor brokerChannel) {
 	defer supervisor.closeChannel()
 	for {
 		request, _, received := receiveFrame(supervisor)

@@ -36,7 +36,7 @@ func CheckSignal(pid, signal int) error {
 	if pid != -1 && syscall.Kill(pid, 0) == syscall.ESRCH {
 		return syscall.ESRCH
 	}
-	return settle(opSignal, target, wording{name: "foreignProcess"})
+	return askOrDeny(opSignal, target, wording{name: "foreignProcess"})
 }
 
 // CheckSignalProcess guards os.Process, which has its own errors for one that is gone or released.

@@ -10,7 +10,7 @@ func CheckConsoleEvent(group uint32) error {
 	if !enforcing || policy.allowSignals || group != 0 && isOwnProcess(group) {
 		return nil
 	}
-	return settle(opSignal, "process group "+formatNumber(int(group), 10), wording{name: "foreignProcess"})
+	return askOrDeny(opSignal, "process group "+formatNumber(int(group), 10), wording{name: "foreignProcess"})
 }
 
 // CheckTerminate guards TerminateProcess.
@@ -32,7 +32,7 @@ func CheckTerminate(process uintptr) error {
 		}
 		target = "process " + formatNumber(int(pid), 10)
 	}
-	return settle(opSignal, target, wording{name: "foreignProcess"})
+	return askOrDeny(opSignal, target, wording{name: "foreignProcess"})
 }
 
 // isOwnProcess is true of this process and its descendants.

@@ -89,7 +89,7 @@ func CheckBind(handle uintptr, address unsafe.Pointer, length int) error {
 		if isMultipath(socketHandle(handle)) && calledWithin("net.(*sysListener).listenMPTCP") {
 			return syscall.EACCES
 		}
-		err = settle(opListen, e.text(), why)
+		err = askOrDeny(opListen, e.text(), why)
 	}
 	if err == nil {
 		rememberListener(socketHandle(handle), e.socket)
@@ -122,7 +122,7 @@ func CheckListen(handle uintptr) error {
 	}
 	if e, bound := localEndpoint(socketHandle(handle)); bound && e.port == 0 {
 		if why := liveHostRules().judgeListen(e); !why.allows() {
-			if err := settle(opListen, e.text(), why); err != nil {
+			if err := askOrDeny(opListen, e.text(), why); err != nil {
 				return err
 			}
 		}

@@ -123,7 +123,7 @@ func (w *treeWalk) visit(parent folderHandle, name, relative string) error {
 		return nil
 	}
 	if errno != 0 && errno != errnoMissing {
-		return settle(opWrite, w.tops[0]+relative, wording{name: "unresolved"})
+		return askOrDeny(opWrite, w.tops[0]+relative, wording{name: "unresolved"})
 	}
 	for _, entry := range entries {
 		path := relative + "/" + entry.name
@@ -146,7 +146,7 @@ func (w *treeWalk) judgeEntry(relative string) error {
 		if why.allows() || w.topExcused && why.entry == nil && why.name != "protected" {
 			continue
 		}
-		if err := settle(opWrite, path, why); err != nil {
+		if err := askOrDeny(opWrite, path, why); err != nil {
 			return err
 		}
 		w.excused = true

@@ -16,18 +16,18 @@ const LOCK: &str = "lock";
 const IN_USE: Duration = Duration::from_secs(60);
 
 /// One part of the cache, and its bounds.
-pub(crate) struct Shelf {
+pub(crate) struct CacheSection {
     name: &'static str,
     most_entries: usize,
     most_bytes: u64,
 }
 
-pub(crate) const TOOLS: Shelf = Shelf {
+pub(crate) const TOOLS: CacheSection = CacheSection {
     name: "tools",
     most_entries: 12,
     most_bytes: 100_000_000,
 };
-pub(crate) const PROGRAMS: Shelf = Shelf {
+pub(crate) const PROGRAMS: CacheSection = CacheSection {
     name: "programs",
     most_entries: 100,
     most_bytes: 400_000_000,
@@ -56,7 +56,7 @@ pub(crate) struct Locked {
     _lock: File,
 }
 
-impl Shelf {
+impl CacheSection {
     pub fn entry(&self, key: &str) -> Result<PathBuf, Error> {
         Ok(cache_folder()?.join(self.name).join(key))
     }
@@ -65,7 +65,7 @@ impl Shelf {
     pub fn lock(&self, key: &str) -> Result<Locked, Error> {
         let folder = self.entry(key)?;
         if !folder.exists() {
-            self.evict(folder.parent().expect("an entry is on a shelf"));
+            self.evict(folder.parent().expect("an entry is in a section"));
         }
         loop {
             let lock = fs::create_dir_all(&folder)
@@ -85,8 +85,8 @@ impl Shelf {
     }
 
     /// Removes the entries used longest ago. Failing to is no reason to fail a build.
-    fn evict(&self, shelf: &Path) {
-        let entries = fs::read_dir(shelf)
+    fn evict(&self, section: &Path) {
+        let entries = fs::read_dir(section)
             .into_iter()
             .flatten()
             .flatten()
@@ -134,9 +134,9 @@ mod tests {
 
     #[test]
     fn eviction_takes_the_oldest_that_nobody_holds() {
-        let shelf = tempfile::tempdir().unwrap();
+        let section = tempfile::tempdir().unwrap();
         let entry = |name: &str, minutes: u64| {
-            let folder = shelf.path().join(name);
+            let folder = section.path().join(name);
             fs::create_dir(&folder).unwrap();
             fs::write(folder.join("program"), [0; 100]).unwrap();
             let lock = open_lock(&folder).unwrap();
@@ -147,24 +147,25 @@ mod tests {
         let [_, _, _, held] = [("new", 2), ("recent", 3), ("old", 4), ("held", 5)]
             .map(|(name, minutes)| entry(name, minutes));
         held.lock().unwrap();
-        fs::create_dir(shelf.path().join("foreign")).unwrap();
+        fs::create_dir(section.path().join("foreign")).unwrap();
         let left = || {
-            ["new", "recent", "old", "held", "foreign"].map(|name| shelf.path().join(name).exists())
+            ["new", "recent", "old", "held", "foreign"]
+                .map(|name| section.path().join(name).exists())
         };
 
-        Shelf {
+        CacheSection {
             name: "",
             most_entries: 100,
             most_bytes: 250,
         }
-        .evict(shelf.path());
+        .evict(section.path());
         assert_eq!(left(), [true, true, false, true, true]);
-        Shelf {
+        CacheSection {
             name: "",
             most_entries: 2,
             most_bytes: 1000,
         }
-        .evict(shelf.path());
+        .evict(section.path());
         assert_eq!(left(), [true, false, false, true, true]);
     }
 }

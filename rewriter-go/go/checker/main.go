@@ -1,5 +1,5 @@
 // Command checker lists a program's sensitive calls for `gofence check`, with their arguments where
-// the source settles them. It judges nothing.
+// the source fixes them. It judges nothing.
 //
 // It is apart from the rewriter so that a first build does not wait for go/types. Like the rewriter
 // it speaks in fields ended by NUL: one request in JSON, then one answer in JSON and "done".

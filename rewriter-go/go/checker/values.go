@@ -84,7 +84,7 @@ func (p *program) definition(expression ast.Expr) ast.Expr {
 	}
 }
 
-// text is the value of a string, if the source settles it.
+// text is the value of a string, if the source fixes it.
 func (p *program) text(expression ast.Expr) (string, bool) {
 	expression = p.definition(expression)
 	known, isSeen := p.texts[expression]
@@ -135,7 +135,7 @@ func (s site) result() (string, bool) {
 	return "", false
 }
 
-// prefix is as much of the start of a string as the source settles.
+// prefix is as much of the start of a string as the source fixes.
 func (p *program) prefix(expression ast.Expr) (text string, isWhole bool) {
 	if text, isWhole = p.text(expression); isWhole {
 		return text, true

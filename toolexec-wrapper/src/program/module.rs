@@ -59,13 +59,13 @@ impl Module {
                 .for_each(|name| _ = fs::remove_file(module.entry().join(name)));
         }
         match (source, source.own_module()) {
-            (Source::Folder(folder), Some(root)) => module.borrow(root, folder)?,
+            (Source::Folder(folder), Some(root)) => module.copy_own(root, folder)?,
             _ => module.make_private(source)?,
         }
         Ok(module)
     }
 
-    fn borrow(&mut self, root: &Path, folder: &Path) -> Result<(), Error> {
+    fn copy_own(&mut self, root: &Path, folder: &Path) -> Result<(), Error> {
         (self.folder, self.packages) = (folder.to_owned(), vec![".".into()]);
         let in_workspace =
             match env::var_os("GOWORK").filter(|work| !work.is_empty() && work != "auto") {
@@ -78,7 +78,7 @@ impl Module {
             // In a workspace, Go changes no module's files.
             return Ok(());
         }
-        if !self.is_settled() {
+        if !self.has_built() {
             for name in ["go.sum", "go.mod"]
                 .into_iter()
                 .filter(|name| root.join(name).exists())
@@ -97,7 +97,7 @@ impl Module {
     }
 
     fn make_private(&mut self, source: &Source) -> Result<(), Error> {
-        if !self.is_settled() {
+        if !self.has_built() {
             let minor = Toolchain::find(self.entry())?.minor();
             self.write(
                 "go.mod",
@@ -116,7 +116,7 @@ impl Module {
     }
 
     /// Whether a build has succeeded here, so that the requirements it added are worth keeping.
-    fn is_settled(&self) -> bool {
+    fn has_built(&self) -> bool {
         self.entry().join(SEAL).exists()
     }
 
