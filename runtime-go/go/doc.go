@@ -9,4 +9,6 @@
 //   - The exported functions are those that the hook table calls. Their signatures use no type of
 //     this package.
 //   - A call to a hooked function of syscall comes back through its hook.
+//
+// Every hook that lets the program change the file system ends in beforeChange.
 package runtime

@@ -8,6 +8,9 @@ type presenceNeed int
 
 const (
 	mustExist presenceNeed = iota
+	// os.Remove tries both of its calls. The one that cannot work is not worth a denial or a question.
+	mustBeFile
+	mustBeFolder
 	mayCreate
 	mustBeNew
 )
@@ -16,81 +19,139 @@ const (
 type fileCall struct {
 	from       folderHandle
 	path       string
-	access     accessKind
 	need       presenceNeed
 	followLast bool
 	opens      bool
 }
 
-// allowedAsWritten judges the path as if it had no links, without allocating.
-func (c *fileCall) allowedAsWritten() bool {
-	var buffer [512]byte
+// locatedPath is a call's path, and where it leads.
+type locatedPath struct {
+	call    fileCall
+	written string
+	place   resolvedPath
+	// allowed is true if the rules are already known to allow it.
+	allowed bool
+}
+
+// pathBuffer holds most paths, on the stack.
+type pathBuffer [512]byte
+
+func (c fileCall) check(kind changeKind) error {
+	if !enforcing || c.path == "" {
+		return nil
+	}
+	var buffer pathBuffer
+	return c.locateQuickly(&buffer, kind.access()).check(kind)
+}
+
+// checkPair is check for a change that has a source.
+func checkPair(kind changeKind, source, target fileCall) error {
+	if !enforcing || source.path == "" || target.path == "" {
+		return nil
+	}
+	var from, to locatedPath
+	if kind == changeHardLink {
+		var buffers [2]pathBuffer
+		from, to = source.locateQuickly(&buffers[0], accessWrite), target.locateQuickly(&buffers[1], accessWrite)
+	} else {
+		from, to = source.locate(), target.locate()
+	}
+	_, err := beforeChange(fileChange{kind, &to, &from})
+	return err
+}
+
+// asWritten takes the path as if it had no links, and judges it without allocating.
+func (c fileCall) asWritten(buffer *pathBuffer, access accessKind) locatedPath {
 	clean, known := buffer[:0], true
 	if !isAbsolute(c.path) {
 		clean, known = appendFolderPath(clean, c.from)
 	}
-	return known && livePathRules().judge(viewOf(appendClean(clean, c.path)), c.access).allows()
+	path := viewOf(appendClean(clean, c.path))
+	return locatedPath{call: c, place: resolvedPath{path: path}, allowed: known && livePathRules().judge(path, access).allows()}
 }
 
-func (c *fileCall) check() error {
-	if !enforcing || c.path == "" || c.allowedAsWritten() && passesNoLink(c.from, c.path, c.followLast) {
-		return nil
+// locateQuickly does not learn whether an allowed path exists.
+func (c fileCall) locateQuickly(buffer *pathBuffer, access accessKind) locatedPath {
+	if located := c.asWritten(buffer, access); located.allowed && passesNoLink(c.from, c.path, c.followLast) {
+		return located
 	}
-	_, _, err := c.checkPlace()
+	return c.locate()
+}
+
+func (c fileCall) locate() locatedPath {
+	written, errno := c.path, syscall.Errno(0)
+	if before, _ := cut(written, 0); len(before) != len(written) {
+		errno = syscall.EINVAL
+	} else if !isAbsolute(written) {
+		written, errno = folderPath(c.from)
+		written = joinPath(written, c.path)
+	}
+	if errno != 0 {
+		return locatedPath{call: c, place: resolvedPath{unreachable: errno}}
+	}
+	return locatedPath{call: c, written: written, place: resolvePath(written, c.followLast)}
+}
+
+func (p locatedPath) check(kind changeKind) (err error) {
+	if kind == noChange {
+		_, err = p.decide(accessRead)
+	} else {
+		_, err = beforeChange(fileChange{kind: kind, target: &p})
+	}
 	return err
 }
 
-// checkPlace finds where the path leads and judges that. excused is true if the policy refused and
-// the call goes ahead all the same, by approval or in audit mode.
-func (c *fileCall) checkPlace() (place resolvedPath, excused bool, err error) {
-	written, place, errno := c.locate()
-	if errno != 0 {
+// decide judges one path, with excused as in beforeChange.
+func (p *locatedPath) decide(access accessKind) (excused bool, err error) {
+	if p.allowed {
+		return false, nil
+	}
+	if p.place.unreachable != 0 {
 		// Going ahead would fail alike, unless the path changed meanwhile; then it would go unjudged.
-		return place, false, errno
+		return false, p.place.unreachable
 	}
-	target, why := livePathRules().judgePlace(written, place, c.access, c.opens)
-	switch {
+	target, why := livePathRules().judgePlace(p.written, p.place, access, p.call.opens)
+	switch need, missing := p.call.need, p.place.missing; {
 	case why.allows():
-		return place, false, nil
-	case place.missing && c.need == mustExist:
-		return place, false, errnoMissing
-	case !place.missing && c.need == mustBeNew:
-		return place, false, syscall.EEXIST
-	case isExcusedTree(place.path) || standardLibraryNeeds(c.access):
-		return place, false, nil
+		return false, nil
+	case missing && need != mayCreate && need != mustBeNew:
+		return false, errnoMissing
+	case !missing && need == mustBeNew:
+		return false, syscall.EEXIST
+	case need == mustBeFile && p.namesFolder():
+		return false, errnoIsFolder
+	case need == mustBeFolder && !p.namesFolder():
+		return false, errnoNotFolder
+	case isExcusedTree(p.place.path) || standardLibraryNeeds(access):
+		return false, nil
 	}
-	err = askOrDeny(c.access.operation(), target, why)
-	return place, err == nil, err
+	err = askOrDeny(access.operation(), target, why)
+	return err == nil, err
 }
 
-func (c *fileCall) locate() (written string, place resolvedPath, errno syscall.Errno) {
-	if before, _ := cut(c.path, 0); len(before) != len(c.path) {
-		return "", place, syscall.EINVAL
+func (p *locatedPath) namesFolder() bool { return isFolderAt(p.call.from, p.call.path) }
+
+func removalNeed(folder bool) presenceNeed {
+	if folder {
+		return mustBeFolder
 	}
-	written = c.path
-	if !isAbsolute(written) {
-		folder, errno := folderPath(c.from)
-		if errno != 0 {
-			return "", place, errno
-		}
-		written = joinPath(folder, written)
-	}
-	place = resolvePath(written, c.followLast)
-	return written, place, place.unreachable
+	return mustBeFile
+}
+
+// CheckRemoveAll runs remove if the whole tree may go.
+func CheckRemoveAll(path string, remove func() error) error {
+	return checkedRemoval(currentFolder, portablePath(path), remove)
 }
 
 // CheckSystemChange guards a call such as mount, chroot or reboot.
-func CheckSystemChange(call string) error {
-	if !enforcing || policy.open {
-		return nil
-	}
-	return askOrDeny(opWrite, call, wording{name: "systemChange"})
-}
+func CheckSystemChange(call string) error { return refuseUnlessOpen(call, "systemChange") }
 
 // CheckUnknownCall guards a function of a module's later release, which the hook table does not know.
-func CheckUnknownCall(function string) error {
+func CheckUnknownCall(function string) error { return refuseUnlessOpen(function, "unknownCall") }
+
+func refuseUnlessOpen(call, why string) error {
 	if !enforcing || policy.open {
 		return nil
 	}
-	return askOrDeny(opWrite, function, wording{name: "unknownCall"})
+	return askOrDeny(opWrite, call, wording{name: why})
 }

@@ -3,42 +3,25 @@ package runtime
 import "syscall"
 
 const (
-	atSymlinkNoFollow = 0x20
+	// atSymlinkNoFollow is AT_SYMLINK_NOFOLLOW and AT_SYMLINK_NOFOLLOW_ANY.
+	atSymlinkNoFollow = 0x20 | 0x800
 	atSymlinkFollow   = 0x40
+	openNoFollow      = syscall.O_NOFOLLOW | syscall.O_SYMLINK
+	renameExchange    = 2
+	renameNoReplace   = 4
+	// macOS lacks these.
+	atEmptyPath, openTempFile = 0, 0
 )
 
 // CheckOpen guards open and openat.
 func CheckOpen(from int, path string, flags int) error {
-	call := openCall(from, path, flags)
-	call.followLast = call.followLast && flags&syscall.O_SYMLINK == 0
-	return call.check()
-}
-
-// CheckChangeAt is CheckChange for a call that takes AT_ flags.
-func CheckChangeAt(from int, path string, flags int) error {
-	return CheckChange(from, path, flags&atSymlinkNoFollow == 0)
-}
-
-// CheckLinkAt is CheckLink for a call that takes AT_ flags.
-func CheckLinkAt(sourceFrom int, source string, from int, path string, flags int) error {
-	return CheckLink(sourceFrom, source, from, path, flags&atSymlinkFollow != 0)
-}
-
-// CheckChangeHandle guards a change through a descriptor, which even a read-only one allows.
-func CheckChangeHandle(fd int) error {
-	// A file that is closed, or has no name left, is nobody's to lose.
-	var status syscall.Stat_t
-	if !enforcing || syscall.Fstat(fd, &status) != nil || status.Nlink == 0 {
-		return nil
-	}
-	return CheckChange(currentFolder, "/dev/fd/"+formatNumber(fd, 10), true)
+	call, kind := openCall(from, path, flags)
+	return call.check(kind)
 }
 
 // CheckExchange guards swapping the contents of two files.
-func CheckExchange(first, second string, options int) error {
-	const noFollow = 1
-	if err := CheckChange(currentFolder, first, options&noFollow == 0); err != nil {
-		return err
-	}
-	return CheckChange(currentFolder, second, options&noFollow == 0)
+func CheckExchange(first, second string, followLast bool) error {
+	return checkPair(changeExchange,
+		fileCall{from: currentFolder, path: first, followLast: followLast},
+		fileCall{from: currentFolder, path: second, followLast: followLast})
 }

@@ -8,97 +8,120 @@ import "syscall"
 
 // CheckRead guards a look at a file's attributes or events, as opposed to a plain stat.
 func CheckRead(from int, path string, followLast bool) error {
-	call := fileCall{from: from, path: path, access: accessRead, followLast: followLast}
-	return call.check()
+	return fileCall{from: from, path: path, followLast: followLast}.check(noChange)
 }
 
-// CheckChange guards a change to an existing file's size, mode, owner, times or attributes.
+// CheckTruncate guards a change to a file's size.
+func CheckTruncate(path string) error {
+	return fileCall{from: currentFolder, path: path, followLast: true}.check(changeOverwrite)
+}
+
+// CheckChange guards a change to a file's mode, owner, times or attributes.
 func CheckChange(from int, path string, followLast bool) error {
-	call := fileCall{from: from, path: path, access: accessWrite, followLast: followLast}
-	return call.check()
+	return fileCall{from: from, path: path, followLast: followLast}.check(changeMetadata)
+}
+
+// CheckChangeAt is CheckChange for a call that takes AT_ flags.
+func CheckChangeAt(from int, path string, flags int) error {
+	if path == "" && flags&atEmptyPath != 0 {
+		return CheckChangeHandle(from)
+	}
+	return CheckChange(from, path, flags&atSymlinkNoFollow == 0)
+}
+
+// CheckChangeHandle is CheckChange through a descriptor, which even a read-only one allows.
+func CheckChangeHandle(fd int) error {
+	if !enforcing {
+		return nil
+	}
+	return handleCall(fd).check(changeMetadata)
+}
+
+// handleCall has no path for a file that is closed or has no name, which is nobody's to lose.
+func handleCall(fd int) fileCall {
+	var status syscall.Stat_t
+	switch {
+	case fd == currentFolder:
+		return fileCall{from: fd, path: "."}
+	case syscall.Fstat(fd, &status) != nil || status.Nlink == 0:
+		return fileCall{}
+	case status.Mode&syscall.S_IFMT == syscall.S_IFLNK:
+		// The descriptor is of the link itself, so its target is not touched.
+		if link, errno := readLink(descriptorPath(fd)); errno == 0 {
+			return fileCall{from: currentFolder, path: link}
+		}
+	}
+	return fileCall{from: currentFolder, path: descriptorPath(fd), followLast: true}
 }
 
 // CheckMkdir guards making a folder.
 func CheckMkdir(from int, path string) error {
-	call := fileCall{from: from, path: path, access: accessCreateFolder, need: mustBeNew}
-	return call.check()
+	return fileCall{from: from, path: path, need: mustBeNew}.check(changeMakeFolder)
 }
 
 // CheckCreate guards making a link, a device or a socket: a write to that name alone.
-func CheckCreate(from int, path string) error {
-	call := fileCall{from: from, path: path, access: accessWrite, need: mustBeNew}
+func CheckCreate(from int, path string) error { return newName(from, path).check(changeCreate) }
+
+func newName(from int, path string) fileCall {
 	if hasSuffix(path, "/") {
 		// Only a folder can be made under such a name, so the system says that it is missing.
-		call.need = mustExist
+		return fileCall{from: from, path: path}
 	}
-	return call.check()
+	return fileCall{from: from, path: path, need: mustBeNew}
 }
 
-// CheckLink guards a hard link, through which its source can be changed.
-func CheckLink(sourceFrom int, source string, from int, path string, followSource bool) error {
-	if err := CheckChange(sourceFrom, source, followSource); err != nil {
-		return err
+// CheckLinkAt guards a hard link, through which its source can be changed.
+func CheckLinkAt(sourceFrom int, source string, from int, path string, flags int) error {
+	linked := fileCall{from: sourceFrom, path: source, followLast: flags&atSymlinkFollow != 0}
+	// These are the two ways to give a name to a file from O_TMPFILE.
+	if source == "" && flags&atEmptyPath != 0 {
+		linked = handleCall(sourceFrom)
+	} else if _, name := cutLast(source, '/'); linked.followLast && source == descriptorPath(parseNumber(name, 10)) {
+		linked = handleCall(parseNumber(name, 10))
 	}
-	return CheckCreate(from, path)
+	if linked.path == "" {
+		return CheckCreate(from, path)
+	}
+	return checkPair(changeHardLink, linked, newName(from, path))
 }
 
 // CheckRemove guards unlink, or rmdir if folder is true.
 func CheckRemove(from int, path string, folder bool) error {
-	call := fileCall{from: from, path: path, access: accessWrite}
-	if !enforcing || path == "" || call.allowedAsWritten() && passesNoLink(from, path, false) {
-		return nil
-	}
-	// os.Remove tries both calls. The one that cannot work is not worth a denial or a question.
-	if _, place, errno := call.locate(); errno == 0 && !place.missing && !livePathRules().judge(place.path, accessWrite).allows() {
-		var status syscall.Stat_t
-		known := syscall.Lstat(place.path, &status) == nil
-		if isFolder := status.Mode&syscall.S_IFMT == syscall.S_IFDIR; known && isFolder && !folder {
-			return syscall.EISDIR
-		} else if known && !isFolder && folder {
-			return syscall.ENOTDIR
-		}
-	}
-	_, _, err := call.checkPlace()
-	return err
+	return fileCall{from: from, path: path, need: removalNeed(folder)}.check(changeRemove)
 }
 
-// CheckRename guards both ends of a rename.
-func CheckRename(sourceFrom int, source string, from int, path string) error {
-	return checkMove(
-		fileCall{from: sourceFrom, path: source, access: accessWrite},
-		fileCall{from: from, path: path, access: accessWrite, need: mayCreate},
-	)
-}
-
-// CheckRenameOrSwap adds that a swap also moves the second tree to the first name.
-func CheckRenameOrSwap(sourceFrom int, source string, from int, path string, swap bool) error {
-	if err := CheckRename(sourceFrom, source, from, path); err != nil || !swap {
-		return err
+// CheckRename guards both ends of a rename. A whiteout that one leaves is at its source.
+func CheckRename(sourceFrom int, source string, from int, path string, flags int) error {
+	kind, need := changeRename, mayCreate
+	if flags&renameExchange != 0 {
+		kind, need = changeExchange, mustExist
+	} else if flags&renameNoReplace != 0 {
+		need = mustBeNew
 	}
-	return CheckRename(from, path, sourceFrom, source)
-}
-
-// CheckRemoveAll runs remove if the whole tree may go.
-func CheckRemoveAll(path string, remove func() error) error {
-	return checkedRemoval(currentFolder, path, remove)
+	return checkPair(kind, fileCall{from: sourceFrom, path: source}, fileCall{from: from, path: path, need: need})
 }
 
 // CheckRemoveAllAt is CheckRemoveAll for an os.Root.
-func CheckRemoveAllAt(from int, path string, remove func() error) error {
-	return checkedRemoval(from, path, remove)
+func CheckRemoveAllAt(root uintptr, path string, remove func() error) error {
+	return checkedRemoval(int(root), path, remove)
 }
 
-// openCall reads open's flags. O_TRUNC empties a file even with O_RDONLY.
-func openCall(from int, path string, flags int) fileCall {
-	call := fileCall{from: from, path: path, followLast: flags&syscall.O_NOFOLLOW == 0, opens: true}
-	if flags&(syscall.O_WRONLY|syscall.O_RDWR|syscall.O_CREAT|syscall.O_TRUNC) != 0 {
-		call.access = accessWrite
-	}
+// openCall reads open's flags.
+func openCall(from int, path string, flags int) (call fileCall, kind changeKind) {
+	call = fileCall{from: from, path: path, followLast: flags&openNoFollow == 0, opens: true}
 	if flags&syscall.O_CREAT != 0 {
-		call.need = mayCreate
-		if flags&syscall.O_EXCL != 0 {
-			call.need, call.followLast = mustBeNew, false
-		}
+		call.need, kind = mayCreate, changeCreate
 	}
-	return call
+	switch writes := flags&(syscall.O_WRONLY|syscall.O_RDWR) != 0; {
+	case flags&openTempFile != 0:
+		kind = changeUnnamedFile
+	case flags&syscall.O_CREAT != 0 && flags&syscall.O_EXCL != 0:
+		call.need, call.followLast = mustBeNew, false
+	// O_TRUNC empties a file even with O_RDONLY.
+	case flags&syscall.O_TRUNC != 0 || writes && flags&syscall.O_APPEND == 0:
+		kind = changeOverwrite
+	case writes:
+		kind = changeAppend
+	}
+	return call, kind
 }

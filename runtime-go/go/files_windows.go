@@ -11,10 +11,31 @@ import (
 const (
 	// GENERIC_READ, GENERIC_EXECUTE, FILE_EXECUTE and FILE_READ_DATA.
 	readingRights = 0x80000000 | 0x20000000 | 0x20 | 0x1
-	// GENERIC_WRITE, GENERIC_ALL, MAXIMUM_ALLOWED, WRITE_OWNER, WRITE_DAC, DELETE, FILE_WRITE_ATTRIBUTES,
-	// FILE_DELETE_CHILD, FILE_WRITE_EA, FILE_APPEND_DATA and FILE_WRITE_DATA.
-	writingRights = 0x40000000 | 0x10000000 | 0x2000000 | 0x80000 | 0x40000 | 0x10000 | 0x100 | 0x40 | 0x10 | 0x4 | 0x2
+	// GENERIC_WRITE, GENERIC_ALL, MAXIMUM_ALLOWED and FILE_WRITE_DATA.
+	overwritingRights = 0x40000000 | 0x10000000 | 0x2000000 | 0x2
+	// ACCESS_SYSTEM_SECURITY, WRITE_OWNER, WRITE_DAC, FILE_WRITE_ATTRIBUTES, FILE_DELETE_CHILD and FILE_WRITE_EA.
+	metadataRights = 0x1000000 | 0x80000 | 0x40000 | 0x100 | 0x40 | 0x10
+	deleteRight    = 0x10000
 )
+
+// openKind gives the most that an open and its handle can do. matters is false for a mere stat.
+func openKind(rights uint32, need presenceNeed, empties, deletesOnClose bool) (kind changeKind, matters bool) {
+	switch {
+	case need == mustBeNew:
+		kind = changeCreate
+	case empties || rights&overwritingRights != 0:
+		kind = changeOverwrite
+	case deletesOnClose || rights&deleteRight != 0:
+		kind = changeRemove
+	case rights&syscall.FILE_APPEND_DATA != 0:
+		kind = changeAppend
+	case rights&metadataRights != 0:
+		kind = changeMetadata
+	case need == mayCreate:
+		kind = changeCreate
+	}
+	return kind, enforcing && (kind != noChange || rights&readingRights != 0)
+}
 
 func namedPath(name *uint16) string { return portablePath(wideString(name)) }
 
@@ -30,70 +51,71 @@ func pathFrom(root uintptr, name string) (string, error) {
 	return withLongName(fromWindowsPath(toVerbatimPath(folder) + `\` + name)), nil
 }
 
-// CheckCreateFile guards CreateFile. An open with no right to the contents is a stat.
+const flagDeleteOnClose = 0x04000000
+
+// CheckCreateFile guards CreateFile.
 func CheckCreateFile(name *uint16, rights, disposition, flags uint32) error {
-	const deleteOnClose = 0x04000000
-	writes := rights&writingRights != 0 || disposition != syscall.OPEN_EXISTING || flags&deleteOnClose != 0
-	if !enforcing || !writes && rights&readingRights == 0 {
-		return nil
-	}
-	call := fileCall{path: namedPath(name), followLast: flags&syscall.FILE_FLAG_OPEN_REPARSE_POINT == 0, opens: true}
-	if writes {
-		call.access = accessWrite
-	}
+	need := mustExist
 	switch disposition {
 	case syscall.CREATE_NEW:
-		call.need = mustBeNew
+		need = mustBeNew
 	case syscall.CREATE_ALWAYS, syscall.OPEN_ALWAYS:
-		call.need = mayCreate
+		need = mayCreate
 	}
-	return call.check()
+	empties := disposition == syscall.CREATE_ALWAYS || disposition == syscall.TRUNCATE_EXISTING
+	kind, matters := openKind(rights, need, empties, flags&flagDeleteOnClose != 0)
+	if !matters {
+		return nil
+	}
+	return fileCall{path: namedPath(name), need: need, followLast: flags&syscall.FILE_FLAG_OPEN_REPARSE_POINT == 0, opens: true}.check(kind)
 }
 
 // CheckNativeOpen guards NtCreateFile and NtOpenFile, on which os.Root and RemoveAll stand.
 func CheckNativeOpen(root uintptr, name []uint16, attributes, rights, disposition, options uint32) error {
-	const open, create, overwrite = 1, 2, 4
-	const folderOnly, deleteOnClose, openLink, refuseLinks = 0x1, 0x1000, 0x200000, 0x1000
-	writes := rights&writingRights != 0 || disposition != open || options&deleteOnClose != 0
-	if !enforcing || !writes && rights&readingRights == 0 {
+	const open, create, openOrCreate, overwrite = 1, 2, 3, 4
+	const folderOnly, deleteOnClose, byNumber, openLink, refuseLinks = 0x1, 0x1000, 0x2000, 0x200000, 0x1000
+	need := mayCreate
+	switch disposition {
+	case create:
+		need = mustBeNew
+	case open, overwrite:
+		need = mustExist
+	}
+	empties := disposition != open && disposition != openOrCreate
+	kind, matters := openKind(rights, need, empties, options&deleteOnClose != 0)
+	if !matters {
 		return nil
+	}
+	if options&byNumber != 0 {
+		// The name is a file's number, and says nothing of its path.
+		return CheckSystemChange("FILE_OPEN_BY_FILE_ID")
 	}
 	path, err := pathFrom(root, syscall.UTF16ToString(name))
 	if err != nil {
 		return err
 	}
-	call := fileCall{path: path, followLast: options&openLink == 0 && attributes&refuseLinks == 0, opens: true}
+	call := fileCall{path: path, need: need, followLast: options&openLink == 0 && attributes&refuseLinks == 0, opens: true}
 	switch {
-	case writes && options&folderOnly != 0 && disposition != open:
-		call.access = accessCreateFolder
-	case writes:
-		call.access = accessWrite
+	case options&folderOnly != 0 && disposition != open:
+		kind = changeMakeFolder
 	// These open for reading, and read no contents.
-	case !call.allowedAsWritten() && calledWithin("os.rootStat", "os.readReparseLinkAt"):
+	case kind == noChange && !call.asWritten(new(pathBuffer), accessRead).allowed && calledWithin("os.rootStat", "os.readReparseLinkAt"):
 		return nil
 	}
-	if disposition == create {
-		call.need = mustBeNew
-	} else if disposition != open && disposition != overwrite {
-		call.need = mayCreate
-	}
-	return call.check()
+	return call.check(kind)
 }
 
 // CheckReopen guards ReOpenFile, which can give a handle more rights.
-func CheckReopen(handle uintptr, rights uint32) error {
-	if !enforcing || rights&(readingRights|writingRights) == 0 {
+func CheckReopen(handle uintptr, rights, flags uint32) error {
+	kind, matters := openKind(rights, mustExist, false, flags&flagDeleteOnClose != 0)
+	if !matters {
 		return nil
 	}
 	path, errno := handlePath(syscall.Handle(handle))
 	if errno != 0 {
 		return errno
 	}
-	call := fileCall{path: path}
-	if rights&writingRights != 0 {
-		call.access = accessWrite
-	}
-	return call.check()
+	return fileCall{path: path}.check(kind)
 }
 
 // CheckFind guards FindFirstFile: a listing if the name has a wildcard, and otherwise a stat.
@@ -105,37 +127,31 @@ func CheckFind(name *uint16) error {
 	if _, last := cutLast(path, '/'); !matchesGlob(`*[*?<>"]*`, last) {
 		return nil
 	}
-	call := fileCall{path: parentPath(path), followLast: true}
-	return call.check()
+	return fileCall{path: parentPath(path), followLast: true}.check(noChange)
 }
 
-func checkNamed(name *uint16, access accessKind, need presenceNeed) error {
+// namedCall has no path, and so passes every check, while the sandbox is off.
+func namedCall(name *uint16, need presenceNeed) fileCall {
 	if !enforcing {
-		return nil
+		return fileCall{}
 	}
-	call := fileCall{path: namedPath(name), access: access, need: need}
-	return call.check()
+	return fileCall{path: namedPath(name), need: need}
 }
 
 // CheckMkdir guards making a folder.
-func CheckMkdir(name *uint16) error { return checkNamed(name, accessCreateFolder, mustBeNew) }
+func CheckMkdir(name *uint16) error { return namedCall(name, mustBeNew).check(changeMakeFolder) }
 
 // CheckCreate guards making a link: a write to that name alone.
-func CheckCreate(name *uint16) error { return checkNamed(name, accessWrite, mustBeNew) }
+func CheckCreate(name *uint16) error { return namedCall(name, mustBeNew).check(changeCreate) }
 
 // CheckChange guards a change to attributes. Those of a link are its own.
-func CheckChange(name *uint16) error { return checkNamed(name, accessWrite, mustExist) }
+func CheckChange(name *uint16) error { return namedCall(name, mustExist).check(changeMetadata) }
 
 // CheckLink guards a hard link, through which its source can be changed.
 func CheckLink(source, name *uint16) error {
-	if !enforcing {
-		return nil
-	}
-	call := fileCall{path: namedPath(source), access: accessWrite, followLast: true}
-	if err := call.check(); err != nil {
-		return err
-	}
-	return CheckCreate(name)
+	linked := namedCall(source, mustExist)
+	linked.followLast = true
+	return checkPair(changeHardLink, linked, namedCall(name, mustBeNew))
 }
 
 // CheckLinkAt guards the new name of an os.Root's hard link. Its source is opened for writing.
@@ -147,32 +163,20 @@ func CheckLinkAt(root uintptr, name string) error {
 	if err != nil {
 		return err
 	}
-	call := fileCall{path: path, access: accessWrite, need: mustBeNew}
-	return call.check()
+	return fileCall{path: path, need: mustBeNew}.check(changeCreate)
 }
 
 // CheckRemove guards DeleteFile, or RemoveDirectory if folder is true.
 func CheckRemove(name *uint16, folder bool) error {
-	const errorNotAFolder = syscall.Errno(267)
-	if !enforcing {
-		return nil
-	}
-	call := fileCall{path: namedPath(name), access: accessWrite}
-	// os.Remove tries both calls. The one that cannot work is not worth a denial or a question.
-	if isFolder, exists := hasAttribute(call.path, syscall.FILE_ATTRIBUTE_DIRECTORY); exists && isFolder && !folder {
-		return syscall.ERROR_ACCESS_DENIED
-	} else if exists && !isFolder && folder {
-		return errorNotAFolder
-	}
-	return call.check()
+	return namedCall(name, removalNeed(folder)).check(changeRemove)
 }
 
 // CheckRename guards both ends of a rename. Without a new name it is a removal at the next boot.
 func CheckRename(source, name *uint16) error {
-	if !enforcing || name == nil {
-		return CheckChange(source)
+	if name == nil {
+		return namedCall(source, mustExist).check(changeRemove)
 	}
-	return checkRenamed(namedPath(source), namedPath(name))
+	return checkPair(changeRename, namedCall(source, mustExist), namedCall(name, mayCreate))
 }
 
 // CheckRenameAt is CheckRename for an os.Root.
@@ -188,13 +192,13 @@ func CheckRenameAt(sourceRoot uintptr, sourceName string, root uintptr, name str
 	if err != nil {
 		return err
 	}
-	return checkRenamed(source, path)
+	return checkPair(changeRename, fileCall{path: source}, fileCall{path: path, need: mayCreate})
 }
 
 // CheckNewName guards the calls that change a file through its handle, if the change renames or
 // links. A native call takes a bare name as one beside the file.
-func CheckNewName(handle uintptr, change unsafe.Pointer, renames, isNative bool) error {
-	if !enforcing || !renames || change == nil {
+func CheckNewName(handle uintptr, change unsafe.Pointer, renames, links, isNative bool) error {
+	if !enforcing || !renames && !links || change == nil {
 		return nil
 	}
 	// A FILE_RENAME_INFO, which FILE_LINK_INFORMATION matches.
@@ -206,15 +210,24 @@ func CheckNewName(handle uintptr, change unsafe.Pointer, renames, isNative bool)
 	})(change)
 	name := syscall.UTF16ToString(unsafe.Slice(&info.first, info.bytes/2))
 	source, errno := handlePath(syscall.Handle(handle))
-	switch {
-	case errno != 0:
+	if errno != 0 {
 		return errno
-	case info.root != 0:
-		return CheckRenameAt(handle, "", info.root, name)
-	case hasPrefix(name, ":") || isNative && !hasPrefix(name, `\`):
+	}
+	if info.root == 0 && (hasPrefix(name, ":") || isNative && !hasPrefix(name, `\`)) {
 		name = toVerbatimPath(parentPath(source)) + `\` + name
 	}
-	return checkRenamed(source, portablePath(name))
+	path, err := portablePath(name), error(nil)
+	if info.root != 0 {
+		if path, err = pathFrom(info.root, name); err != nil {
+			return err
+		}
+	}
+	kind := changeRename
+	if links {
+		kind = changeHardLink
+	}
+	// Either can be told to replace what is there.
+	return checkPair(kind, fileCall{path: source}, fileCall{path: path, need: mayCreate})
 }
 
 // CheckSecurityChange guards a change of owner or access list, on a file or on any other object.
@@ -224,15 +237,6 @@ func CheckSecurityChange(name *uint16, objectType uint32) error {
 		return CheckChange(name)
 	}
 	return CheckSystemChange("SetNamedSecurityInfo " + wideString(name))
-}
-
-func checkRenamed(source, path string) error {
-	return checkMove(fileCall{path: source, access: accessWrite}, fileCall{path: path, access: accessWrite, need: mayCreate})
-}
-
-// CheckRemoveAll runs remove if the whole tree may go.
-func CheckRemoveAll(path string, remove func() error) error {
-	return checkedRemoval(currentFolder, portablePath(path), remove)
 }
 
 // CheckRemoveAllAt is CheckRemoveAll for an os.Root.

@@ -2,13 +2,7 @@
 
 package runtime
 
-import (
-	"sync/atomic"
-	"syscall"
-)
-
-// scratchMade is set once the folder exists, or once it is clear that it cannot.
-var scratchMade atomic.Bool
+import "syscall"
 
 func homeFolder() string {
 	home, _ := syscall.Getenv("HOME")
@@ -36,18 +30,12 @@ func nameScratch(folder string) { syscall.Setenv("TMPDIR", folder) }
 
 func namesScratch(variable string) bool { return variable == "TMPDIR" }
 
-// makeScratch waits until the program first asks for the folder's name, as most never do.
-// Goroutines may race here: making a folder twice does no harm.
-func makeScratch() {
-	if start.scratchName == "" || scratchMade.Load() {
-		return
+// makeScratchFolders gives advice if it fails.
+func makeScratchFolders(parent, scratch string) (advice string) {
+	if makePrivateFolder(parent) && makePrivateFolder(scratch) {
+		return ""
 	}
-	parent, _ := cutLast(start.scratchName, '/')
-	if !makePrivateFolder(parent) || !makePrivateFolder(start.scratchName) {
-		printLine("gofence: cannot make the scratch folder " + visible(start.scratchName) +
-			"; set TMPDIR to a writable folder, or remove " + visible(parent) + " if another user owns it")
-	}
-	scratchMade.Store(true)
+	return "set TMPDIR to a writable folder, or remove " + parent + " if another user owns it"
 }
 
 // makePrivateFolder refuses a link or another user's folder, which anyone can plant in /tmp.

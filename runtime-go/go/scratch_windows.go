@@ -1,13 +1,9 @@
 package runtime
 
 import (
-	"sync/atomic"
 	"syscall"
 	"unsafe"
 )
-
-// scratchMade is set once the folder exists, or once it is clear that it cannot.
-var scratchMade atomic.Bool
 
 func homeFolder() string {
 	home, _ := syscall.Getenv("USERPROFILE")
@@ -46,17 +42,13 @@ func namesScratch(variable string) bool {
 	return false
 }
 
-// makeScratch waits until the program first asks for the folder's name, as most never do.
-// Goroutines may race here: making a folder twice does no harm.
-func makeScratch() {
-	if start.scratchName == "" || scratchMade.Load() {
-		return
-	}
-	for _, folder := range [...]string{parentPath(start.scratchName), start.scratchName} {
+// makeScratchFolders gives advice if it fails.
+func makeScratchFolders(parent, scratch string) (advice string) {
+	for _, folder := range [...]string{parent, scratch} {
 		callCreateDirectory.Call(uintptr(unsafe.Pointer(verbatimName(folder))), 0)
 	}
-	if _, errno := openFolder(currentFolder, start.scratchName); errno != 0 {
-		printLine("gofence: cannot make the scratch folder " + visible(systemPath(start.scratchName)) + "; set TMP to a writable folder")
+	if _, errno := openFolder(currentFolder, scratch); errno != 0 {
+		return "set TMP to a writable folder"
 	}
-	scratchMade.Store(true)
+	return ""
 }

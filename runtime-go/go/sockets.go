@@ -98,8 +98,7 @@ func CheckBind(handle uintptr, address unsafe.Pointer, length int) error {
 }
 
 func checkSocketFile(path string) error {
-	call := fileCall{from: currentFolder, path: path, access: accessWrite, need: mustBeNew}
-	if err := call.check(); err != syscall.EEXIST {
+	if err := (fileCall{from: currentFolder, path: path, need: mustBeNew}).check(changeCreate); err != syscall.EEXIST {
 		return err
 	}
 	return syscall.EADDRINUSE

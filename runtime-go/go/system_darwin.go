@@ -39,6 +39,8 @@ func readLink(path string) (string, syscall.Errno) {
 	return string(buffer[:length]), 0
 }
 
+func descriptorPath(fd int) string { return "/dev/fd/" + formatNumber(fd, 10) }
+
 // folderPath gives the real path of whatever a descriptor has open.
 func folderPath(folder folderHandle) (string, syscall.Errno) {
 	if folder == currentFolder {

@@ -13,9 +13,21 @@ import (
 type folderHandle = int
 
 const (
-	errnoMissing = syscall.ENOENT
-	errnoNotLink = syscall.EINVAL
+	errnoMissing   = syscall.ENOENT
+	errnoNotLink   = syscall.EINVAL
+	errnoIsFolder  = syscall.EISDIR
+	errnoNotFolder = syscall.ENOTDIR
 )
+
+// isFolderAt follows no link at the end of path.
+func isFolderAt(from folderHandle, path string) bool {
+	folder, errno := openFolder(from, path)
+	if errno == 0 {
+		closeFolder(folder)
+	}
+	// The system says "not a folder" before it looks at the right to list one.
+	return errno == 0 || errno == syscall.EACCES
+}
 
 // appendEntries reads a listing's records, in which only the places of the type and the name differ.
 func appendEntries(entries []folderEntry, records []byte, typeAt, nameAt int) []folderEntry {

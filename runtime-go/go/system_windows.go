@@ -16,7 +16,10 @@ const (
 
 	errnoMissing = syscall.ERROR_FILE_NOT_FOUND
 	// errnoNotLink is ERROR_NOT_A_REPARSE_POINT.
-	errnoNotLink = syscall.Errno(4390)
+	errnoNotLink  = syscall.Errno(4390)
+	errnoIsFolder = syscall.ERROR_ACCESS_DENIED
+	// errnoNotFolder is ERROR_DIRECTORY.
+	errnoNotFolder = syscall.Errno(267)
 )
 
 var (
@@ -180,19 +183,23 @@ func folderPath(folder folderHandle) (string, syscall.Errno) {
 	return folder, 0
 }
 
-func hasAttribute(path string, attribute uint32) (has, exists bool) {
+func hasAttribute(path string, attribute uint32) bool {
 	attributes, err := syscall.GetFileAttributes(verbatimName(path))
-	return err == nil && attributes&attribute != 0, err == nil
+	return err == nil && attributes&attribute != 0
+}
+
+// isFolderAt is also true of a link to a folder, which is removed as a folder is.
+func isFolderAt(from folderHandle, path string) bool {
+	return hasAttribute(joinPath(from, path), syscall.FILE_ATTRIBUTE_DIRECTORY)
 }
 
 // openFolder follows no link at the end of path.
 func openFolder(folder folderHandle, path string) (folderHandle, syscall.Errno) {
-	path = joinPath(folder, path)
-	if isFolder, _ := hasAttribute(path, syscall.FILE_ATTRIBUTE_DIRECTORY); !isFolder {
+	if !isFolderAt(folder, path) {
 		return "", syscall.ENOTDIR
 	}
 	// Folders that a cloud service keeps are reparse points too, and are no links.
-	if mayBeLink, _ := hasAttribute(path, syscall.FILE_ATTRIBUTE_REPARSE_POINT); mayBeLink {
+	if path = joinPath(folder, path); hasAttribute(path, syscall.FILE_ATTRIBUTE_REPARSE_POINT) {
 		if _, isLink := linkTarget(path); isLink {
 			return "", syscall.ELOOP
 		}

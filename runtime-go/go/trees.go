@@ -44,57 +44,20 @@ func checkedRemoval(from folderHandle, path string, remove func() error) error {
 	if _, name := cutLast(path, '/'); !enforcing || path == "" || name == "." {
 		return remove()
 	}
-	call := fileCall{from: from, path: path, access: accessWrite}
-	top, excused, err := call.checkPlace()
+	top := fileCall{from: from, path: path}.locate()
+	excused, err := beforeChange(fileChange{kind: changeRemoveTree, target: &top})
 	if _, isSystems := err.(syscall.Errno); isSystems {
 		// RemoveAll has its own answer to each of these, and its steps are checked one by one.
 		return remove()
-	}
-	if err == nil {
-		var within bool
-		within, err = checkBeneath(&call, []string{top.path}, excused)
-		excused = excused || within
 	}
 	if err != nil {
 		return err
 	}
 	if excused {
-		excuseTree(top.path, 1)
-		defer excuseTree(top.path, -1)
+		excuseTree(top.place.path, 1)
+		defer excuseTree(top.place.path, -1)
 	}
 	return remove()
-}
-
-// checkMove judges both ends of a rename, and every entry of a folder under both of its names.
-func checkMove(source, destination fileCall) error {
-	if !enforcing || source.path == "" || destination.path == "" {
-		return nil
-	}
-	folder, errno := openFolder(source.from, source.path)
-	if errno == 0 {
-		closeFolder(folder)
-		destination.access = accessCreateFolder
-	}
-	from, excusedFrom, err := source.checkPlace()
-	if err != nil {
-		return err
-	}
-	if from.missing {
-		return errnoMissing
-	}
-	to, excusedTo, err := destination.checkPlace()
-	if err == nil {
-		_, err = checkBeneath(&source, []string{from.path, to.path}, excusedFrom || excusedTo)
-	}
-	return err
-}
-
-// checkBeneath judges each entry of the tree that call names, as if it stood under each of tops.
-// If a top was excused, only deny rules still count.
-func checkBeneath(call *fileCall, tops []string, topExcused bool) (excused bool, err error) {
-	walk := treeWalk{tops: tops, topExcused: topExcused}
-	err = walk.visit(call.from, call.path, "")
-	return walk.excused, err
 }
 
 type folderEntry struct {
@@ -103,12 +66,21 @@ type folderEntry struct {
 }
 
 type treeWalk struct {
-	tops       []string
+	// topExcused leaves only the deny rules to count.
 	topExcused bool
 	excused    bool
 }
 
-func (w *treeWalk) visit(parent folderHandle, name, relative string) error {
+// judgeTree judges each entry of a tree where it is, and where it would be after a move.
+func (w *treeWalk) judgeTree(tree, movedTo *locatedPath) error {
+	tops := []string{tree.place.path}
+	if movedTo != nil {
+		tops = []string{tree.place.path, movedTo.place.path}
+	}
+	return w.visit(tops, tree.call.from, tree.call.path, "")
+}
+
+func (w *treeWalk) visit(tops []string, parent folderHandle, name, relative string) error {
 	folder, errno := openFolder(parent, name)
 	if errno == errnoMissing || errno == syscall.ENOTDIR || errno == syscall.ELOOP {
 		return nil
@@ -119,19 +91,19 @@ func (w *treeWalk) visit(parent folderHandle, name, relative string) error {
 		entries, errno = listFolder(folder)
 	}
 	// What the user cannot list, a removal cannot enter either. A move would carry it along unseen.
-	if errno == syscall.EACCES && (len(w.tops) == 1 || policy.open) {
+	if errno == syscall.EACCES && (len(tops) == 1 || policy.open) {
 		return nil
 	}
 	if errno != 0 && errno != errnoMissing {
-		return askOrDeny(opWrite, w.tops[0]+relative, wording{name: "unresolved"})
+		return askOrDeny(opWrite, tops[0]+relative, wording{name: "unresolved"})
 	}
 	for _, entry := range entries {
 		path := relative + "/" + entry.name
-		if err := w.judgeEntry(path); err != nil {
+		if err := w.judgeEntry(tops, path); err != nil {
 			return err
 		}
 		if entry.mayBeFolder {
-			if err := w.visit(folder, entry.name, path); err != nil {
+			if err := w.visit(tops, folder, entry.name, path); err != nil {
 				return err
 			}
 		}
@@ -139,8 +111,8 @@ func (w *treeWalk) visit(parent folderHandle, name, relative string) error {
 	return nil
 }
 
-func (w *treeWalk) judgeEntry(relative string) error {
-	for _, top := range w.tops {
+func (w *treeWalk) judgeEntry(tops []string, relative string) error {
+	for _, top := range tops {
 		path := joinPath(top, relative[1:])
 		why := livePathRules().judge(path, accessWrite)
 		if why.allows() || w.topExcused && why.entry == nil && why.name != "protected" {

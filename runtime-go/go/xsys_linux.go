@@ -10,24 +10,24 @@ func CheckOpenHow(from int, path string, flags int, resolve uint64) error {
 	if !enforcing || path == "" || flags&openPathOnly != 0 {
 		return nil
 	}
-	call := linuxOpenCall(from, path, flags)
-	if resolve&resolveInRoot != 0 {
-		// The folder stands for "/", also in the targets of links.
-		root, errno := folderPath(from)
-		if errno != 0 {
-			return errno
-		}
-		place := resolveWith("/"+path, call.followLast, func(path string) (string, syscall.Errno) { return readLink(root + path) })
-		if place.unreachable != 0 {
-			return place.unreachable
-		}
-		call.path = root + place.path
+	call, kind := openCall(from, path, flags)
+	if resolve&resolveInRoot == 0 {
+		return call.check(kind)
 	}
-	return call.check()
+	// The folder stands for "/", also in ".." and in the targets of links.
+	root, errno := folderPath(from)
+	if errno != 0 {
+		return errno
+	}
+	place := resolveWith("/"+path, call.followLast, func(path string) (string, syscall.Errno) { return readLink(root + path) })
+	// Such an open follows none of the links in /proc that lead to a stream.
+	place.path, place.stream = cleanPath(root+place.path), false
+	return locatedPath{call: call, written: root + cleanPath(path), place: place}.check(kind)
 }
 
 // CheckSignalHandle guards a call that names a process by a pidfd, or by its folder in /proc.
-func CheckSignalHandle(pidfd, signal int) error {
+func CheckSignalHandle(pidfd, signal, flags int) error {
+	const signalProcessGroup = 4
 	if !enforcing || policy.allowSignals || signal == 0 {
 		return nil
 	}
@@ -35,11 +35,22 @@ func CheckSignalHandle(pidfd, signal int) error {
 	if pid <= 0 {
 		return syscall.ESRCH
 	}
+	if flags&signalProcessGroup != 0 {
+		return CheckSignal(-pid, signal)
+	}
+	// A pidfd may be of a thread, which has a number of its own.
+	if _, errno := readLink("/proc/self/task/" + formatNumber(pid, 10)); errno == errnoNotLink {
+		return nil
+	}
 	return CheckSignal(pid, signal)
 }
 
 // processOfHandle gives a number below 1 if the process is gone, or the handle names none.
 func processOfHandle(pidfd int) int {
+	// PIDFD_SELF and the numbers below it stand for the caller.
+	if pidfd <= -10000 {
+		return syscall.Getpid()
+	}
 	if target, _ := readLink(descriptorPath(pidfd)); hasPrefix(target, "/proc/") {
 		return parseNumber(target[len("/proc/"):], 10)
 	}

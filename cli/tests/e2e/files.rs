@@ -64,6 +64,46 @@ fn every_change_outside_is_refused_and_works_once_allowed() {
 }
 
 #[test]
+fn an_allowed_open_allocates_nothing() {
+    const MAIN: &str = r#"package main
+
+import (
+	"os"
+	"runtime"
+	"syscall"
+)
+
+func main() {
+	var before, after runtime.MemStats
+	for round := range 1001 {
+		// The first round reads the rules.
+		if round == 1 {
+			runtime.ReadMemStats(&before)
+		}
+		for _, path := range os.Args[1:] {
+			for _, flags := range [...]int{os.O_RDONLY, os.O_RDWR, os.O_WRONLY | os.O_APPEND | os.O_CREATE} {
+				fd, err := syscall.Open(path, flags, 0o644)
+				if err != nil {
+					panic(err)
+				}
+				syscall.Close(fd)
+			}
+		}
+	}
+	runtime.ReadMemStats(&after)
+	println("allocations a round:", (after.Mallocs-before.Mallocs)/1000)
+}
+"#;
+    let world = World::new();
+    world.policy(WORKSPACE);
+    world
+        .program(MAIN)
+        .run(&format!("README.md {}/sub/notes.txt", text(&world.work)))
+        .exits(0)
+        .says("allocations a round: 0\n");
+}
+
+#[test]
 fn a_denial_says_what_where_why_and_what_to_do_once() {
     let world = World::new();
     let done = world

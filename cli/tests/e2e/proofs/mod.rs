@@ -1,6 +1,7 @@
 //! That every route to the system is checked, and that nothing else changes. What these tests
 //! expect comes from the kernel, from strace and from plain Go.
 
+mod flags;
 mod https;
 mod maze;
 mod modes;

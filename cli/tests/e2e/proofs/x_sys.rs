@@ -7,9 +7,9 @@ use crate::go::repository;
 use crate::world::{Finish, World};
 
 /// The last release that Go 1.24 builds.
-const RECENT: &str = "v0.41.0";
+pub(super) const RECENT: &str = "v0.41.0";
 
-fn require(world: &World, module: &Path, version: &str) {
+pub(super) fn require(world: &World, module: &Path, version: &str) {
     world
         .command("go")
         .args(["get", &format!("golang.org/x/sys@{version}")])
