@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use crate::cache::TOOLS;
 use crate::error::Doing;
-use crate::toolchain::toolexec_flag;
+use crate::toolchain::{self, toolexec_flag};
 use crate::{Error, Toolchain};
 
 /// The flag by which the bootstrap's `syscall` is cached apart from a sandboxed one.
@@ -105,7 +105,7 @@ impl<'a> BundledTool<'a> {
             .doing("write", &source)?;
         // It gets its name only when it is whole, so a killed build leaves nothing that looks ready.
         let unfinished = source.join(format!("new-{}", self.file_name()));
-        let mut go = Command::new(self.toolchain.go());
+        let mut go = toolchain::command(&self.toolchain.go());
         go.args([
             "build",
             "-buildvcs=false",
@@ -141,10 +141,7 @@ impl<'a> BundledTool<'a> {
         go.env("GOROOT", &self.toolchain.root)
             .env("GOCACHE", &self.toolchain.build_cache)
             .env("PWD", &source);
-        let output = go
-            .stdin(Stdio::null())
-            .output()
-            .doing("run", self.toolchain.go())?;
+        let output = go.output().doing("run", self.toolchain.go())?;
         if !output.status.success() {
             let cause = String::from_utf8_lossy(&output.stderr);
             return Err(Error::Toolchain(format!(

@@ -25,5 +25,5 @@ pub use compile::{Rewritten, hooked_packages, rewrite_package};
 pub use error::Error;
 pub use program::{Action, Build, BuildFailure, Call, Program, Source, Survey, Usage};
 pub use tool_call::{ToolCall, is_tool_call};
-pub use toolchain::Toolchain;
+pub use toolchain::{Toolchain, go_command};
 pub use wrap::{PolicyHost, wrap, wrap_bootstrap};

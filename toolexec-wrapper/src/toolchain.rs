@@ -1,6 +1,7 @@
 //! Which Go is in use, and what it builds for.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -47,9 +48,9 @@ impl Toolchain {
     }
 
     fn new(
-        [root, version, os, arch, module_cache, build_cache]: [std::ffi::OsString; 6],
+        [root, version, os, arch, module_cache, build_cache]: [OsString; 6],
     ) -> Result<Self, Error> {
-        let text = |value: std::ffi::OsString| value.to_string_lossy().into_owned();
+        let text = |value: OsString| value.to_string_lossy().into_owned();
         let (root, module_cache, build_cache) =
             (root.into(), module_cache.into(), build_cache.into());
         let toolchain = Self {
@@ -85,7 +86,14 @@ impl Toolchain {
         const FORMAT: &str = "-f={{.ImportPath}}\n{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}";
         let text = ask_go(
             &self.go(),
-            &["list", "-toolexec=", FORMAT, "--", pattern],
+            &[
+                "list",
+                "-buildvcs=false",
+                "-toolexec=",
+                FORMAT,
+                "--",
+                pattern,
+            ],
             folder,
         )?;
         let mut lines = text.lines().take_while(|line| !line.is_empty());
@@ -103,10 +111,9 @@ impl Toolchain {
 }
 
 fn ask_go(go: &Path, args: &[&str], folder: &Path) -> Result<String, Error> {
-    let output = Command::new(go)
+    let output = command(go)
         .args(args)
         .current_dir(folder)
-        .stdin(Stdio::null())
         .output()
         .doing("run", go)?;
     if !output.status.success() {
@@ -119,8 +126,29 @@ fn ask_go(go: &Path, args: &[&str], folder: &Path) -> Result<String, Error> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
+/// The `go` on `PATH`, set up as for gofence's own calls. Give `build` and `list` `-buildvcs=false`,
+/// or they run git, and with it whatever the repository configures.
+pub fn go_command() -> Result<Command, Error> {
+    Ok(command(&go_on_path()?))
+}
+
+pub(crate) fn command(go: &Path) -> Command {
+    let mut command = Command::new(go);
+    command.env("PATH", search_path()).stdin(Stdio::null());
+    command
+}
+
 pub(crate) fn go_on_path() -> Result<PathBuf, Error> {
-    which::which("go").map_err(|_| Error::NoGo)
+    let path = Some(search_path()).filter(|path| !path.is_empty());
+    which::which_in("go", path, "").map_err(|_| Error::NoGo)
+}
+
+/// `PATH` without its relative entries. The toolchain runs outside the sandbox, and by those it
+/// would find `go`, or a C compiler and its helpers, in the workspace.
+fn search_path() -> OsString {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute()))
+        .unwrap_or_default()
 }
 
 /// Go's default is `go` in the home folder, unless there is no home or Go itself is installed there.

@@ -3,7 +3,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
 
 use gofence_policy_core::Policy;
@@ -13,7 +13,7 @@ use super::source::module_path;
 use super::{BuildFailure, Handoff, Source};
 use crate::cache::{Locked, PROGRAMS};
 use crate::error::Doing;
-use crate::toolchain::{go_on_path, may_lack_module_cache, toolexec_flag};
+use crate::toolchain::{self, go_on_path, may_lack_module_cache, toolexec_flag};
 use crate::{Error, Toolchain, collector};
 
 const SEAL: &str = "seal";
@@ -161,7 +161,7 @@ impl Module {
 
     /// `go build` or `go list`, with the checks, in this module.
     pub fn go(&self, verb: &str) -> Result<Command, Error> {
-        let mut go = Command::new(&self.go);
+        let mut go = toolchain::command(&self.go);
         go.args([verb, "-buildvcs=false", &toolexec_flag("toolexec")?])
             .args(&self.flags);
         // Like `go run`, leave out debug information: it is a third of the time of a link.
@@ -170,8 +170,7 @@ impl Module {
         }
         go.current_dir(&self.folder)
             .env("PWD", &self.folder)
-            .env("GO111MODULE", "on")
-            .stdin(Stdio::null());
+            .env("GO111MODULE", "on");
         go.env_remove("GOOS").env_remove("GOARCH");
         collector::relax(&mut go);
         // Without a module cache, Go takes every module for unchangeable and never indexes it again.
@@ -192,7 +191,8 @@ impl Module {
         // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for `go`.
         unsafe {
             std::os::unix::process::CommandExt::pre_exec(&mut go, || {
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+                use rustix::process::{Signal, set_parent_process_death_signal};
+                _ = set_parent_process_death_signal(Some(Signal::TERM));
                 Ok(())
             });
         }
@@ -252,16 +252,7 @@ impl Module {
 
 /// `folder` as the go command prints it when it runs in `base`.
 fn shortest(folder: &Path, base: &Path) -> PathBuf {
-    let shared = folder
-        .components()
-        .zip(base.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = base
-        .components()
-        .skip(shared)
-        .map(|_| std::path::Component::ParentDir);
-    let relative: PathBuf = up.chain(folder.components().skip(shared)).collect();
+    let relative = pathdiff::diff_paths(folder, base).unwrap_or_else(|| folder.to_owned());
     match relative.as_os_str().len() {
         0 => ".".into(),
         length if length < folder.as_os_str().len() => relative,

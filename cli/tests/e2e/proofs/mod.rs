@@ -8,6 +8,7 @@ mod modes;
 mod newer_go;
 mod routes;
 mod sqlite;
+mod toolchain;
 mod trace;
 mod x_sys;
 
