@@ -1,7 +1,6 @@
 //! Turns the compiler's `undefined: strings` into the import line to add.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
 
 use tokio::process::Command;
 
@@ -85,11 +84,12 @@ fn import_line(name: &str, packages: &str) -> Option<String> {
 
 /// One import path a line, from the Go that is installed.
 async fn standard_packages() -> String {
-    let mut go = Command::new("go");
+    let Ok(mut go) = gofence_toolexec::go_command().map(Command::from) else {
+        return String::new();
+    };
     go.args(["list", "-e", "-find", "std"])
         .env("GO111MODULE", "off")
-        .env("GOFLAGS", "")
-        .stdin(Stdio::null());
+        .env("GOFLAGS", "");
     let listed = go.kill_on_drop(true).output().await;
     listed
         .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
