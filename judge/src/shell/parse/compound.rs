@@ -5,6 +5,8 @@ use std::rc::Rc;
 use super::{Parsed, Parser};
 use crate::shell::syntax::{Arm, Command, Form, Function, List, Word, is_name};
 
+const TEST_SIGNS: [&str; 6] = ["&&", "||", "(", ")", "<", ">"];
+
 impl Parser<'_> {
     /// The compound command that starts here, if any, with its redirects.
     pub(super) fn compound(&mut self) -> Parsed<Option<Command>> {
@@ -18,10 +20,8 @@ impl Parser<'_> {
             () if self.eat_word("for") => Self::for_loop,
             () if self.eat_word("case") => Self::case,
             () if self.sees_word("coproc") || self.sees_word("select") => {
-                return self.fail(
-                    "`coproc` and `select` are not supported",
-                    "Use a pipeline or a `for` loop",
-                );
+                let hint = "Use a pipeline or a `for` loop";
+                return self.fail("`coproc` and `select` are not supported", hint);
             }
             () => return Ok(None),
         };
@@ -191,10 +191,7 @@ impl Parser<'_> {
                 words.push(self.pattern_word()?);
             } else if self.at_word() {
                 words.push(self.word()?);
-            } else if !["&&", "||", "(", ")", "<", ">"]
-                .iter()
-                .any(|sign| self.eat(sign))
-            {
+            } else if !TEST_SIGNS.iter().any(|sign| self.eat(sign)) {
                 return self.unexpected("`]]`");
             }
         }

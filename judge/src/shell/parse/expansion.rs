@@ -29,10 +29,8 @@ impl Parser<'_> {
     /// What follows a `$`.
     pub(super) fn dollar(&mut self, parts: &mut Vec<Part>, quoted: bool) -> Parsed<()> {
         if self.sees("[") || self.sees("\\\n") {
-            return self.fail(
-                "`$` before `[` or a line break",
-                "Write `$((…))` for arithmetic, or `\\$` for a dollar sign",
-            );
+            let hint = "Write `$((…))` for arithmetic, or `\\$` for a dollar sign";
+            return self.fail("`$` before `[` or a line break", hint);
         }
         if self.eat("((") {
             parts.push(Part::Arithmetic(self.nested(Self::arithmetic)?));
@@ -89,10 +87,8 @@ impl Parser<'_> {
         loop {
             match self.next() {
                 None => {
-                    return self.fail(
-                        "a backquote is never closed",
-                        "Put text that has backquotes in single quotes",
-                    );
+                    let hint = "Put text that has backquotes in single quotes";
+                    return self.fail("a backquote is never closed", hint);
                 }
                 Some('`') => break,
                 Some('\\') if self.eat("\n") => {}
@@ -110,10 +106,8 @@ impl Parser<'_> {
     pub(super) fn arithmetic(&mut self) -> Parsed<Vec<Part>> {
         let parts = self.balanced('(', ')')?;
         if !self.eat(")") {
-            return self.fail(
-                "`((` starts arithmetic, which does not end in `))`",
-                "For a subshell, put a space between the brackets: `( (`",
-            );
+            let hint = "For a subshell, put a space between the brackets: `( (`";
+            return self.fail("`((` starts arithmetic, which does not end in `))`", hint);
         }
         Ok(parts)
     }
@@ -166,16 +160,12 @@ impl Parser<'_> {
             return self.double_quoted(parts);
         }
         let special = self.rest().find(['\'', '"', '$', '`', '\\', '}']);
-        match special.filter(|at| self.rest()[*at..].starts_with('\'')) {
-            Some(length) => {
-                parts.push(Part::Quoted(format!("'{}", self.take(length + 1))));
-                Ok(())
-            }
-            None => self.fail(
-                "a single quote inside an expansion",
-                "Put that text in a variable first",
-            ),
-        }
+        let Some(length) = special.filter(|at| self.rest()[*at..].starts_with('\'')) else {
+            let hint = "Put that text in a variable first";
+            return self.fail("a single quote inside an expansion", hint);
+        };
+        parts.push(Part::Quoted(format!("'{}", self.take(length + 1))));
+        Ok(())
     }
 
     /// The rest of `${…}`.
@@ -183,10 +173,8 @@ impl Parser<'_> {
         let length = !self.sees("#}") && self.eat("#");
         let indirect = !self.sees("!}") && self.eat("!");
         let Some(name) = self.parameter_name(usize::MAX) else {
-            return self.fail(
-                "`${` is not followed by a variable's name",
-                "Put text that has `${` in single quotes",
-            );
+            let hint = "Put text that has `${` in single quotes";
+            return self.fail("`${` is not followed by a variable's name", hint);
         };
         let index = self.index()?;
         let mut modifier = self.modifier(indirect)?;
