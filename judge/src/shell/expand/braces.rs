@@ -23,6 +23,14 @@ impl<'w> Piece<'w> {
             other => Self::Part(other),
         }
     }
+
+    /// Empty unless it is unquoted text.
+    fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Part(_) => "",
+        }
+    }
 }
 
 type Words<'w> = Vec<Vec<Piece<'w>>>;
@@ -38,19 +46,14 @@ impl Judge<'_> {
         let has = |sign| {
             word.parts
                 .iter()
-                .any(|part| matches!(part, Part::Bare(text) if text.contains(sign)))
+                .any(|it| Piece::of(it).text().contains(sign))
         };
         if !has('{') || !has('}') {
             return vec![word.parts.iter().map(Piece::of).collect()];
         }
         let (mut words, mut open) = (vec![Vec::new()], Vec::<Group>::new());
         for piece in word.parts.iter().flat_map(at_signs) {
-            let sign = if let Piece::Text(text) = &piece {
-                text.as_ref()
-            } else {
-                ""
-            };
-            words = match (sign, open.last_mut()) {
+            words = match (piece.text(), open.last_mut()) {
                 ("{", _) => {
                     open.push(Group {
                         before: words,
@@ -77,10 +80,7 @@ impl Judge<'_> {
 
     fn close<'w>(&mut self, group: Group<'w>, last: Words<'w>, word: &Word) -> Words<'w> {
         let sequence = match last.as_slice() {
-            [only] if group.alternatives.is_empty() => match only.as_slice() {
-                [Piece::Text(text)] => sequence(text),
-                _ => None,
-            },
+            [only] if group.alternatives.is_empty() && only.len() == 1 => sequence(only[0].text()),
             _ => None,
         };
         let alternatives: Words = match sequence {
@@ -139,17 +139,8 @@ impl Judge<'_> {
 }
 
 fn size(words: &[Vec<Piece>]) -> usize {
-    let piece = |piece: &Piece| {
-        if let Piece::Text(text) = piece {
-            4 + text.len()
-        } else {
-            4
-        }
-    };
-    words
-        .iter()
-        .map(|word| 10 + word.iter().map(piece).sum::<usize>())
-        .sum()
+    let size = |word: &Vec<Piece>| word.iter().map(|it| 4 + it.text().len()).sum::<usize>();
+    words.iter().map(|word| 10 + size(word)).sum()
 }
 
 fn text(text: &str) -> [Vec<Piece<'_>>; 1] {
@@ -184,16 +175,11 @@ fn at_signs(part: &Part) -> Vec<Piece<'_>> {
 fn sequence(text: &str) -> Option<Vec<String>> {
     let mut bounds = text.splitn(3, "..");
     let (first, last) = (bounds.next()?, bounds.next()?);
-    let step = bounds
-        .next()
-        .map_or(Some(1), |step| step.parse::<i64>().ok())?
-        .unsigned_abs()
-        .max(1);
-    let letter = |text: &str| {
-        text.parse::<char>()
-            .ok()
-            .filter(char::is_ascii_alphabetic)
-            .map(|c| c as i64)
+    let step: i64 = bounds.next().unwrap_or("1").parse().ok()?;
+    let step = step.unsigned_abs().max(1);
+    let letter = |text: &str| match text.as_bytes() {
+        [letter] if letter.is_ascii_alphabetic() => Some(i64::from(*letter)),
+        _ => None,
     };
     let letters = letter(first).zip(letter(last));
     let (from, to) = letters.or(first.parse().ok().zip(last.parse().ok()))?;
@@ -201,10 +187,8 @@ fn sequence(text: &str) -> Option<Vec<String>> {
     if steps > LONGEST_SEQUENCE {
         return Some(vec![SOME_NAME.into()]);
     }
-    let is_padded = [first, last]
-        .iter()
-        .any(|bound| bound.len() > 1 && bound.starts_with('0'));
-    let width = if is_padded {
+    let is_padded = |bound: &str| bound.len() > 1 && bound.starts_with('0');
+    let width = if is_padded(first) || is_padded(last) {
         first.len().max(last.len()).min(255)
     } else {
         0

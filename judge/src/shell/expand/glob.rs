@@ -15,10 +15,8 @@ const MOST_MATCHES: usize = 2_000;
 impl Judge<'_> {
     /// Sorted; empty when nothing matches or the glob is not known.
     pub(super) fn glob(&mut self, glob: &str, state: &State) -> Vec<String> {
-        let folder = state
-            .folder
-            .as_deref()
-            .or(glob.starts_with('/').then_some(Path::new("/")));
+        let root = glob.starts_with('/').then_some(Path::new("/"));
+        let folder = state.folder.as_deref().or(root);
         let Some(folder) = folder.filter(|_| is_exact(glob) && glob.len() < 4096) else {
             return Vec::new();
         };
@@ -50,11 +48,8 @@ impl Search<'_> {
                 if name == "**" && self.state.options.glob_star {
                     next.extend(self.beneath(path, slash)?);
                 } else if has_wildcard(name) {
-                    next.extend(
-                        self.names(&path, name)?
-                            .into_iter()
-                            .map(|name| format!("{path}{name}{slash}")),
-                    );
+                    let names = self.names(&path, name)?;
+                    next.extend(names.iter().map(|name| format!("{path}{name}{slash}")));
                 } else {
                     self.entries += 1;
                     next.push(format!("{path}{}", unescaped(component, None)));
@@ -73,11 +68,8 @@ impl Search<'_> {
         let sees_hidden = self.state.options.dot_glob || glob.starts_with('.');
         let mut names = Vec::new();
         self.entries += 10;
-        for entry in fs::read_dir(self.folder.join(path))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+        let entries = fs::read_dir(self.folder.join(path));
+        for entry in entries.into_iter().flatten().flatten() {
             self.entries += 1;
             if self.entries > MOST_ENTRIES / (1 + glob.len() / 64) {
                 return None;
@@ -97,12 +89,8 @@ impl Search<'_> {
         while let Some(path) = pending.pop() {
             for name in self.names(&path, "*")? {
                 let child = format!("{path}{name}");
-                if self
-                    .folder
-                    .join(&child)
-                    .symlink_metadata()
-                    .is_ok_and(|metadata| metadata.is_dir())
-                {
+                let metadata = self.folder.join(&child).symlink_metadata();
+                if metadata.is_ok_and(|metadata| metadata.is_dir()) {
                     pending.push(child + "/");
                 } else if slash.is_empty() {
                     found.push(child);
@@ -145,9 +133,6 @@ pub(super) fn with_ranges(glob: &str) -> String {
         ("[:space:]", " \t-\r"),
         ("[:punct:]", "\"-/!:-@[-`{-~"),
     ];
-    CLASSES
-        .iter()
-        .fold(glob.to_owned(), |glob, (name, ranges)| {
-            glob.replace(name, ranges)
-        })
+    let spell_out = |glob: String, (name, ranges)| glob.replace(name, ranges);
+    CLASSES.into_iter().fold(glob.to_owned(), spell_out)
 }
