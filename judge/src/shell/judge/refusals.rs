@@ -10,6 +10,14 @@ const fn unknown(reason: &'static str, hint: &'static str) -> Wording {
     Wording::fixed(Kind::Denied, "unknown value", reason, hint)
 }
 
+fn worded(kind: Kind, rule: &'static str, reason: String, hint: String) -> Wording {
+    Wording {
+        reason: reason.into(),
+        hint: hint.into(),
+        ..Wording::fixed(kind, rule, "", "")
+    }
+}
+
 pub(super) const TOO_DEEP: Wording = Wording::fixed(
     Kind::Invariant,
     "nesting",
@@ -61,47 +69,28 @@ pub(super) fn too_long(length: u64, limit: u64) -> Wording {
     let reason = format!("it has {length} characters, and limits.maxCommandLength is {limit}");
     let hint =
         "Split it into several commands, and write long text with `gofence edit` or from Go.";
-    Wording {
-        reason: reason.into(),
-        ..Wording::fixed(Kind::Invariant, "limits.maxCommandLength", "", hint)
-    }
+    let rule = "limits.maxCommandLength";
+    worded(Kind::Invariant, rule, reason, hint.into())
 }
 
 pub(super) fn syntax(line: usize, problem: &str, hint: &str) -> Wording {
     let reason = format!("line {line} cannot be parsed: {problem}");
-    Wording {
-        reason: reason.into(),
-        hint: format!("{hint}.").into(),
-        ..Wording::fixed(Kind::Invariant, "syntax", "", "")
-    }
+    worded(Kind::Invariant, "syntax", reason, format!("{hint}."))
 }
 
 pub(super) fn bash_only(construct: &str) -> Wording {
     let reason = format!("it uses {construct}, which only bash has, and this shell is not bash");
-    Wording {
-        reason: reason.into(),
-        ..Wording::fixed(
-            Kind::Invariant,
-            "syntax",
-            "",
-            "To keep this syntax, use `bash -c`.",
-        )
-    }
+    let hint = "To keep this syntax, use `bash -c`.";
+    worded(Kind::Invariant, "syntax", reason, hint.into())
 }
 
 pub(super) fn opaque(reason: &'static str) -> Wording {
-    unknown(
-        reason,
-        "Write it out in full, in a simpler form, and check its syntax.",
-    )
+    let hint = "Write it out in full, in a simpler form, and check its syntax.";
+    unknown(reason, hint)
 }
 
 pub(super) fn unlisted(reason: String, hint: String) -> Wording {
-    Wording {
-        reason: reason.into(),
-        hint: hint.into(),
-        ..Wording::fixed(Kind::Unlisted, "allowedCommands", "", "")
-    }
+    worded(Kind::Unlisted, "allowedCommands", reason, hint)
 }
 
 /// The start of a long text.
