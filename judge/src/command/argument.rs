@@ -27,11 +27,7 @@ impl Argument {
     }
 
     pub fn unknown(source: &str) -> Self {
-        Self {
-            text: UNKNOWN.into(),
-            source: source.into(),
-            found: false,
-        }
+        Self::new(source).with(UNKNOWN)
     }
 
     /// Other text that comes from the same word.
@@ -45,6 +41,12 @@ impl Argument {
 
     pub fn join(&self, name: &str) -> Self {
         self.with(format!("{}/{name}", self.text.trim_end_matches('/')))
+    }
+
+    /// The two sides of `name=value`, or only a name.
+    pub fn name_and_value(&self) -> (&str, Option<&str>) {
+        let (name, value) = self.text.split_once('=').unzip();
+        (name.unwrap_or(&self.text), value)
     }
 
     pub fn is_exact(&self) -> bool {
@@ -72,6 +74,10 @@ impl Argument {
             &self.source
         }
     }
+}
+
+pub(crate) fn texts(words: &[Argument]) -> Vec<&str> {
+    words.iter().map(|word| word.text.as_str()).collect()
 }
 
 pub(crate) fn is_exact(text: &str) -> bool {

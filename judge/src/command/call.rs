@@ -34,10 +34,10 @@ pub(crate) struct Flag {
 }
 
 impl Flag {
-    pub fn implied(name: &str) -> Self {
+    pub fn implied(name: &str, entry: Option<FlagEntry>) -> Self {
         Self {
             typed: name.to_owned(),
-            entry: None,
+            entry,
             values: Vec::new(),
             position: usize::MAX,
         }
@@ -54,10 +54,8 @@ impl Flag {
 
     /// Whether this is the flag `name`, in any spelling that the tool's entry lists.
     pub fn is(&self, name: &str) -> bool {
-        self.typed == name
-            || self
-                .entry
-                .is_some_and(|entry| entry.names.split('|').any(|known| known == name))
+        let is_spelling = |entry: FlagEntry| entry.names.split('|').any(|known| known == name);
+        self.typed == name || self.entry.is_some_and(is_spelling)
     }
 }
 
@@ -65,37 +63,26 @@ impl<'a> Call<'a> {
     /// `folder` is where the command runs, if that is known.
     pub fn new(name: &'a str, arguments: &'a [Argument], folder: Option<&Path>) -> Self {
         let tool = Tool::named(name);
-        match tool.operands {
-            Operands::Git => git::refine(Self::read_as(tool, name, arguments), folder),
+        let mut call = Self::read_as(tool, name, arguments);
+        match (tool.operands, arguments) {
+            (Operands::Git, _) => return git::refine(call, folder),
             // Without a dash, tar's first argument is a bundle whose values follow in order.
-            Operands::Tar
-                if arguments
-                    .first()
-                    .is_some_and(|first| !first.text.starts_with('-')) =>
-            {
-                let Call {
-                    flags, operands, ..
-                } = Call::read_as(tool, name, &dashed(&tool, arguments));
-                Self {
-                    flags,
-                    operands,
-                    ..Self::read_as(tool, name, arguments)
-                }
+            (Operands::Tar, [bundle, rest @ ..]) if !bundle.text.starts_with('-') => {
+                let words = dashed(&tool, bundle, rest);
+                let spelt_out = Call::read_as(tool, name, &words);
+                (call.flags, call.operands) = (spelt_out.flags, spelt_out.operands);
             }
-            Operands::Setting => {
-                let mut call = Self::read_as(tool, name, arguments);
+            (Operands::Setting, _) => {
                 // date's other operand is a format, and with `-j` it only converts.
                 let is_new =
                     |word: &Argument| name != "date" || word.text.starts_with(char::is_numeric);
-                let sets = call.operands.iter().any(is_new) && !call.has("-j");
-                call.flags.extend(sets.then(|| Flag {
-                    entry: tool.flag("--set"),
-                    ..Flag::implied("--set")
-                }));
-                call
+                if call.operands.iter().any(is_new) && !call.has("-j") {
+                    call.flags.push(Flag::implied("--set", tool.flag("--set")));
+                }
             }
-            _ => Self::read_as(tool, name, arguments),
+            _ => {}
         }
+        call
     }
 
     pub fn read_as(tool: Tool, name: &'a str, arguments: &'a [Argument]) -> Self {
@@ -119,10 +106,9 @@ impl<'a> Call<'a> {
             // A shell turns an option off with `+`.
             let is_plus = matches!(tool.operands, Operands::Shell(_)) && text.starts_with('+');
             if flags_ended || text.len() < 2 || !(text.starts_with('-') || is_plus) {
-                let verb =
-                    call.tool.verbs.iter().find(|verb| {
-                        expects_verb && (verb.names == "*" || lists(verb.names, text))
-                    });
+                let is_typed = |verb: &&Tool| verb.names == "*" || lists(verb.names, text);
+                let verbs = if expects_verb { call.tool.verbs } else { &[] };
+                let verb = verbs.iter().find(is_typed);
                 expects_verb &= verb.is_some() || call.may_skip(call.operands.len(), argument);
                 call.operands.push(argument.clone());
                 if let Some(verb) = verb {
@@ -167,35 +153,24 @@ impl<'a> Call<'a> {
             name.and_then(|name| self.entry(&format!("--{name}")))
                 .is_some_and(is_dry)
         };
-        let last = self
-            .flags
-            .iter()
-            .rfind(|flag| flag.role() == Role::DryRun || negates(flag));
+        let is_on = |value: &Argument| lists("true client server", &value.text);
+        let mut flags = self.flags.iter();
+        let last = flags.rfind(|flag| flag.role() == Role::DryRun || negates(flag));
+        // npm takes a switch's value from the next word too.
         last.is_some_and(|flag| {
-            // npm takes a switch's value from the next word too.
-            let next = self.operands.get(flag.position);
             !negates(flag)
-                && flag
-                    .values
-                    .iter()
-                    .all(|value| lists("true client server", &value.text))
-                && next.is_none_or(|next| next.text != "false")
+                && flag.values.iter().all(is_on)
+                && self.operand(flag.position) != "false"
         })
     }
 
     fn long_flag(&mut self, argument: &Argument, rest: &mut &[Argument]) {
-        let text = argument.text.as_str();
-        let (mut typed, value) = text
-            .split_once('=')
-            .map_or((text, None), |(name, value)| (name, Some(value)));
+        let (mut typed, value) = argument.name_and_value();
         if self.tool.style == Style::Words && typed.starts_with("--") {
             typed = &typed[1..];
         }
-        self.push_flag(
-            typed.to_owned(),
-            value.map(|value| argument.with(value)),
-            rest,
-        );
+        let attached = value.map(|value| argument.with(value));
+        self.push_flag(typed.to_owned(), attached, rest);
     }
 
     fn bundle(&mut self, argument: &Argument, rest: &mut &[Argument]) {
@@ -213,11 +188,8 @@ impl<'a> Call<'a> {
                     .strip_prefix('=')
                     .filter(|_| !self.tool.abbreviates)
                     .unwrap_or(after);
-                return self.push_flag(
-                    typed,
-                    (!after.is_empty()).then(|| argument.with(after)),
-                    rest,
-                );
+                let attached = (!after.is_empty()).then(|| argument.with(after));
+                return self.push_flag(typed, attached, rest);
             }
             self.flags.push(Flag {
                 typed,
@@ -231,10 +203,8 @@ impl<'a> Call<'a> {
     fn push_flag(&mut self, typed: String, attached: Option<Argument>, rest: &mut &[Argument]) {
         let entry = self.entry(&typed);
         let mut values = Vec::from_iter(attached);
-        let (wanted, closer) = match entry
-            .filter(|entry| !entry.optional)
-            .map_or(Role::NoValue, |entry| entry.role)
-        {
+        let required = entry.filter(|entry| !entry.optional);
+        let (wanted, closer) = match required.map_or(Role::NoValue, |entry| entry.role) {
             Role::NoValue | Role::DryRun => (0, 0),
             Role::Pair | Role::NamedRead | Role::WriteFormat => {
                 (2_usize.saturating_sub(values.len()), 0)
@@ -272,6 +242,15 @@ impl<'a> Call<'a> {
         self.flags.iter().filter(move |flag| flag.role() == role)
     }
 
+    pub fn role_values(&self, role: Role) -> impl Iterator<Item = &Argument> {
+        self.with_role(role).flat_map(|flag| &flag.values)
+    }
+
+    /// Empty if there is none.
+    pub fn operand(&self, at: usize) -> &str {
+        self.operands.get(at).map_or("", |operand| &operand.text)
+    }
+
     /// The operands that the tool's entry describes: those after the subcommand.
     pub fn own_operands(&self) -> &[Argument] {
         &self.operands[self.verbs..]
@@ -286,19 +265,14 @@ fn command_length(words: &[Argument]) -> usize {
     (0..words.len()).find(ends).unwrap_or(words.len())
 }
 
-fn dashed(tool: &Tool, mut arguments: &[Argument]) -> Vec<Argument> {
+fn dashed(tool: &Tool, bundle: &Argument, mut rest: &[Argument]) -> Vec<Argument> {
     let mut dashed = Vec::new();
-    if let Some(bundle) = arguments.split_off_first() {
-        for flag in bundle.text.chars().map(|letter| format!("-{letter}")) {
-            let takes_value = tool.flag(&flag).is_some_and(FlagEntry::takes_value);
-            dashed.push(bundle.with(flag));
-            dashed.extend(
-                takes_value
-                    .then(|| arguments.split_off_first().cloned())
-                    .flatten(),
-            );
+    for flag in bundle.text.chars().map(|letter| format!("-{letter}")) {
+        dashed.push(bundle.with(&flag));
+        if tool.flag(&flag).is_some_and(FlagEntry::takes_value) {
+            dashed.extend(rest.split_off_first().cloned());
         }
     }
-    dashed.extend_from_slice(arguments);
+    dashed.extend_from_slice(rest);
     dashed
 }

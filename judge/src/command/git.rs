@@ -18,18 +18,11 @@ pub(crate) struct Context {
 
 /// Reads what follows git's own options as its subcommand would.
 pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
-    let (name, arguments) = match global.arguments.len().checked_sub(global.operands.len()) {
-        Some(at) if at < global.arguments.len() => {
-            (global.arguments[at].clone(), &global.arguments[at + 1..])
-        }
-        _ => (
-            Argument::new(if global.has("--version") {
-                "version"
-            } else {
-                "help"
-            }),
-            &[][..],
-        ),
+    let own_words = global.arguments.len().saturating_sub(global.operands.len());
+    let (name, arguments) = match global.arguments[own_words..].split_first() {
+        Some((name, arguments)) => (name.clone(), arguments),
+        None if global.has("--version") => (Argument::new("version"), &[][..]),
+        None => (Argument::new("help"), &[][..]),
     };
     let subcommand = SUBCOMMANDS
         .iter()
@@ -40,7 +33,7 @@ pub(super) fn refine<'a>(global: Call<'a>, folder: Option<&Path>) -> Call<'a> {
         && !call.tool.names.is_empty();
     let writes = add_implied_words(&mut call, subcommand.mode) && !call.is_dry_run() && !is_help;
     if name.text == "checkout" && names_files(&call, entered(&global, folder).as_deref()) {
-        call.flags.push(Flag::implied("--"));
+        call.flags.push(Flag::implied("--", None));
     }
     call.operands.insert(0, name);
     call.flags
@@ -77,19 +70,11 @@ fn add_implied_words(call: &mut Call, mode: Mode) -> bool {
             changing,
             operands_to_change,
         } => {
-            let has = |list| {
-                call.has(list)
-                    || call
-                        .operands
-                        .first()
-                        .is_some_and(|first| lists(list, &first.text))
-            };
+            let has = |list| call.has(list) || lists(list, call.operand(0));
             let reads = !has(changing) && (has(asking) || call.operands.len() < operands_to_change);
             call.flags.retain(|flag| !flag.is(implied));
-            call.flags.extend(reads.then(|| Flag {
-                entry: call.tool.flag(implied),
-                ..Flag::implied(implied)
-            }));
+            let flag = reads.then(|| Flag::implied(implied, call.tool.flag(implied)));
+            call.flags.extend(flag);
             !reads
         }
     }
@@ -103,7 +88,7 @@ fn entered(global: &Call, folder: Option<&Path>) -> Option<PathBuf> {
     if global.has("--git-dir") {
         return None;
     }
-    let mut folders = global.with_role(Role::Enter).flat_map(|flag| &flag.values);
+    let mut folders = global.role_values(Role::Enter);
     folders.try_fold(folder?.to_owned(), |folder, next| {
         next.is_exact().then(|| folder.join(&next.text))
     })
@@ -129,12 +114,7 @@ fn names_files(call: &Call, folder: Option<&Path>) -> bool {
     };
     match call.operands.as_slice() {
         [] => false,
-        _ if call
-            .separator
-            .is_some_and(|before| before < call.operands.len()) =>
-        {
-            true
-        }
+        all if call.separator.is_some_and(|before| before < all.len()) => true,
         [word] => !call.has("-b -B --orphan --track --detach") && looks_like_file(word),
         _ => true,
     }
@@ -149,15 +129,13 @@ fn is_ref(folder: &Path, name: &str) -> bool {
         .map(|start| format!("{start}{name}"));
     let refs = || refs.iter().filter(|name| name.starts_with("refs/"));
     git_folders(&folder).iter().any(|git| {
-        let is_packed = |file: PathBuf| {
-            let text = fs::read(file).unwrap_or_default();
+        let packed = git.join("packed-refs");
+        let is_packed = || {
+            let text = fs::read(&packed).unwrap_or_default();
             let text = String::from_utf8_lossy(&text);
             refs().any(|name| text.contains(&format!(" {name}\n")))
         };
-        refs().any(|name| git.join(name).is_file())
-            || Some(git.join("packed-refs"))
-                .filter(|file| file.is_file())
-                .is_some_and(is_packed)
+        refs().any(|name| git.join(name).is_file()) || packed.is_file() && is_packed()
     })
 }
 

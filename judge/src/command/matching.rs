@@ -20,12 +20,20 @@ pub(crate) enum Allowance<'f> {
 
 /// The two lists, as they apply to one call.
 pub(crate) struct Rules<'f, 'c> {
-    pub fence: &'f BoundPolicy,
-    pub program: &'c Program<'c>,
-    pub call: &'c Call<'c>,
+    fence: &'f BoundPolicy,
+    program: &'c Program<'c>,
+    call: &'c Call<'c>,
 }
 
-impl<'f> Rules<'f, '_> {
+impl<'f, 'c> Rules<'f, 'c> {
+    pub fn new(fence: &'f BoundPolicy, program: &'c Program<'c>, call: &'c Call<'c>) -> Self {
+        Self {
+            fence,
+            program,
+            call,
+        }
+    }
+
     /// The deny rule that holds or may hold, among those that are `wanted`. An exception that
     /// matches the call as typed lifts all before it; one that matches another spelling, only that.
     pub fn denial(
@@ -33,30 +41,15 @@ impl<'f> Rules<'f, '_> {
         wanted: impl Fn(&CommandRule) -> bool,
     ) -> Option<(&'f CommandRule, Match)> {
         let spellings = spellings(self.call);
-        let others: Vec<_> = spellings
-            .iter()
-            .map(|it| {
-                (
-                    Program::builtin(&it.name),
-                    Call::new(&it.name, &it.arguments, None),
-                    it.kinship,
-                )
-            })
-            .collect();
-        let others = others.iter().map(|(program, call, kinship)| {
-            (
-                Rules {
-                    fence: self.fence,
-                    program,
-                    call,
-                },
-                *kinship,
-            )
-        });
-        let mut readings: Vec<_> = [(Rules { ..*self }, Kinship::Typed)]
-            .into_iter()
-            .chain(others)
-            .collect();
+        let mut others = Vec::new();
+        for it in &spellings {
+            let call = Call::new(&it.name, &it.arguments, None);
+            others.push((Program::builtin(&it.name), call, it.kinship));
+        }
+        let mut readings = vec![(Rules { ..*self }, Kinship::Typed)];
+        for (program, call, kinship) in &others {
+            readings.push((Rules::new(self.fence, program, call), *kinship));
+        }
         let mut doubt = None;
         for rule in self.fence.policy().denied_commands.iter().rev() {
             let mut at = 0;
@@ -167,11 +160,7 @@ impl<'f> Rules<'f, '_> {
             None => self.fence.workspace().join(wanted),
         };
         let name = |path: &Path| plain_name(&path.to_string_lossy(), System::HOST);
-        let folder = |path: &Path| {
-            resolve(path.parent()?, true, None)
-                .ok()
-                .map(|resolved| resolved.path)
-        };
+        let folder = |path: &Path| Some(resolve(path.parent()?, true, None).ok()?.path);
         let is_same =
             |file: PathBuf| folder(&file).is_some_and(|real| Some(real) == folder(&wanted));
         is_word(&name(&wanted), &self.program.name)
@@ -180,8 +169,6 @@ impl<'f> Rules<'f, '_> {
 }
 
 fn is_question(pattern: &Words) -> bool {
-    pattern
-        .words
-        .last()
-        .is_some_and(|flags| flags.starts_with("--version|") || flags.starts_with("--help|"))
+    let last = pattern.words.last();
+    last.is_some_and(|flags| flags.starts_with("--version|") || flags.starts_with("--help|"))
 }

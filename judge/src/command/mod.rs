@@ -11,7 +11,7 @@ pub(crate) mod program;
 mod spellings;
 pub(crate) mod tools;
 
-pub(crate) use argument::{Argument, SOME_NAME, UNKNOWN, is_exact};
+pub(crate) use argument::{Argument, SOME_NAME, UNKNOWN, is_exact, texts};
 pub(crate) use call::Call;
 pub(crate) use gofence_policy_core::commands::{Check, CommandRule};
 pub(crate) use matching::{Allowance, Rules};

@@ -27,13 +27,21 @@ struct Wanted<'p> {
     broadly: bool,
 }
 
+impl<'p> Wanted<'p> {
+    /// One for each name in `-a|--all`.
+    fn each(names: &'p str, position: usize, broadly: bool) -> impl Iterator<Item = Self> {
+        names.split('|').map(move |name| Self {
+            name,
+            position,
+            broadly,
+        })
+    }
+}
+
 impl Call<'_> {
     pub(super) fn is_led_by(&self, pattern: &Words, broadly: bool) -> Match {
         // git's flags are in one form already, and may mean something other than they seem to.
-        let starts_with_flag = pattern
-            .words
-            .first()
-            .is_some_and(|word| word.starts_with('-'));
+        let starts_with_flag = pattern.words.first().is_some_and(|it| it.starts_with('-'));
         if self.starts_with(pattern) && (self.git.is_none() || starts_with_flag) {
             return Match::Yes;
         }
@@ -47,24 +55,14 @@ impl Call<'_> {
                 operands.push(word.as_str());
                 continue;
             }
-            let position = operands.len();
-            let flags = || {
-                word.split('|').map(|name| Wanted {
-                    name,
-                    position,
-                    broadly,
-                })
-            };
+            let flags = || Wanted::each(word, operands.len(), broadly);
             if !reads_flags || !flags().any(|flag| self.has_flag(flag)) {
                 return Match::No;
             }
             let Some(next) = words.peek().filter(|next| !next.starts_with('-')) else {
                 continue;
             };
-            let given = flags()
-                .map(|flag| self.gives(flag, next))
-                .max()
-                .unwrap_or(Match::No);
+            let given = best(flags().map(|flag| self.gives(flag, next)));
             let needs_value = |flag: &Flag| {
                 flag.entry
                     .is_some_and(|entry| entry.takes_value() && !entry.optional)
@@ -98,11 +96,7 @@ impl Call<'_> {
 
     fn has_operands(&self, wanted: &[&str], broadly: bool) -> Match {
         // Each operand of `make` is a goal, and so is each of `python setup.py`.
-        let is_goals = self.tool.operands == Operands::Goals
-            || self
-                .operands
-                .first()
-                .is_some_and(|script| script.text == "setup.py");
+        let is_goals = self.tool.operands == Operands::Goals || self.operand(0) == "setup.py";
         let (mut found, mut next) = (Match::Yes, 0);
         for (at, operand) in self.operands.iter().enumerate() {
             let Some(word) = wanted.get(next) else {
@@ -129,18 +123,9 @@ impl Call<'_> {
     }
 
     pub(super) fn refused_flag<'p>(&self, pattern: &'p Words) -> Option<&'p str> {
-        let position = pattern.words.len();
-        let mut flags = pattern
-            .refused_flags
-            .split('|')
-            .filter(|flag| !flag.is_empty());
-        flags.find(|name| {
-            self.has_flag(Wanted {
-                name,
-                position,
-                broadly: true,
-            })
-        })
+        Wanted::each(&pattern.refused_flags, pattern.words.len(), true)
+            .find(|flag| !flag.name.is_empty() && self.has_flag(*flag))
+            .map(|flag| flag.name)
     }
 
     fn named(&self, wanted: Wanted) -> impl Iterator<Item = &Flag> {
@@ -148,11 +133,8 @@ impl Call<'_> {
             Some(rest) if self.tool.style == Style::Words && rest.starts_with('-') => rest,
             _ => wanted.name,
         };
-        let options = self
-            .git
-            .iter()
-            .filter(move |_| wanted.position == 0)
-            .flat_map(|git| &git.options);
+        let git = self.git.as_ref().filter(|_| wanted.position == 0);
+        let options = git.into_iter().flat_map(|git| &git.options);
         let meant = self.entry(name);
         self.flags.iter().chain(options).filter(move |flag| {
             let abbreviates = self.tool.abbreviates
@@ -178,16 +160,14 @@ impl Call<'_> {
         let is_bundle =
             text.len() > 2 && !text.starts_with("--") && self.tool.style != Style::Words;
         // The tables cannot say whether `-abc` is three flags or one, nor whose a launched word is.
+        let launches = matches!(
+            self.tool.operands,
+            Operands::Launcher(_) | Operands::Package
+        );
         let is_opaque = self.tool.names.is_empty()
             || self.tool.style == Style::NoFlags
-            || wanted.broadly
-                && self.verbs > 0
-                && matches!(
-                    self.tool.operands,
-                    Operands::Launcher(_) | Operands::Package
-                );
-        let is_typed =
-            |word: &Argument| word.text == text || word.text.split('=').next() == Some(text);
+            || wanted.broadly && self.verbs > 0 && launches;
+        let is_typed = |word: &Argument| word.text == text || word.name_and_value().0 == text;
         has(text)
             || text.split_once('=').is_some_and(gives)
             || is_bundle && text.split_at_checked(2).is_some_and(gives)
@@ -199,40 +179,32 @@ impl Call<'_> {
     fn gives(&self, wanted: Wanted, value: &str) -> Match {
         let compare = |given: &Argument| {
             // A method such as DELETE is the same in any case.
-            let is_same =
-                is_any_word(value, given) || wanted.broadly && is_method(value, &given.text);
-            match () {
-                () if is_same => Match::Yes,
-                () if wanted.broadly && value.split('|').any(|word| given.could_be(word)) => {
-                    Match::Perhaps
-                }
-                () => Match::No,
+            if is_any_word(value, given) || wanted.broadly && is_method(value, &given.text) {
+                Match::Yes
+            } else if wanted.broadly && value.split('|').any(|word| given.could_be(word)) {
+                Match::Perhaps
+            } else {
+                Match::No
             }
         };
-        let values = self
-            .named(wanted)
-            .filter_map(|flag| flag.values.first())
-            .map(compare);
+        let values = self.named(wanted).filter_map(|flag| flag.values.first());
         if !wanted.broadly {
-            return values.min().unwrap_or(Match::No);
+            return values.map(compare).min().unwrap_or(Match::No);
         }
         // A flag that the tables do not list may have its value attached, or in the next word.
         let is_listed = self.entry(wanted.name).is_some() || self.git.is_some();
-        let guessed = self
-            .arguments
-            .iter()
-            .enumerate()
-            .filter(|_| !is_listed)
-            .filter_map(|(at, word)| match word.text.strip_prefix(wanted.name)? {
-                "" => self.arguments.get(at + 1).cloned(),
-                rest if rest.starts_with('=') => Some(word.with(&rest[1..])),
-                rest => (wanted.name.len() == 2).then(|| word.with(rest)),
-            });
-        values
-            .chain(guessed.map(|given| compare(&given)))
-            .max()
-            .unwrap_or(Match::No)
+        let words = self.arguments.iter().enumerate().filter(|_| !is_listed);
+        let guessed = words.filter_map(|(at, word)| match word.text.strip_prefix(wanted.name)? {
+            "" => self.arguments.get(at + 1).cloned(),
+            rest if rest.starts_with('=') => Some(word.with(&rest[1..])),
+            rest => (wanted.name.len() == 2).then(|| word.with(rest)),
+        });
+        best(values.map(compare)).max(best(guessed.map(|given| compare(&given))))
     }
+}
+
+fn best(matches: impl Iterator<Item = Match>) -> Match {
+    matches.max().unwrap_or(Match::No)
 }
 
 fn is_method(alternatives: &str, word: &str) -> bool {
@@ -244,11 +216,8 @@ fn is_method(alternatives: &str, word: &str) -> bool {
 }
 
 pub(super) fn is_any_word(alternatives: &str, argument: &Argument) -> bool {
-    alternatives == "*"
-        || argument.is_exact()
-            && alternatives
-                .split('|')
-                .any(|word| is_word(word, &argument.text))
+    let is_given = |word| is_word(word, &argument.text);
+    alternatives == "*" || argument.is_exact() && alternatives.split('|').any(is_given)
 }
 
 pub(super) fn is_word(wanted: &str, word: &str) -> bool {

@@ -87,23 +87,18 @@ impl<'a> Program<'a> {
         } else {
             self.find_in(self.searched(fence))?
         };
-        resolve(&file, false, None)
-            .ok()
-            .map(|resolved| resolved.path)
+        Some(resolve(&file, false, None).ok()?.path)
     }
 
     fn find_in(&self, folders: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
         let folders = join_paths(folders.filter_map(|folder| self.absolute(&folder))).ok()?;
-        which::which_in_global(self.word, Some(folders))
-            .ok()?
-            .next()
+        let mut found = which::which_in_global(self.word, Some(folders)).ok()?;
+        found.next()
     }
 
     fn searched(&self, fence: &'a BoundPolicy) -> impl Iterator<Item = PathBuf> {
-        split_paths(
-            self.search_path
-                .map_or(fence.start().search_path.as_os_str(), OsStr::new),
-        )
+        let started = fence.start().search_path.as_os_str();
+        split_paths(self.search_path.map_or(started, OsStr::new))
     }
 
     fn absolute(&self, path: &Path) -> Option<PathBuf> {
@@ -122,14 +117,12 @@ impl<'a> Program<'a> {
                 .chain(SYSTEM_FOLDERS.map(PathBuf::from))
         };
         if is_path(self.word) {
-            let Some(folder) = self
-                .absolute(Path::new(self.word))
-                .and_then(|file| Some(file.parent()?.to_owned()))
-            else {
+            let file = self.absolute(Path::new(self.word));
+            let Some(folder) = file.as_deref().and_then(Path::parent) else {
                 return false;
             };
             return trusted().any(|known| known == folder)
-                || canonicalize(&folder)
+                || canonicalize(folder)
                     .is_ok_and(|real| trusted().flat_map(canonicalize).any(|known| known == real));
         }
         if self.search_path.is_none() && started().all(|folder| folder.is_absolute()) {
@@ -153,10 +146,8 @@ pub(crate) fn is_path(word: &str) -> bool {
 
 /// The name without its folder; where the system ignores them, without case and `.exe` too.
 pub(crate) fn plain_name(word: &str, system: System) -> String {
-    let name = word
-        .rsplit(|c| c == '/' || c == '\\' && system == System::Windows)
-        .next()
-        .unwrap_or_default();
+    let is_separator = |c| c == '/' || c == '\\' && system == System::Windows;
+    let name = word.rsplit(is_separator).next().unwrap_or_default();
     if system == System::Linux {
         return name.to_owned();
     }

@@ -3,7 +3,7 @@
 use super::pattern::is_any_word;
 use super::tools::lists;
 use super::tools::synonyms::{FORMS, OWN_COMMANDS, PACKAGE_TOOLS, without_version};
-use super::{Argument, Call};
+use super::{Argument, Call, texts};
 
 /// A form may lead to another, but none needs more steps than this.
 const MOST_SPELLINGS: usize = 8;
@@ -29,12 +29,7 @@ pub(super) struct Spelling {
 
 pub(super) fn spellings(call: &Call) -> Vec<Spelling> {
     let is = |it: &Spelling, name: &str, arguments: &[Argument]| {
-        it.name == name
-            && it
-                .arguments
-                .iter()
-                .map(|word| &word.text)
-                .eq(arguments.iter().map(|word| &word.text))
+        it.name == name && texts(&it.arguments) == texts(arguments)
     };
     let (mut all, mut at) = (nearest(call), 0);
     while let Some(from) = all.get(at).filter(|_| all.len() < MOST_SPELLINGS) {
@@ -65,11 +60,8 @@ fn nearest(call: &Call) -> Vec<Spelling> {
     };
     // git's subcommands are also programs of their own.
     if let Some(subcommand) = call.name.strip_prefix("git-") {
-        add(
-            Kinship::Does,
-            "git",
-            &[&[Argument::new(subcommand)], call.arguments],
-        );
+        let subcommand = [Argument::new(subcommand)];
+        add(Kinship::Does, "git", &[&subcommand, call.arguments]);
     }
     for form in FORMS.iter().filter(|form| form.contains(call.name)) {
         let ways = match (form.split_once(" > "), form.split_once(" = ")) {
@@ -83,11 +75,8 @@ fn nearest(call: &Call) -> Vec<Spelling> {
             if let Some((options, rest)) = is_named.then(|| around(call, words)).flatten() {
                 let (name, words) = to.split_once(' ').unwrap_or((to, ""));
                 let words: Vec<_> = words.split_whitespace().map(Argument::new).collect();
-                let name = if name.contains('|') || name == "_" {
-                    call.name
-                } else {
-                    name
-                };
+                let keeps_name = name.contains('|') || name == "_";
+                let name = if keeps_name { call.name } else { name };
                 add(kinship, name, &[options, &words, &rest]);
             }
         }
@@ -108,10 +97,7 @@ fn nearest(call: &Call) -> Vec<Spelling> {
             if !script.is_exact() || lists(OWN_COMMANDS, &script.text) {
                 break;
             }
-            let start = rest
-                .iter()
-                .position(|word| word == script)
-                .unwrap_or_default();
+            let start = rest.iter().position(|word| word == script).unwrap_or(0);
             add(Kinship::MayRun, &script.text, &[&rest[start + 1..]]);
             let run = Vec::from_iter((!is_explicit).then(|| Argument::new("run")));
             add(Kinship::Alias, call.name, &[options, &run, &rest]);

@@ -14,18 +14,17 @@ use std::path::Path;
 
 use gofence_policy_core::Operator;
 use judge::Judge;
-use state::State;
-
-use crate::command::Argument;
+use state::{State, Variable};
 
 use crate::command::tools::Dialect;
+use crate::command::{Argument, texts};
 use crate::{Findings, Invocation, Variables};
 use gofence_policy_core::{BoundPolicy, Decision, Grant};
 
 pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings {
     let argv = words(invocation.program, invocation.argv);
     let inherited = by_name(invocation.inherited);
-    let (kept, changed) = by_name(invocation.env)
+    let (kept, changed): (judge::Environment, _) = by_name(invocation.env)
         .into_iter()
         .partition(|(name, value)| inherited.get(name) == Some(value));
     let mut judge = Judge::new(fence, kept);
@@ -33,16 +32,10 @@ pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings 
         return judge.unjudged(&argv);
     }
     let mut state = State::new(invocation.cwd);
-    changed
-        .into_iter()
-        .for_each(|(name, value): (String, String)| state.export(&name, vec![value]));
-    if judge.admits(
-        &argv
-            .iter()
-            .map(|word| word.text.as_str())
-            .collect::<Vec<_>>()
-            .join(" "),
-    ) {
+    for (name, value) in changed {
+        state.put(&name, Some(Variable::new(vec![value], true)));
+    }
+    if judge.admits(&texts(&argv).join(" ")) {
         judge.program(&argv, &state);
     }
     judge.findings()

@@ -34,6 +34,18 @@ pub(super) struct Variable {
     pub exported: bool,
 }
 
+impl Variable {
+    pub fn new(values: impl Into<Rc<[String]>>, exported: bool) -> Self {
+        let values = values.into();
+        Self { values, exported }
+    }
+
+    fn is_number(&self) -> bool {
+        let is_digit = |c: char| c.is_ascii_digit() || c == SOME_NAME;
+        matches!(&*self.values, [value] if !value.is_empty() && value.chars().all(is_digit))
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Defined(pub Rc<Function>);
 
@@ -60,59 +72,31 @@ pub(super) struct Options {
 
 impl State {
     pub fn new(folder: &Path) -> Self {
-        let mut state = Self {
+        let parameters = (PARAMETERS.to_owned(), Variable::new([], false));
+        Self {
             folder: Some(folder.into()),
-            variables: Rc::default(),
+            variables: Rc::new([parameters].into()),
             functions: Rc::default(),
             options: Options::default(),
             succeeded: None,
             reachable: true,
-        };
-        state.put(
-            PARAMETERS,
-            Some(Variable {
-                values: Rc::default(),
-                exported: false,
-            }),
-        );
-        state
+        }
     }
 
     /// The state in which a shell that this one starts begins.
     pub fn child(&self) -> Self {
-        let exported = self
-            .variables
-            .iter()
-            .filter(|(name, variable)| variable.exported && *name != "IFS");
-        let Options {
-            sourced,
-            without_environment,
-            ..
-        } = self.options;
+        let mut exported = BTreeMap::clone(&self.variables);
+        exported.retain(|name, variable| variable.exported && name != "IFS");
         Self {
-            variables: Rc::new(
-                exported
-                    .map(|(name, variable)| (name.clone(), variable.clone()))
-                    .collect(),
-            ),
+            variables: Rc::new(exported),
             functions: Rc::default(),
             options: Options {
-                sourced,
-                without_environment,
+                sourced: self.options.sourced,
+                without_environment: self.options.without_environment,
                 ..Options::default()
             },
             ..self.clone()
         }
-    }
-
-    pub fn export(&mut self, name: &str, values: Vec<String>) {
-        self.put(
-            name,
-            Some(Variable {
-                values: values.into(),
-                exported: true,
-            }),
-        );
     }
 
     pub fn put(&mut self, name: &str, variable: Option<Variable>) {
@@ -173,37 +157,13 @@ impl State {
         for name in before.keys().chain(other.variables.keys()) {
             let pair = [before.get(name), other.variables.get(name)];
             if pair[0] != pair[1] {
-                let values =
-                    pair.map(
-                        |variable| match variable.map(|variable| &*variable.values) {
-                            Some([value]) => value.as_str(),
-                            _ => "?",
-                        },
-                    );
+                let is_number = pair.iter().all(|it| it.is_some_and(Variable::is_number));
+                let value = if is_number { SOME_NAME } else { UNKNOWN };
                 let exported = pair.iter().flatten().any(|variable| variable.exported);
-                self.put(
-                    name,
-                    Some(Variable {
-                        values: [any_of(values)].into(),
-                        exported,
-                    }),
-                );
+                self.put(name, Some(Variable::new([value.into()], exported)));
             }
         }
     }
-}
-
-/// A value that stands for all of these.
-fn any_of<'a>(values: impl IntoIterator<Item = &'a str>) -> String {
-    let is_number = |value: &str| {
-        !value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == SOME_NAME)
-    };
-    if values.into_iter().all(is_number) {
-        SOME_NAME
-    } else {
-        UNKNOWN
-    }
-    .into()
 }
 
 /// The same ways, each once. To save work, `by_folder` keeps apart only those in different folders.
@@ -216,16 +176,12 @@ pub(super) fn distinct(mut states: States, by_folder: bool) -> States {
         let is_full = kept.len() >= if by_folder { 2 } else { MOST_STATES };
         let same = kept.iter().position(|known| known.knows_the_same(&state));
         let near = kept.iter().position(|known| known.folder == state.folder);
-        match same
-            .or(near.filter(|_| is_full || by_folder))
-            .or(is_full.then_some(0))
-        {
-            Some(at) if same.is_some() && kept[at].succeeded != state.succeeded => {
-                kept[at].succeeded = None
-            }
-            Some(_) if same.is_some() => {}
-            Some(at) => kept[at].blur(&state),
-            None => kept.push(state),
+        match (same, near) {
+            (Some(at), _) if kept[at].succeeded != state.succeeded => kept[at].succeeded = None,
+            (Some(_), _) => {}
+            (None, Some(at)) if is_full || by_folder => kept[at].blur(&state),
+            (None, _) if is_full => kept[0].blur(&state),
+            (None, _) => kept.push(state),
         }
     }
     kept
@@ -237,29 +193,20 @@ pub(super) fn blurred(states: States) -> States {
         all.blur(&next);
         all
     };
-    distinct(states, true)
-        .into_iter()
-        .reduce(blur)
-        .into_iter()
-        .collect()
+    Vec::from_iter(distinct(states, true).into_iter().reduce(blur))
+}
+
+/// The same ways, after a command that ended like this.
+pub(super) fn all_ending(states: States, succeeded: Option<bool>) -> States {
+    states.into_iter().map(|it| it.ending(succeeded)).collect()
 }
 
 /// The ways on which the last command may have ended like this.
 pub(super) fn those_that(states: &States, succeeded: bool) -> States {
-    let possible = states
-        .iter()
-        .filter(|state| state.succeeded != Some(!succeeded));
-    let possible: States = possible
-        .map(|state| state.clone().ending(Some(succeeded)))
-        .collect();
+    let is_possible = |state: &&State| state.succeeded != Some(!succeeded);
+    let possible: States = states.iter().filter(is_possible).cloned().collect();
     if possible.is_empty() {
-        states
-            .iter()
-            .take(1)
-            .cloned()
-            .map(State::unreachable)
-            .collect()
-    } else {
-        possible
+        return Vec::from_iter(states.first().cloned().map(State::unreachable));
     }
+    all_ending(possible, Some(succeeded))
 }

@@ -180,6 +180,16 @@ pub(crate) enum Modifier {
     Other,
 }
 
+impl Command {
+    /// The first word of a simple command, if it is bare.
+    pub fn name(&self) -> Option<&str> {
+        match &self.form {
+            Form::Simple(simple) => simple.words.first()?.bare(),
+            _ => None,
+        }
+    }
+}
+
 impl Word {
     /// The text of a word that has no quotes and no expansions.
     pub fn bare(&self) -> Option<&str> {

@@ -1,6 +1,7 @@
 //! The statements of an awk program that read, write or run something.
 
-use super::{Effect, Use, after_main, main_words, paths, script};
+use super::{Effect, Effects, Use, after_main, main_words, script};
+use crate::command::tools::lists;
 use crate::command::{Argument, Call, Check, UNKNOWN};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,29 +14,25 @@ enum Token<'a> {
     Sign(char),
 }
 
-pub(super) fn effects(call: &Call, effects: &mut Vec<Effect>) {
-    let in_place = call
-        .values("--include")
-        .any(|library| library.text.starts_with("inplace"));
+pub(super) fn effects(call: &Call, effects: &mut Effects) {
+    let mut libraries = call.values("--include");
+    let in_place = libraries.any(|library| library.text.starts_with("inplace"));
     let is_file = |operand: &&Argument| {
-        operand
-            .text
-            .split_once('=')
-            .is_none_or(|(name, _)| name.contains(['/', '.']))
+        let (name, value) = operand.name_and_value();
+        value.is_none() || name.contains(['/', '.'])
     };
-    let files: Vec<Argument> = after_main(call).iter().filter(is_file).cloned().collect();
-    effects.extend(paths(if in_place { Use::Write } else { Use::Read }, &files));
+    let used = if in_place { Use::Write } else { Use::Read };
+    effects.files(used, after_main(call).iter().filter(is_file));
     for word in main_words(call) {
-        match tokens(&word.text)
-            .filter(|_| !word.text.chars().all(|c| c == UNKNOWN) || word.text.is_empty())
-        {
+        let is_unknown = !word.text.is_empty() && word.text.chars().all(|c| c == UNKNOWN);
+        match tokens(&word.text).filter(|_| !is_unknown) {
             Some(tokens) => statements(&tokens, word, effects),
             None => effects.push(Effect::Opaque("its awk program is unknown or not valid")),
         }
     }
 }
 
-fn statements(tokens: &[Token], word: &Argument, effects: &mut Vec<Effect>) {
+fn statements(tokens: &[Token], word: &Argument, effects: &mut Effects) {
     use Token::{Sign, Text, Word};
     // The value of an expression that is one string and nothing more.
     let value = |tokens: &[Token]| match tokens {
@@ -54,7 +51,7 @@ fn statements(tokens: &[Token], word: &Argument, effects: &mut Vec<Effect>) {
                 effects.push(Effect::Path(Use::Read, word.with(file)));
             }
             [Sign('@'), Word(name @ ("load" | "include")), ..] => {
-                effects.push(Effect::Check(Check::HiddenCommand, format!("@{name}")));
+                effects.check(Check::HiddenCommand, &format!("@{name}"));
             }
             [Sign('(' | '['), ..] => depth += 1,
             [Sign(')' | ']'), ..] => depth = depth.saturating_sub(1),
@@ -104,10 +101,7 @@ fn tokens(mut rest: &str) -> Option<Vec<Token<'_>>> {
 /// After a value, `/` divides; anywhere else it starts a regular expression.
 fn ends_value(tokens: &[Token]) -> bool {
     match tokens {
-        [.., Token::Word(word)] => !matches!(
-            *word,
-            "print" | "printf" | "return" | "else" | "in" | "case"
-        ),
+        [.., Token::Word(word)] => !lists("print printf return else in case", word),
         [.., Token::Text(_) | Token::Sign(')' | ']')] => true,
         [.., Token::Sign('+'), Token::Sign('+')] | [.., Token::Sign('-'), Token::Sign('-')] => true,
         _ => false,
@@ -120,12 +114,10 @@ fn string(text: &str) -> Option<(String, &str)> {
     loop {
         match chars.next()? {
             '"' => return Some((value, chars.as_str())),
-            '\\' => value.push(
-                chars
-                    .next()
-                    .filter(|c| matches!(c, '"' | '\\'))
-                    .unwrap_or(UNKNOWN),
-            ),
+            '\\' => match chars.next()? {
+                c @ ('"' | '\\') => value.push(c),
+                _ => value.push(UNKNOWN),
+            },
             c => value.push(c),
         }
     }

@@ -1,95 +1,61 @@
 //! Where git works and writes, and what it is told to run.
 
-use super::{Effect, Use, joined, launch, paths};
+use super::{Effect, Effects, Run, Use, write_here};
 use crate::command::git::{Context, setting_runs_program};
 use crate::command::tools::Role;
 use crate::command::tools::git::Mode;
 use crate::command::{Argument, Call, Check};
 
-pub(super) fn before_subcommand(call: &Call, git: &Context, effects: &mut Vec<Effect>) {
+pub(super) fn before_subcommand(call: &Call, git: &Context, effects: &mut Effects) {
     let options = |name| {
         git.options
             .iter()
             .filter(move |flag| flag.is(name))
             .flat_map(|flag| &flag.values)
     };
-    effects.extend(options("-C").cloned().map(Effect::Enter));
-    let settings = options("-c")
-        .chain(options("--config-env"))
-        .chain(call.values("--config"));
-    let settings = settings
-        .filter(|setting| setting_runs_program(&setting.text))
-        .map(|setting| setting.shown());
-    let programs = git
-        .options
-        .iter()
-        .filter(|flag| flag.role() == Role::Program && !flag.values.is_empty());
-    let hidden = settings.chain(programs.map(|flag| flag.typed.as_str()));
-    effects.extend(hidden.map(|word| Effect::Check(Check::HiddenCommand, word.to_owned())));
+    effects.enter(options("-C"));
+    let settings = options("-c").chain(options("--config-env"));
+    for setting in settings.chain(call.values("--config")) {
+        if setting_runs_program(&setting.text) {
+            effects.check(Check::HiddenCommand, setting.shown());
+        }
+    }
+    for flag in &git.options {
+        if flag.role() == Role::Program && !flag.values.is_empty() {
+            effects.check(Check::HiddenCommand, &flag.typed);
+        }
+    }
     if git.writes {
-        effects.extend(
-            options("--work-tree").map(|folder| Effect::Path(Use::WriteIn, folder.clone())),
-        );
-        effects.extend(
-            options("--git-dir").map(|folder| Effect::Path(Use::WriteIn, work_tree_of(folder))),
-        );
+        effects.paths(Use::WriteIn, options("--work-tree"));
+        effects.paths(Use::WriteIn, options("--git-dir").map(work_tree_of));
         effects.push(written(call, git.mode));
     }
     let tail = |verb: &str| {
-        let rest = call
-            .arguments
-            .iter()
-            .skip_while(|word| word.text != verb)
-            .skip(1);
-        rest.skip_while(|word| word.text.starts_with('-'))
-            .cloned()
-            .collect::<Vec<_>>()
+        let rest = call.arguments.iter().skip_while(|word| word.text != verb);
+        let command = rest.skip(1).skip_while(|word| word.text.starts_with('-'));
+        command.cloned().collect::<Vec<_>>()
     };
-    match leading(call) {
-        ["submodule", "foreach"] => effects.extend(joined(&tail("foreach"))),
-        ["bisect", "run"] => effects.extend(launch(&tail("run"))),
-        ["worktree", verb @ ("add" | "remove" | "move")] => {
-            let folders = call
-                .operands
-                .iter()
-                .skip(2)
-                .take(1 + usize::from(verb == "move"));
-            effects.extend(folders.map(|folder| Effect::Path(Use::WriteIn, folder.clone())));
-        }
-        ["bundle", "create"] => effects.extend(paths(
-            Use::Write,
-            call.operands.get(2..3).unwrap_or_default(),
-        )),
+    match (call.operand(0), call.operand(1)) {
+        ("submodule", "foreach") => effects.joined(&tail("foreach")),
+        ("bisect", "run") => effects.run(Run::launched(&tail("run"))),
+        ("worktree", "add" | "remove") => effects.paths(Use::WriteIn, call.operands.get(2)),
+        ("worktree", "move") => effects.paths(Use::WriteIn, call.operands.iter().skip(2).take(2)),
+        ("bundle", "create") => effects.files(Use::Write, call.operands.get(2)),
         _ => {}
     }
 }
 
-fn leading<'c>(call: &'c Call) -> [&'c str; 2] {
-    [0, 1].map(|at| {
-        call.operands
-            .get(at)
-            .map_or("", |operand| operand.text.as_str())
-    })
-}
-
 /// What a subcommand that writes counts as writing.
 fn written(call: &Call, mode: Mode) -> Effect {
-    let here = || Effect::Path(Use::WriteIn, Argument::new("."));
-    match (mode, leading(call)) {
-        (Mode::Creates(at), _) => call
-            .own_operands()
-            .get(at)
-            .map_or_else(here, |folder| Effect::Path(Use::WriteIn, folder.clone())),
-        (_, ["config", _]) if call.has("--global") => Effect::WriteHome(".gitconfig"),
-        (_, ["config", _]) if call.has("--system") => {
-            Effect::Path(Use::Write, Argument::new("/etc/gitconfig"))
-        }
-        (_, ["config", _]) => call
-            .values("--file")
-            .last()
-            .map_or_else(here, |to| Effect::Path(Use::Write, to.clone())),
-        _ => here(),
-    }
+    let system = Argument::new("/etc/gitconfig");
+    let (used, target) = match (mode, call.operand(0)) {
+        (Mode::Creates(at), _) => (Use::WriteIn, call.own_operands().get(at)),
+        (_, "config") if call.has("--global") => return Effect::WriteHome(".gitconfig"),
+        (_, "config") if call.has("--system") => (Use::Write, Some(&system)),
+        (_, "config") => (Use::Write, call.values("--file").last()),
+        _ => (Use::WriteIn, None),
+    };
+    target.map_or_else(write_here, |target| Effect::Path(used, target.clone()))
 }
 
 pub(crate) fn work_tree_of(git_folder: &Argument) -> Argument {
@@ -101,17 +67,12 @@ pub(crate) fn work_tree_of(git_folder: &Argument) -> Argument {
     }
 }
 
-/// The file in an operand: `path`, `HEAD:path` or a pathspec. One that is left out is not read.
-pub(super) fn named_file(word: &Argument) -> Option<Effect> {
-    if [":!", ":^", ":(exclude"]
-        .iter()
-        .any(|start| word.text.starts_with(start))
-    {
-        return None;
-    }
-    let path = word
-        .text
-        .split_once(':')
-        .map_or(word.text.as_str(), |(_, path)| path.trim_start_matches('/'));
-    Some(Effect::Path(Use::Read, word.with(path)))
+/// Each operand is `path`, `HEAD:path` or a pathspec. One that is left out is not read.
+pub(super) fn read(operands: &[Argument], effects: &mut Effects) {
+    let file = |word: &Argument| match word.text.split_once(':') {
+        Some(("", magic)) if magic.starts_with(['!', '^']) || magic.starts_with("(exclude") => None,
+        Some((_, path)) => Some(word.with(path.trim_start_matches('/'))),
+        None => Some(word.clone()),
+    };
+    effects.paths(Use::Read, operands.iter().filter_map(file));
 }

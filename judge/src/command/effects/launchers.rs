@@ -1,9 +1,9 @@
 //! What package runners, container tools and `parallel` start.
 
-use super::{Effect, Run, Use, launch, paths, script};
+use super::{Effect, Effects, Run, Use, split_assignments};
 use crate::command::tools::synonyms::program_of;
 use crate::command::tools::{Dialect, Operands};
-use crate::command::{Argument, Call};
+use crate::command::{Argument, Call, texts};
 use gofence_policy_core::text::quoted;
 
 /// With more inputs than this, a template is judged once, as it stands.
@@ -11,49 +11,35 @@ const MOST_INPUTS: usize = 64;
 
 /// What follows `--`, or else so many operands.
 fn command<'c>(call: &'c Call, skipped: usize) -> &'c [Argument] {
-    let start = call
-        .separator
-        .filter(|at| !call.tool.in_order && *at >= call.verbs);
-    match call
-        .operands
-        .get(start.unwrap_or(call.verbs + skipped)..)
-        .unwrap_or_default()
-    {
+    let start = match call.separator {
+        Some(at) if !call.tool.in_order && at >= call.verbs => at,
+        _ => call.verbs + skipped,
+    };
+    match call.operands.get(start..).unwrap_or_default() {
         [dashes, rest @ ..] if dashes.text == "--" => rest,
         all => all,
     }
 }
 
-pub(super) fn launcher(call: &Call, skipped: usize, effects: &mut Vec<Effect>) {
+pub(super) fn launcher(call: &Call, skipped: usize, effects: &mut Effects) {
     let mut argv = command(call, skipped).to_vec();
-    if let Some(package) = argv
-        .first_mut()
-        .filter(|_| call.tool.operands == Operands::Package)
-    {
+    if let (Operands::Package, Some(package)) = (call.tool.operands, argv.first_mut()) {
         *package = program_of(package);
     }
     if call.has("--shell-mode") {
-        return effects.extend(super::joined(&argv));
+        return effects.joined(&argv);
     }
-    let assignments = argv
-        .iter()
-        .take_while(|word| word.text.contains('='))
-        .count();
-    let variables = argv.drain(..assignments).collect();
+    let (variables, argv) = split_assignments(&argv);
     effects.push(Effect::Run(Run {
-        argv,
-        variables,
-        launched: true,
-        ..Run::default()
+        variables: variables.to_vec(),
+        ..Run::launched(argv)
     }));
 }
 
-pub(super) fn container(call: &Call, effects: &mut Vec<Effect>) {
+pub(super) fn container(call: &Call, effects: &mut Effects) {
     // An image is often named for the program that it starts, as `alpine/git` is.
-    let image = call
-        .own_operands()
-        .first()
-        .filter(|_| call.tool.names.starts_with("run"));
+    let starts_image = call.tool.names.starts_with("run");
+    let image = call.own_operands().first().filter(|_| starts_image);
     let named = image.and_then(|image| {
         let (_, name) = image.text.rsplit_once('/')?;
         Some(image.with(name.split([':', '@']).next()?))
@@ -64,28 +50,23 @@ pub(super) fn container(call: &Call, effects: &mut Vec<Effect>) {
         None if named.is_some() && !words.is_empty() => vec![None, named],
         None => vec![None],
     };
-    effects.extend(starts.into_iter().map(|program| {
-        let argv = program.into_iter().chain(words.iter().cloned()).collect();
-        Effect::Run(Run {
-            argv,
-            launched: true,
+    for program in starts {
+        let argv: Vec<_> = program.iter().chain(words).cloned().collect();
+        effects.push(Effect::Run(Run {
             in_container: true,
-            ..Run::default()
-        })
-    }));
+            ..Run::launched(&argv)
+        }));
+    }
 }
 
-pub(super) fn parallel(call: &Call, effects: &mut Vec<Effect>) {
-    let mut groups = call.operands.split(|word| word.text.starts_with(":::"));
+pub(super) fn parallel(call: &Call, effects: &mut Effects) {
+    let is_sign = |word: &Argument| word.text.starts_with(":::");
+    let mut groups = call.operands.split(is_sign);
     let template = groups.next().unwrap_or_default();
-    let signs = call
-        .operands
-        .iter()
-        .filter(|word| word.text.starts_with(":::"));
-    let (files, groups): (Vec<_>, Vec<_>) = signs
-        .zip(groups)
-        .partition(|(sign, _)| sign.text.starts_with("::::"));
-    effects.extend(files.iter().flat_map(|(_, files)| paths(Use::Read, files)));
+    let groups = call.operands.iter().filter(|it| is_sign(it)).zip(groups);
+    let (files, groups): (Vec<_>, Vec<_>) =
+        groups.partition(|(sign, _)| sign.text.starts_with("::::"));
+    effects.files(Use::Read, files.iter().flat_map(|(_, files)| *files));
     if call.is_dry_run() {
         return;
     }
@@ -94,29 +75,25 @@ pub(super) fn parallel(call: &Call, effects: &mut Vec<Effect>) {
         _ => &[],
     };
     let Some(first) = template.first() else {
-        effects.extend(inputs.is_empty().then_some(Effect::ScriptFromInput));
-        return effects.extend(inputs.iter().map(script));
+        if inputs.is_empty() {
+            effects.push(Effect::ScriptFromInput);
+        }
+        return effects.scripts(inputs);
     };
     if call.has("--quote") || !template.iter().all(Argument::is_exact) {
-        return effects.extend(launch(template));
+        return effects.run(Run::launched(template));
     }
-    let text = Vec::from_iter(template.iter().map(|word| word.text.as_str())).join(" ");
+    let text = texts(template).join(" ");
     let mark = call.values("-I").last().map_or("{}", |mark| &mark.text);
     let filled = |input: &Argument| match quoted(&input.text) {
         input if text.contains(mark) => text.replacen(mark, &input, MOST_INPUTS),
         _ if text.contains('{') => text.clone(),
         input => format!("{text} {input}"),
     };
-    let is_known =
-        (1..=MOST_INPUTS).contains(&inputs.len()) && inputs.iter().all(Argument::is_exact);
-    let texts = if is_known {
-        inputs.iter().map(filled).collect()
+    let mut add = |text| effects.push(Effect::Script(first.with(text), Dialect::Bash, Vec::new()));
+    if (1..=MOST_INPUTS).contains(&inputs.len()) && inputs.iter().all(Argument::is_exact) {
+        inputs.iter().map(filled).for_each(add);
     } else {
-        vec![text.clone()]
-    };
-    effects.extend(texts.into_iter().map(|text| Effect::Script {
-        text: first.with(text),
-        dialect: Dialect::Bash,
-        parameters: Vec::new(),
-    }));
+        add(text);
+    }
 }

@@ -12,8 +12,10 @@ pub(crate) use git::work_tree_of;
 pub(crate) use runners::script_file;
 pub(crate) use servers::destroys_data;
 
+use std::borrow::Borrow;
+
 use super::tools::{Dialect, Operands, Role, Transfer};
-use super::{Argument, Call, Check};
+use super::{Argument, Call, Check, texts};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Effect {
@@ -22,21 +24,12 @@ pub(crate) enum Effect {
     Path(Use, Argument),
     /// Writes this file in the home folder.
     WriteHome(&'static str),
-    Transfer {
-        kind: Transfer,
-        sources: Vec<Argument>,
-        destination: Argument,
-        layout: Layout,
-    },
+    Transfer(Transferral),
     Run(Run),
     /// A shell or an interpreter runs this file, with these arguments.
     RunFile(Vec<Argument>),
-    /// `parameters` start with `$0`.
-    Script {
-        text: Argument,
-        dialect: Dialect,
-        parameters: Vec<Argument>,
-    },
+    /// A script's text, and its parameters from `$0` on.
+    Script(Argument, Dialect, Vec<Argument>),
     /// A shell takes its script from a pipe or from its standard input.
     ScriptFromInput,
     /// An interpreter takes its code from there, or from a word that is unknown.
@@ -65,6 +58,14 @@ pub(crate) enum Use {
     Own,
 }
 
+#[derive(Debug, PartialEq)]
+pub(crate) struct Transferral {
+    pub kind: Transfer,
+    pub sources: Vec<Argument>,
+    pub destination: Argument,
+    pub layout: Layout,
+}
+
 /// Where the sources of a transfer land.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Layout {
@@ -89,99 +90,143 @@ pub(crate) struct Run {
     pub variables: Vec<Argument>,
 }
 
+impl Run {
+    fn of(argv: &[Argument]) -> Self {
+        Self {
+            argv: argv.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    fn launched(argv: &[Argument]) -> Self {
+        Self {
+            launched: true,
+            ..Self::of(argv)
+        }
+    }
+}
+
+/// The effects found so far, in order.
+#[derive(Default)]
+struct Effects(Vec<Effect>);
+
+impl Effects {
+    fn push(&mut self, effect: Effect) {
+        self.0.push(effect);
+    }
+
+    fn enter<'a>(&mut self, folders: impl Iterator<Item = &'a Argument>) {
+        self.0.extend(folders.cloned().map(Effect::Enter));
+    }
+
+    fn paths(&mut self, used: Use, words: impl IntoIterator<Item: Borrow<Argument>>) {
+        for word in words {
+            self.push(Effect::Path(used, word.borrow().clone()));
+        }
+    }
+
+    /// As `paths`, where a lone `-` is a standard stream.
+    fn files<'a>(&mut self, used: Use, words: impl IntoIterator<Item = &'a Argument>) {
+        self.paths(used, words.into_iter().filter(|word| word.text != "-"));
+    }
+
+    /// Reads of words that may not be paths at all. Addresses and sentences are not.
+    fn possible_paths<'a>(&mut self, words: impl IntoIterator<Item = &'a Argument>) {
+        let is_text = |text: &str| {
+            text.contains("://") || text.contains(char::is_whitespace) && !text.starts_with('/')
+        };
+        self.paths(Use::Read, words.into_iter().filter(|it| !is_text(&it.text)));
+    }
+
+    fn check(&mut self, check: Check, word: &str) {
+        self.push(Effect::Check(check, word.to_owned()));
+    }
+
+    fn run(&mut self, run: Run) {
+        if !run.argv.is_empty() {
+            self.push(Effect::Run(run));
+        }
+    }
+
+    fn scripts(&mut self, texts: impl IntoIterator<Item: Borrow<Argument>>) {
+        self.0
+            .extend(texts.into_iter().map(|it| script(it.borrow())));
+    }
+
+    /// The words as one script, as tools that hand them to `sh -c` join them.
+    fn joined(&mut self, words: &[Argument]) {
+        self.scripts(words.first().map(|it| it.with(texts(words).join(" "))));
+    }
+}
+
 pub(crate) fn effects(call: &Call) -> Vec<Effect> {
-    let mut effects = Vec::new();
+    let mut effects = Effects::default();
     if let Some(context) = &call.git {
         git::before_subcommand(call, context, &mut effects);
     }
     of_flags(call, &mut effects);
     of_operands(call, &mut effects);
-    effects
+    effects.0
 }
 
-fn of_flags(call: &Call, effects: &mut Vec<Effect>) {
-    effects.extend(
-        call.with_role(Role::Enter)
-            .flat_map(|flag| &flag.values)
-            .cloned()
-            .map(Effect::Enter),
-    );
+fn of_flags(call: &Call, effects: &mut Effects) {
+    effects.enter(call.role_values(Role::Enter));
     for flag in &call.flags {
-        let file = |at: usize, used| {
-            flag.values
-                .get(at)
-                .filter(|value| value.text != "-")
-                .map(|value| Effect::Path(used, value.clone()))
-        };
-        effects.extend(match flag.role() {
-            Role::Read | Role::MainFile => file(0, Use::Read),
-            Role::NamedRead => file(1, Use::Read),
-            Role::Write | Role::WriteFormat => file(0, Use::Write),
-            Role::Folder => file(0, Use::WriteIn),
-            Role::Program => Some(Effect::Check(Check::HiddenCommand, flag.typed.clone())),
-            Role::Script => flag.values.first().map(script),
-            Role::Module => launch(&flag.values),
-            Role::NoValue => flag
-                .values
-                .first()
-                .filter(|_| guesses_paths(call))
-                .and_then(possible_path),
-            _ => None,
-        });
+        let value = flag.values.first();
+        match flag.role() {
+            Role::Read | Role::MainFile => effects.files(Use::Read, value),
+            Role::NamedRead => effects.files(Use::Read, flag.values.get(1)),
+            Role::Write | Role::WriteFormat => effects.files(Use::Write, value),
+            Role::Folder => effects.files(Use::WriteIn, value),
+            Role::Program => effects.check(Check::HiddenCommand, &flag.typed),
+            Role::Script => effects.scripts(value),
+            Role::Module => effects.run(Run::launched(&flag.values)),
+            Role::NoValue if guesses_paths(call) => effects.possible_paths(value),
+            _ => {}
+        }
     }
 }
 
 fn guesses_paths(call: &Call) -> bool {
+    use Operands::{Goals, Launcher, Package, Rewrite, Unknown};
     matches!(
         call.tool.operands,
-        Operands::Unknown
-            | Operands::Goals
-            | Operands::Rewrite(_)
-            | Operands::Launcher(_)
-            | Operands::Package
+        Unknown | Goals | Rewrite(_) | Launcher(_) | Package
     )
 }
 
-fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
+fn of_operands(call: &Call, effects: &mut Effects) {
     let operands = call.own_operands();
     let (first, later) = operands.split_at(operands.len().min(1));
     match call.tool.operands {
         Operands::Data | Operands::Setting | Operands::Git | Operands::ForeignShell => {}
-        Operands::Unknown | Operands::Goals => {
-            effects.extend(operands.iter().filter_map(possible_path))
-        }
-        Operands::Read if call.git.is_some() => {
-            effects.extend(operands.iter().filter_map(git::named_file))
-        }
-        Operands::Read => effects.extend(paths(Use::Read, operands)),
+        Operands::Unknown | Operands::Goals => effects.possible_paths(operands),
+        Operands::Read if call.git.is_some() => git::read(operands, effects),
+        Operands::Read => effects.files(Use::Read, operands),
         Operands::List if call.has("--directory") => {}
-        Operands::List => effects.extend(paths(Use::List, operands)),
-        Operands::Write => effects.extend(paths(Use::Write, operands)),
-        Operands::CreateFolder => effects.extend(paths(Use::Create, operands)),
-        Operands::Replace(keeping) if call.has(keeping) => {
-            effects.extend(paths(Use::Read, operands))
-        }
-        Operands::Replace(_) => effects.extend(paths(Use::Write, operands)),
+        Operands::List => effects.files(Use::List, operands),
+        Operands::Write => effects.files(Use::Write, operands),
+        Operands::CreateFolder => effects.files(Use::Create, operands),
+        Operands::Replace(keeping) if call.has(keeping) => effects.files(Use::Read, operands),
+        Operands::Replace(_) => effects.files(Use::Write, operands),
         // A formatter is often handed a list that only another command knows.
         Operands::Rewrite(flags) if flags.is_empty() && !call.is_dry_run() || call.has(flags) => {
-            let placed = operands.iter().filter(|file| file.is_placed());
-            effects.extend(placed.map(|file| Effect::Path(Use::Write, file.clone())))
+            effects.paths(Use::Write, operands.iter().filter(|file| file.is_placed()))
         }
-        Operands::Rewrite(_) => effects.extend(operands.iter().filter_map(possible_path)),
-        Operands::Configure(flags, file) => {
-            effects.extend((flags.is_empty() || call.has(flags)).then_some(Effect::WriteHome(file)))
-        }
+        Operands::Rewrite(_) => effects.possible_paths(operands),
+        Operands::Configure(flags, _) if !flags.is_empty() && !call.has(flags) => {}
+        Operands::Configure(_, file) => effects.push(Effect::WriteHome(file)),
         Operands::PatternThenRead if call.has("--args --jsonargs") => {}
-        Operands::PatternThenRead if call.git.is_some() => {
-            effects.extend(after_main(call).iter().filter_map(git::named_file));
-        }
-        Operands::PatternThenRead => effects.extend(paths(Use::Read, after_main(call))),
+        Operands::PatternThenRead if call.git.is_some() => git::read(after_main(call), effects),
+        Operands::PatternThenRead => effects.files(Use::Read, after_main(call)),
         Operands::PatternThenList => runners::fd(call, effects),
         Operands::ReadThenWrite => {
-            effects.extend(paths(Use::Read, first).chain(paths(Use::Write, later)))
+            effects.files(Use::Read, first);
+            effects.files(Use::Write, later);
         }
         Operands::WriteThenRead => {
-            effects.extend(paths(Use::Write, first).chain(paths(Use::Read, later)))
+            effects.files(Use::Write, first);
+            effects.files(Use::Read, later);
         }
         Operands::Remove => files::remove(call, effects),
         Operands::Own => files::own(call, effects),
@@ -199,30 +244,16 @@ fn of_operands(call: &Call, effects: &mut Vec<Effect>) {
         }
         Operands::Privileged | Operands::Env => runners::env(call, effects),
         Operands::Xargs => runners::xargs(call, effects),
-        Operands::Watch => runners::watch(call, effects),
+        Operands::Watch if call.has("--exec") => effects.run(Run::of(&call.operands)),
+        Operands::Watch => effects.joined(&call.operands),
         Operands::Launcher(skipped) => launchers::launcher(call, skipped, effects),
         Operands::Package => launchers::launcher(call, 0, effects),
-        Operands::Joined => effects.extend(joined(operands)),
-        Operands::Scripts => effects.extend(operands.iter().map(script)),
+        Operands::Joined => effects.joined(operands),
+        Operands::Scripts => effects.scripts(operands),
         Operands::Parallel => launchers::parallel(call, effects),
         Operands::Shell(dialect) => runners::shell(call, dialect, effects),
         Operands::Interpreter => runners::interpreter(call, effects),
     }
-}
-
-/// A lone `-` is a standard stream.
-fn paths(used: Use, operands: &[Argument]) -> impl Iterator<Item = Effect> {
-    operands
-        .iter()
-        .filter(|operand| operand.text != "-")
-        .map(move |operand| Effect::Path(used, operand.clone()))
-}
-
-/// A read of a word that may not be a path at all. Addresses and sentences are not.
-fn possible_path(word: &Argument) -> Option<Effect> {
-    let is_text = word.text.contains("://")
-        || word.text.contains(char::is_whitespace) && !word.text.starts_with('/');
-    (!is_text).then(|| Effect::Path(Use::Read, word.clone()))
 }
 
 fn has_main_flag(call: &Call) -> bool {
@@ -234,9 +265,7 @@ fn has_main_flag(call: &Call) -> bool {
 /// The pattern or script: from flags, or else the first operand.
 fn main_words<'c>(call: &'c Call) -> impl Iterator<Item = &'c Argument> {
     let first = call.own_operands().first().filter(|_| !has_main_flag(call));
-    call.with_role(Role::Main)
-        .flat_map(|flag| &flag.values)
-        .chain(first)
+    call.role_values(Role::Main).chain(first)
 }
 
 fn after_main<'c>(call: &'c Call) -> &'c [Argument] {
@@ -245,37 +274,16 @@ fn after_main<'c>(call: &'c Call) -> &'c [Argument] {
         .unwrap_or_default()
 }
 
+/// The leading `NAME=value` words, and the command after them.
+fn split_assignments(words: &[Argument]) -> (&[Argument], &[Argument]) {
+    let assignments = words.iter().take_while(|word| word.text.contains('='));
+    words.split_at(assignments.count())
+}
+
+fn write_here() -> Effect {
+    Effect::Path(Use::WriteIn, Argument::new("."))
+}
+
 fn script(text: &Argument) -> Effect {
-    Effect::Script {
-        text: text.clone(),
-        dialect: Dialect::Sh,
-        parameters: Vec::new(),
-    }
-}
-
-fn run(argv: &[Argument]) -> Option<Effect> {
-    (!argv.is_empty()).then(|| {
-        Effect::Run(Run {
-            argv: argv.to_vec(),
-            ..Run::default()
-        })
-    })
-}
-
-fn launch(argv: &[Argument]) -> Option<Effect> {
-    (!argv.is_empty()).then(|| {
-        Effect::Run(Run {
-            argv: argv.to_vec(),
-            launched: true,
-            ..Run::default()
-        })
-    })
-}
-
-/// The words as one script, as tools that hand them to `sh -c` join them.
-fn joined(words: &[Argument]) -> Option<Effect> {
-    let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-    words
-        .first()
-        .map(|first| script(&first.with(texts.join(" "))))
+    Effect::Script(text.clone(), Dialect::Sh, Vec::new())
 }

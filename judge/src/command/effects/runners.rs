@@ -1,15 +1,13 @@
 //! What wrappers, shells, `find` and their like run.
 
-use super::{
-    Effect, Run, Use, after_main, has_main_flag, joined, main_words, paths, possible_path, run,
-};
+use super::{Effect, Effects, Run, Use, after_main, has_main_flag, main_words, split_assignments};
 use crate::command::tools::{Dialect, Role, lists};
 use crate::command::{Argument, Call, SOME_NAME, UNKNOWN};
 
-pub(super) fn wrapper(call: &Call, skipped: usize, effects: &mut Vec<Effect>) {
+pub(super) fn wrapper(call: &Call, skipped: usize, effects: &mut Effects) {
     let (own, command) = call.operands.split_at(skipped.min(call.operands.len()));
     let writes_first = call.name == "script" || call.name == "flock" && !command.is_empty();
-    effects.extend(paths(Use::Write, own).filter(|_| writes_first));
+    effects.files(Use::Write, own.iter().filter(|_| writes_first));
     if call.name == "script" && own.is_empty() && !call.has("--log-out --log-io") {
         effects.push(Effect::Path(Use::Write, Argument::new("typescript")));
     }
@@ -19,35 +17,25 @@ pub(super) fn wrapper(call: &Call, skipped: usize, effects: &mut Vec<Effect>) {
             super::of_flags(&Call::read_as(call.tool, call.name, command), effects)
         }
         _ if call.is_dry_run() => {}
-        _ => effects.extend(run(command)),
+        _ => effects.run(Run::of(command)),
     }
 }
 
-pub(super) fn env(call: &Call, effects: &mut Vec<Effect>) {
-    let dash = call.operands.first().is_some_and(|first| first.text == "-");
-    let operands = &call.operands[usize::from(dash)..];
-    let (assignments, argv) = operands.split_at(
-        operands
-            .iter()
-            .take_while(|word| word.text.contains('='))
-            .count(),
-    );
-    if !argv.is_empty() {
-        effects.push(Effect::Run(Run {
-            argv: argv.to_vec(),
-            clears_environment: dash || call.has("--ignore-environment"),
-            variables: call.values("--unset").chain(assignments).cloned().collect(),
-            ..Run::default()
-        }));
-    }
+pub(super) fn env(call: &Call, effects: &mut Effects) {
+    let dash = call.operand(0) == "-";
+    let (assignments, argv) = split_assignments(&call.operands[usize::from(dash)..]);
+    effects.run(Run {
+        clears_environment: dash || call.has("--ignore-environment"),
+        variables: call.values("--unset").chain(assignments).cloned().collect(),
+        ..Run::of(argv)
+    });
 }
 
-pub(super) fn xargs(call: &Call, effects: &mut Vec<Effect>) {
-    let mut argv = if call.operands.is_empty() {
-        vec![Argument::new("echo")]
-    } else {
-        call.operands.clone()
-    };
+pub(super) fn xargs(call: &Call, effects: &mut Effects) {
+    let mut argv = call.operands.clone();
+    if argv.is_empty() {
+        argv.push(Argument::new("echo"));
+    }
     match call.flags_named("-I -i").last() {
         Some(flag) => {
             let mark = flag.values.first().map_or("{}", |mark| &mark.text);
@@ -55,7 +43,7 @@ pub(super) fn xargs(call: &Call, effects: &mut Vec<Effect>) {
         }
         None => argv.push(Argument::unknown("<input of xargs>")),
     }
-    effects.extend(run(&argv));
+    effects.run(Run::of(&argv));
 }
 
 fn substituted(argv: &[Argument], mark: &str, value: &str) -> Vec<Argument> {
@@ -66,26 +54,14 @@ fn substituted(argv: &[Argument], mark: &str, value: &str) -> Vec<Argument> {
     argv.iter().map(substitute).collect()
 }
 
-pub(super) fn watch(call: &Call, effects: &mut Vec<Effect>) {
-    effects.extend(if call.has("--exec") {
-        run(&call.operands)
-    } else {
-        joined(&call.operands)
-    });
-}
-
-pub(super) fn shell(call: &Call, dialect: Dialect, effects: &mut Vec<Effect>) {
+pub(super) fn shell(call: &Call, dialect: Dialect, effects: &mut Effects) {
     let operands = match call.operands.as_slice() {
         [dash, rest @ ..] if dash.text == "-" => rest,
         all => all,
     };
     match operands.split_first() {
         Some((text, parameters)) if call.has("-c") => {
-            effects.push(Effect::Script {
-                text: text.clone(),
-                dialect,
-                parameters: parameters.to_vec(),
-            });
+            effects.push(Effect::Script(text.clone(), dialect, parameters.to_vec()));
         }
         _ if call.has("--version --help") => {}
         // With `-n`, the file is only parsed.
@@ -94,7 +70,7 @@ pub(super) fn shell(call: &Call, dialect: Dialect, effects: &mut Vec<Effect>) {
         {
             effects.push(Effect::Path(Use::Read, file.clone()));
         }
-        Some(_) if !call.has("-s") => effects.extend(script_file(operands)),
+        Some(_) if !call.has("-s") => effects.0.extend(script_file(operands)),
         _ => effects.push(Effect::ScriptFromInput),
     }
 }
@@ -118,7 +94,7 @@ fn is_stream(file: &Argument) -> bool {
         || file.text.starts_with("/proc/self/fd/")
 }
 
-pub(super) fn interpreter(call: &Call, effects: &mut Vec<Effect>) {
+pub(super) fn interpreter(call: &Call, effects: &mut Effects) {
     if call.with_role(Role::Module).next().is_some() {
         return;
     }
@@ -127,14 +103,15 @@ pub(super) fn interpreter(call: &Call, effects: &mut Vec<Effect>) {
         Some(file) => is_stream(file),
         None => !has_main_flag(call),
     };
-    effects.extend(from_input.then_some(Effect::CodeFromInput));
-    effects.extend(
-        (!from_input && !has_main_flag(call)).then(|| Effect::RunFile(call.operands.clone())),
-    );
+    if from_input {
+        effects.push(Effect::CodeFromInput);
+    } else if !has_main_flag(call) {
+        effects.push(Effect::RunFile(call.operands.clone()));
+    }
     if lists("perl ruby", call.name) && call.has("-i") {
-        effects.extend(paths(Use::Write, after_main(call)));
+        effects.files(Use::Write, after_main(call));
     } else {
-        effects.extend(call.operands.iter().filter_map(possible_path));
+        effects.possible_paths(&call.operands);
     }
 }
 
@@ -142,38 +119,25 @@ pub(super) fn interpreter(call: &Call, effects: &mut Vec<Effect>) {
 const SELECTING: &str =
     "-name -iname -path -ipath -wholename -regex -iregex -empty -lname -xtype -size";
 
-pub(super) fn find(call: &Call, effects: &mut Vec<Effect>) {
-    let mut starts: Vec<Argument> = call
-        .operands
-        .iter()
-        .filter(|word| !lists("( ) ! ,", &word.text))
-        .cloned()
-        .collect();
+pub(super) fn find(call: &Call, effects: &mut Effects) {
+    let mut starts = call.operands.clone();
+    starts.retain(|word| !lists("( ) ! ,", &word.text));
     if call.has("-files0-from") {
         starts.push(Argument::unknown("-files0-from"));
     } else if starts.is_empty() {
         starts.push(Argument::new("."));
     }
-    effects.extend(paths(Use::List, &starts));
+    effects.files(Use::List, &starts);
     let name = found_name(call);
     let actions: Vec<_> = call.with_role(Role::Command).collect();
     let (deletes, selects) = (call.has("-delete"), call.has(SELECTING));
-    let words = actions.iter().flat_map(|action| &action.values);
-    let (bytes, marks) = words.fold((0, 0), |(bytes, marks), word| {
-        (
-            bytes + 50 + word.text.len(),
-            marks + word.text.matches("{}").count(),
-        )
-    });
-    if starts
-        .iter()
-        .map(|start| bytes + marks * (start.text.len() + name.len()))
-        .sum::<usize>()
-        > MOST_FOUND_BYTES
-    {
-        return effects.push(Effect::Opaque(
-            "it has too many folders and actions to judge",
-        ));
+    let words = || call.role_values(Role::Command).map(|word| &word.text);
+    let bytes: usize = words().map(|word| 50 + word.len()).sum();
+    let marks: usize = words().map(|word| word.matches("{}").count()).sum();
+    let size = |start: &Argument| bytes + marks * (start.text.len() + name.len());
+    if starts.iter().map(size).sum::<usize>() > MOST_FOUND_BYTES {
+        let reason = "it has too many folders and actions to judge";
+        return effects.push(Effect::Opaque(reason));
     }
     for start in &starts {
         let found = start.join(&name);
@@ -183,18 +147,16 @@ pub(super) fn find(call: &Call, effects: &mut Vec<Effect>) {
             _ => {}
         }
         for action in actions.iter().filter(|action| !action.values.is_empty()) {
-            let in_folder = action.typed.ends_with("dir");
-            let path = if in_folder {
-                format!("./{name}")
+            let (path, folder) = if action.typed.ends_with("dir") {
+                (format!("./{name}"), Some(start.clone()))
             } else {
-                found.text.clone()
+                (found.text.clone(), None)
             };
-            let argv = substituted(&action.values, "{}", &path);
-            effects.push(Effect::Run(Run {
-                argv,
-                folder: in_folder.then(|| start.clone()),
+            effects.run(Run {
+                argv: substituted(&action.values, "{}", &path),
+                folder,
                 ..Run::default()
-            }));
+            });
         }
     }
 }
@@ -206,33 +168,24 @@ const MOST_FOUND_BYTES: usize = 2_000_000;
 fn found_name(call: &Call) -> String {
     let negates =
         call.has("-o -or -not -prune") || call.operands.iter().any(|word| word.text == "!");
-    match call
-        .values("-name -iname")
-        .next()
-        .filter(|name| !negates && name.is_exact() && name.text.len() < 256)
-    {
-        Some(name) => format!(
-            "{SOME_NAME}/../{}",
-            name.text.replace(['*', '/'], &SOME_NAME.to_string())
-        ),
-        None => SOME_NAME.to_string(),
+    let (name, some) = (call.values("-name -iname").next(), SOME_NAME.to_string());
+    match name.filter(|name| !negates && name.is_exact() && name.text.len() < 256) {
+        Some(name) => format!("{some}/../{}", name.text.replace(['*', '/'], &some)),
+        None => some,
     }
 }
 
-pub(super) fn fd(call: &Call, effects: &mut Vec<Effect>) {
-    effects.extend(paths(Use::List, after_main(call)));
-    for action in call
-        .with_role(Role::Command)
-        .filter(|action| !action.values.is_empty())
-    {
-        let marks = ["{}", "{/}", "{//}", "{.}", "{/.}"];
-        let unknown = UNKNOWN.to_string();
-        let mut argv = marks.iter().fold(action.values.clone(), |argv, mark| {
-            substituted(&argv, mark, &unknown)
-        });
+pub(super) fn fd(call: &Call, effects: &mut Effects) {
+    effects.files(Use::List, after_main(call));
+    let actions = call.with_role(Role::Command);
+    for action in actions.filter(|action| !action.values.is_empty()) {
+        let mut argv = action.values.clone();
+        for mark in ["{}", "{/}", "{//}", "{.}", "{/.}"] {
+            argv = substituted(&argv, mark, &UNKNOWN.to_string());
+        }
         if argv == action.values {
             argv.push(Argument::unknown("<what fd finds>"));
         }
-        effects.extend(run(&argv));
+        effects.run(Run::of(&argv));
     }
 }

@@ -1,9 +1,9 @@
 //! The commands of a sed script that read, write or run something.
 
-use super::{Effect, Use, after_main, main_words, paths};
+use super::{Effect, Effects, Use, after_main, main_words};
 use crate::command::{Argument, Call, Check, SOME_NAME, UNKNOWN};
 
-pub(super) fn effects(call: &Call, effects: &mut Vec<Effect>) {
+pub(super) fn effects(call: &Call, effects: &mut Effects) {
     // BSD sed takes the backup suffix as a word of its own, which is usually empty.
     let in_place = call.has("--in-place");
     let mut scripts: Vec<&Argument> = main_words(call).collect();
@@ -11,23 +11,17 @@ pub(super) fn effects(call: &Call, effects: &mut Vec<Effect>) {
     if in_place && scripts.first().is_some_and(|script| script.text.is_empty()) {
         scripts.extend(files.split_off_first());
     }
-    effects.extend(paths(if in_place { Use::Write } else { Use::Read }, files));
+    effects.files(if in_place { Use::Write } else { Use::Read }, files);
     let Some(word) = scripts.first() else { return };
-    let text = scripts
-        .iter()
-        .map(|script| script.text.as_str())
-        .collect::<Vec<_>>()
-        .join("\n");
+    let lines: Vec<_> = scripts.iter().map(|it| it.text.as_str()).collect();
     let mut script = Script {
-        rest: &text,
+        rest: &lines.join("\n"),
         word,
         effects,
     };
     while !script.rest.is_empty() {
         if script.command().is_none() {
-            return script
-                .effects
-                .push(Effect::Opaque("its sed script is unknown or not valid"));
+            return effects.push(Effect::Opaque("its sed script is unknown or not valid"));
         }
     }
 }
@@ -35,21 +29,18 @@ pub(super) fn effects(call: &Call, effects: &mut Vec<Effect>) {
 struct Script<'a> {
     rest: &'a str,
     word: &'a Argument,
-    effects: &'a mut Vec<Effect>,
+    effects: &'a mut Effects,
 }
 
 impl<'a> Script<'a> {
     fn next(&mut self) -> Option<char> {
-        self.rest
-            .chars()
-            .next()
-            .inspect(|c| self.rest = &self.rest[c.len_utf8()..])
+        let next = self.rest.chars().next();
+        next.inspect(|c| self.rest = &self.rest[c.len_utf8()..])
     }
 
     fn until(&mut self, ends: &[char]) -> &'a str {
-        let (taken, rest) = self
-            .rest
-            .split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
+        let end = self.rest.find(ends).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(end);
         self.rest = rest;
         taken
     }
@@ -84,21 +75,9 @@ impl<'a> Script<'a> {
         loop {
             match self.next()? {
                 '/' => self.delimited('/', true)?,
-                '\\' => self
-                    .next()
-                    .and_then(|delimiter| self.delimited(delimiter, true))?,
-                '0'..='9'
-                | '$'
-                | ','
-                | '~'
-                | '+'
-                | '!'
-                | 'I'
-                | 'M'
-                | ' '
-                | '\t'
-                | UNKNOWN
-                | SOME_NAME => {}
+                '\\' => self.next().and_then(|end| self.delimited(end, true))?,
+                '0'..='9' | UNKNOWN | SOME_NAME => {}
+                sign if "$,~+!IM \t".contains(sign) => {}
                 letter => return Some(letter),
             }
         }
@@ -132,8 +111,7 @@ impl<'a> Script<'a> {
         self.delimited(delimiter, true)?;
         self.delimited(delimiter, false)?;
         if self.until(&['w', ';', '\n', '}', '#']).contains('e') {
-            self.effects
-                .push(Effect::Check(Check::HiddenCommand, "s///e".into()));
+            self.effects.check(Check::HiddenCommand, "s///e");
         }
         Some(())
     }
@@ -144,10 +122,7 @@ impl<'a> Script<'a> {
     }
 
     fn runs(&mut self) {
-        let command = self.until(&['\n']).trim();
-        self.effects.push(Effect::Check(
-            Check::HiddenCommand,
-            format!("e {command}").trim_end().into(),
-        ));
+        let command = format!("e {}", self.until(&['\n']).trim());
+        self.effects.check(Check::HiddenCommand, command.trim_end());
     }
 }

@@ -1,20 +1,19 @@
 //! What downloaders send, and what database clients are told.
 
-use super::{Effect, Use};
+use super::{Effect, Effects, Use, write_here};
 use crate::command::{Argument, Call, Check};
 
 const SENDS_FILE: &str = "--upload-file --post-file --body-file";
 const SENDS_DATA: &str = "--data --data-ascii --data-binary --data-urlencode --json --form";
 const SENDS_TEXT: &str = "--data-raw --form-string --post-data --body-data";
+/// What opens and closes strings and comments.
+const SQL_TEXT: [(&str, &str); 3] = [("'", "'"), ("--", "\n"), ("/*", "*/")];
 
 /// Sending a file is an upload. So is sending text, except to this machine or as a query.
-pub(super) fn download(call: &Call, effects: &mut Vec<Effect>) {
+pub(super) fn download(call: &Call, effects: &mut Effects) {
     effects.push(Effect::Downloads);
     let names_file = |value: &Argument| {
-        let content = value
-            .text
-            .split_once('=')
-            .map_or("", |(_, content)| content);
+        let content = value.name_and_value().1.unwrap_or_default();
         let before_at = value.text.split_once('@').map(|(name, _)| name);
         content.starts_with(['@', '<'])
             || before_at.is_some_and(|name| name.chars().all(char::is_alphanumeric))
@@ -22,81 +21,55 @@ pub(super) fn download(call: &Call, effects: &mut Vec<Effect>) {
     let is_local =
         !call.operands.is_empty() && call.operands.iter().all(|url| is_loopback(&url.text));
     let stays = is_local || call.has("--get");
-    let sends_file = call
-        .flags_named(SENDS_DATA)
-        .filter(|flag| flag.values.iter().any(names_file));
-    let sends_text = call
-        .flags_named(SENDS_DATA)
+    let data = || call.flags_named(SENDS_DATA);
+    let sends_file = data().filter(|flag| flag.values.iter().any(names_file));
+    let sends_text = data()
         .chain(call.flags_named(SENDS_TEXT))
         .filter(|_| !stays);
-    let sender = call
-        .flags_named(SENDS_FILE)
-        .chain(sends_file)
-        .chain(sends_text)
-        .next();
-    effects.extend(sender.map(|flag| Effect::Check(Check::Upload, flag.typed.clone())));
+    let senders = call.flags_named(SENDS_FILE).chain(sends_file);
+    if let Some(flag) = senders.chain(sends_text).next() {
+        effects.check(Check::Upload, &flag.typed);
+    }
 
-    let attached = call.values(SENDS_DATA).filter(|value| names_file(value));
-    let attached =
-        attached.filter_map(|value| Some(value.with(value.text.split_once(['@', '<'])?.1)));
-    let local = call
-        .operands
-        .iter()
-        .filter_map(|url| Some(url.with(url.text.strip_prefix("file://")?)));
-    let read = call
-        .values(SENDS_FILE)
-        .cloned()
-        .chain(attached)
-        .chain(local);
-    effects.extend(read.map(|file| Effect::Path(Use::Read, file)));
+    let attached = |value: &Argument| Some(value.with(value.text.split_once(['@', '<'])?.1));
+    let local = |url: &Argument| Some(url.with(url.text.strip_prefix("file://")?));
+    let with_file = call.values(SENDS_DATA).filter(|value| names_file(value));
+    effects.paths(Use::Read, call.values(SENDS_FILE));
+    effects.paths(Use::Read, with_file.filter_map(attached));
+    effects.paths(Use::Read, call.operands.iter().filter_map(local));
     let saves_here = match call.name {
         "curl" => call.has("--remote-name") && !call.has("--output-dir"),
         _ => {
             !call.operands.is_empty() && !call.has("--output-document --directory-prefix --spider")
         }
     };
-    effects.extend(saves_here.then(|| Effect::Path(Use::WriteIn, Argument::new("."))));
+    if saves_here {
+        effects.push(write_here());
+    }
 }
 
 fn is_loopback(url: &str) -> bool {
-    let authority = url
-        .split_once("://")
-        .map_or(url, |(_, rest)| rest)
-        .split(['/', '?', '#'])
-        .next()
-        .unwrap_or("");
-    let is_host = |host| {
-        authority
-            .strip_prefix(host)
-            .is_some_and(|port: &str| port.is_empty() || port.starts_with(':'))
-    };
-    !authority.contains('@')
-        && ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"]
-            .into_iter()
-            .any(is_host)
+    let address = url.split_once("://").map_or(url, |(_, rest)| rest);
+    let authority = address.split(['/', '?', '#']).next().unwrap_or("");
+    let hosts = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
+    let mut ports = hosts.iter().filter_map(|host| authority.strip_prefix(host));
+    !authority.contains('@') && ports.any(|port| port.is_empty() || port.starts_with(':'))
 }
 
-pub(super) fn database(arguments: &[Argument], effects: &mut Vec<Effect>) {
+pub(super) fn database(arguments: &[Argument], effects: &mut Effects) {
     effects.push(Effect::SqlFromInput);
     // A statement may be attached to its flag, as in `-e"DROP …"`.
     let destroys = |word: &&Argument| {
-        let attached = word
-            .text
-            .strip_prefix('-')
-            .and_then(|flag| match flag.strip_prefix('-') {
-                Some(long) => long.split_once('=').map(|(_, value)| value),
-                None => flag
-                    .split_once(['c', 'e', 'Q', 'q'])
-                    .map(|(_, value)| value),
-            });
-        destroys_data(&word.text) || attached.is_some_and(destroys_data)
+        let attached = match &word.text {
+            long if long.starts_with("--") => long.split_once('='),
+            short if short.starts_with('-') => short.split_once(['c', 'e', 'Q', 'q']),
+            _ => None,
+        };
+        destroys_data(&word.text) || attached.is_some_and(|(_, value)| destroys_data(value))
     };
-    effects.extend(
-        arguments
-            .iter()
-            .find(destroys)
-            .map(|word| Effect::Check(Check::DropDatabase, word.shown().into())),
-    );
+    if let Some(word) = arguments.iter().find(destroys) {
+        effects.check(Check::DropDatabase, word.shown());
+    }
 }
 
 /// Whether a statement in `sql` drops a database or schema, or empties a table. Strings and
@@ -106,13 +79,10 @@ pub(crate) fn destroys_data(sql: &str) -> bool {
     let mut code = String::new();
     let mut rest = sql.as_str();
     while let Some(c) = rest.chars().next() {
-        let skipped =
-            [("'", "'"), ("--", "\n"), ("/*", "*/")]
-                .iter()
-                .find_map(|(opener, closer)| {
-                    rest.strip_prefix(opener)
-                        .map(|inside| inside.split_once(closer).map_or("", |(_, after)| after))
-                });
+        let skipped = SQL_TEXT.iter().find_map(|(opener, closer)| {
+            let inside = rest.strip_prefix(opener)?;
+            Some(inside.split_once(closer).map_or("", |(_, after)| after))
+        });
         code.push(if skipped.is_some() { ' ' } else { c });
         rest = skipped.unwrap_or(&rest[c.len_utf8()..]);
     }

@@ -39,6 +39,10 @@ struct Field {
 }
 
 impl Field {
+    fn push_str(&mut self, text: &str, quoted: bool) {
+        text.chars().for_each(|c| self.push(c, quoted));
+    }
+
     fn push(&mut self, c: char, quoted: bool) {
         self.text.push(c);
         if quoted && matches!(c, '*' | '?' | '[' | ']' | '\\') {
@@ -51,10 +55,12 @@ impl Field {
 
 impl Judge<'_> {
     pub(super) fn words(&mut self, words: &[Word], state: &mut State) -> Vec<Argument> {
-        words
-            .iter()
-            .flat_map(|word| self.word(word, state))
-            .collect()
+        words.iter().flat_map(|it| self.word(it, state)).collect()
+    }
+
+    pub(super) fn word_texts(&mut self, words: &[Word], state: &mut State) -> Vec<String> {
+        let words = self.words(words, state);
+        words.into_iter().map(|word| word.text).collect()
     }
 
     pub(super) fn word(&mut self, word: &Word, state: &mut State) -> Vec<Argument> {
@@ -90,11 +96,8 @@ impl Judge<'_> {
     }
 
     fn chunks(&mut self, parts: &[Part], state: &mut State) -> Vec<Chunk> {
-        self.pieces(
-            &parts.iter().map(Piece::of).collect::<Vec<_>>(),
-            true,
-            state,
-        )
+        let pieces: Vec<_> = parts.iter().map(Piece::of).collect();
+        self.pieces(&pieces, true, state)
     }
 
     fn pieces(&mut self, pieces: &[Piece], is_value: bool, state: &mut State) -> Vec<Chunk> {
@@ -103,23 +106,14 @@ impl Judge<'_> {
             let done = chunks.len();
             match piece {
                 Piece::Text(text) if text.contains('~') => {
-                    self.tildes(
-                        text,
-                        (at == 0, at + 1 == pieces.len()),
-                        is_value,
-                        state,
-                        &mut chunks,
-                    );
+                    let ends = (at == 0, at + 1 == pieces.len());
+                    self.tildes(text, ends, is_value, state, &mut chunks);
                 }
                 Piece::Text(text) => chunks.push(Chunk::Bare(text.to_string())),
                 Piece::Part(part) => self.part(part, state, &mut chunks),
             }
-            if !self.spend(
-                chunks[done..]
-                    .iter()
-                    .map(|chunk| 1 + chunk.text().len())
-                    .sum(),
-            ) {
+            let sizes = chunks[done..].iter().map(|chunk| 1 + chunk.text().len());
+            if !self.spend(sizes.sum()) {
                 return Vec::new();
             }
         }
@@ -134,10 +128,8 @@ impl Judge<'_> {
                 chunks.extend(self.parameter(parameter, *quoted, state))
             }
             Part::Substitution { list, quoted } => {
-                let output = self
-                    .substitution(list, state)
-                    .unwrap_or_else(|| UNKNOWN.into());
-                chunks.push(Chunk::value(output, *quoted));
+                let output = self.substitution(list, state);
+                chunks.push(Chunk::value(output.unwrap_or(UNKNOWN.into()), *quoted));
             }
             Part::Process(list) => {
                 self.substitution(list, state);
@@ -165,17 +157,13 @@ impl Judge<'_> {
         let assigns = first && !is_value && name > 0 && text[name..].starts_with('=');
         let (name, value) = text.split_at(if assigns { name + 1 } else { 0 });
         chunks.push(Chunk::Bare(name.to_owned()));
-        for (at, entry) in value
-            .split_inclusive(|c| c == ':' && (is_value || assigns))
-            .enumerate()
-        {
+        let entries = value.split_inclusive(|c| c == ':' && (is_value || assigns));
+        for (at, entry) in entries.enumerate() {
             let end = entry.find(['/', ':']).or(last.then_some(entry.len()));
             match end.filter(|_| (first || at > 0) && entry.starts_with('~')) {
                 Some(end) => {
-                    chunks.extend([
-                        Chunk::Quoted(self.home(&entry[1..end], state)),
-                        Chunk::Bare(entry[end..].into()),
-                    ]);
+                    chunks.push(Chunk::Quoted(self.home(&entry[1..end], state)));
+                    chunks.push(Chunk::Bare(entry[end..].into()));
                 }
                 None => chunks.push(Chunk::Bare(entry.to_owned())),
             }
@@ -210,16 +198,13 @@ impl Judge<'_> {
         while let Some(start) = rest.find(|c: char| c.is_ascii_alphabetic() || c == '_') {
             let (name, after) = rest[start..].split_at(name_length(&rest[start..]));
             let sign = after.trim_start();
-            let sign = ["<<", ">>"]
-                .iter()
-                .find_map(|shift| sign.strip_prefix(shift))
-                .unwrap_or(sign);
+            let after_shift = sign.strip_prefix("<<").or(sign.strip_prefix(">>"));
+            let sign = after_shift.unwrap_or(sign);
             let assigns = sign
                 .trim_start_matches(['+', '-', '*', '/', '%', '&', '|', '^'])
                 .starts_with('=');
-            let steps = ["++", "--"]
-                .iter()
-                .any(|step| sign.starts_with(step) || rest[..start].ends_with(step));
+            let touches = |step| sign.starts_with(step) || rest[..start].ends_with(step);
+            let steps = touches("++") || touches("--");
             if steps || assigns && !sign.starts_with("==") {
                 self.set(name, vec![SOME_NAME.into()], state);
             }
@@ -248,10 +233,7 @@ impl Chunk {
 fn joined(chunks: Vec<Chunk>) -> Field {
     let mut field = Field::default();
     for chunk in chunks {
-        chunk
-            .text()
-            .chars()
-            .for_each(|c| field.push(c, matches!(chunk, Chunk::Quoted(_))));
+        field.push_str(chunk.text(), matches!(chunk, Chunk::Quoted(_)));
     }
     field
 }
@@ -262,13 +244,9 @@ fn fields(chunks: Vec<Chunk>, separators: &str) -> Vec<Field> {
     for chunk in chunks {
         match chunk {
             Chunk::Break => fields.extend(current.take()),
-            Chunk::Quoted(text) => {
-                let field = current.get_or_insert_default();
-                text.chars().for_each(|c| field.push(c, true));
-            }
-            Chunk::Bare(text) => text
-                .chars()
-                .for_each(|c| current.get_or_insert_default().push(c, false)),
+            Chunk::Quoted(text) => current.get_or_insert_default().push_str(&text, true),
+            Chunk::Bare(text) if text.is_empty() => {}
+            Chunk::Bare(text) => current.get_or_insert_default().push_str(&text, false),
             Chunk::Expanded(_) if separators.contains(UNKNOWN) || separators.len() > 64 => {
                 current.get_or_insert_default().push(UNKNOWN, true);
             }

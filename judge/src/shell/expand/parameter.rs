@@ -47,14 +47,7 @@ impl Judge<'_> {
             None => self.inherited(name, state).is_some(),
         };
         let exported = exported || state.options.export_all;
-        self.put(
-            name,
-            Some(Variable {
-                values: values.into(),
-                exported,
-            }),
-            state,
-        );
+        self.put(name, Some(Variable::new(values, exported)), state);
     }
 
     pub(in crate::shell) fn put(
@@ -63,55 +56,36 @@ impl Judge<'_> {
         variable: Option<Variable>,
         state: &mut State,
     ) {
-        if self.spend(if Rc::strong_count(&state.variables) > 1 {
-            state.variables.len()
-        } else {
-            1
-        }) {
+        let is_shared = Rc::strong_count(&state.variables) > 1;
+        if self.spend(if is_shared { state.variables.len() } else { 1 }) {
             state.put(name, variable);
         }
     }
 
     pub(in crate::shell) fn assign(&mut self, assignment: &Assignment, state: &mut State) {
-        let Assignment {
-            name,
-            index,
-            append,
-            value,
-        } = assignment;
-        let mut values = if *append {
-            self.values(name, state).to_vec()
-        } else {
-            Vec::new()
-        };
+        let mut values = Vec::new();
+        if assignment.append {
+            values = self.values(&assignment.name, state).to_vec();
+        }
         self.spend(values.iter().map(|value| 1 + value.len()).sum());
-        let mut is_sparse = index
-            .as_ref()
-            .inspect(|index| self.arithmetic(index, state))
-            .is_some();
-        match value {
+        if let Some(index) = &assignment.index {
+            self.arithmetic(index, state);
+        }
+        let mut is_sparse = assignment.index.is_some();
+        match &assignment.value {
             Assigned::Scalar(word) => {
                 values.resize(values.len().max(1), String::new());
                 values[0].push_str(&self.text(&word.parts, state));
             }
             Assigned::Array(words) => {
                 is_sparse |= words.iter().any(|word| word.source.starts_with('['));
-                values.extend(
-                    self.words(words, state)
-                        .into_iter()
-                        .map(|element| element.text),
-                );
+                values.extend(self.word_texts(words, state));
             }
         }
-        self.set(
-            name,
-            if is_sparse {
-                vec![UNKNOWN.into()]
-            } else {
-                values
-            },
-            state,
-        );
+        if is_sparse {
+            values = vec![UNKNOWN.into()];
+        }
+        self.set(&assignment.name, values, state);
     }
 
     pub(super) fn parameter(
@@ -128,10 +102,7 @@ impl Judge<'_> {
     }
 
     fn modified(&mut self, parameter: &Parameter, quoted: bool, state: &mut State) -> Vec<Chunk> {
-        let index = parameter
-            .index
-            .as_ref()
-            .map(|index| self.text(index, state));
+        let index = parameter.index.as_ref().map(|it| self.text(it, state));
         let (mut values, is_list) = self.selected(&parameter.name, index.as_deref(), state);
         self.spend(values.iter().map(|value| 1 + value.len()).sum());
         let operand = self.chunks(&parameter.operand, state);
@@ -161,10 +132,9 @@ impl Judge<'_> {
             }
             edit => {
                 let glob = joined(operand).glob;
-                values = values
-                    .iter()
-                    .map(|value| self.edited(value, edit, &glob))
-                    .collect();
+                for value in &mut values {
+                    *value = self.edited(value, edit, &glob).unwrap_or(UNKNOWN.into());
+                }
             }
         }
         if values.is_empty() && !is_list {
@@ -182,10 +152,7 @@ impl Judge<'_> {
 
     /// The elements that a name and an index pick, and whether they are a list that may be empty.
     fn selected(&self, name: &str, index: Option<&str>, state: &State) -> (Vec<String>, bool) {
-        let position = name
-            .parse::<usize>()
-            .ok()
-            .and_then(|number| number.checked_sub(1));
+        let position = name.parse::<usize>().ok().and_then(|it| it.checked_sub(1));
         let is_list = matches!(name, "@" | "*");
         let name = if is_list || position.is_some() {
             PARAMETERS
@@ -200,59 +167,45 @@ impl Judge<'_> {
             return (vec![UNKNOWN.into()], false);
         };
         // An unknown element may stand for any number of them.
-        let open_end = values
-            .last()
-            .filter(|last| last.contains(UNKNOWN))
-            .map(|_| UNKNOWN.into());
-        (
-            values.get(at).cloned().or(open_end).into_iter().collect(),
-            false,
-        )
+        let is_open = values.last().is_some_and(|last| last.contains(UNKNOWN));
+        let value = values.get(at).cloned().or(is_open.then(|| UNKNOWN.into()));
+        (Vec::from_iter(value), false)
     }
 
-    fn edited(&mut self, value: &str, modifier: Modifier, glob: &str) -> String {
+    fn edited(&mut self, value: &str, modifier: Modifier, glob: &str) -> Option<String> {
         let is_short = value.len() <= LONGEST_EDITED && glob.len() <= LONGEST_EDITED;
-        if value.contains(UNKNOWN)
-            || !is_short
-            || !self.spend(value.len() * (value.len() + glob.len()) / 32)
-        {
-            return UNKNOWN.into();
+        let cost = value.len().saturating_mul(value.len() + glob.len()) / 32;
+        if value.contains(UNKNOWN) || !is_short || !self.spend(cost) {
+            return None;
         }
         let pattern = with_ranges(glob);
         let matches = |part: &str| wildcard::matches(&pattern, part.as_bytes());
         let cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
-        let edited = match modifier {
+        match modifier {
             Modifier::Replace { all } => replaced(value, glob, all),
             _ if !is_exact(glob) => None,
             Modifier::TrimStart { longest } => {
                 let mut ends = cuts.filter(|(start, _)| matches(start)).map(|(_, end)| end);
-                Some(
-                    if longest {
-                        ends.next_back()
-                    } else {
-                        ends.next()
-                    }
-                    .unwrap_or(value)
-                    .to_owned(),
-                )
+                let end = if longest {
+                    ends.next_back()
+                } else {
+                    ends.next()
+                };
+                Some(end.unwrap_or(value).to_owned())
             }
             Modifier::TrimEnd { longest } => {
                 let mut starts = cuts.filter(|(_, end)| matches(end)).map(|(start, _)| start);
-                Some(
-                    if longest {
-                        starts.next()
-                    } else {
-                        starts.next_back()
-                    }
-                    .unwrap_or(value)
-                    .to_owned(),
-                )
+                let start = if longest {
+                    starts.next()
+                } else {
+                    starts.next_back()
+                };
+                Some(start.unwrap_or(value).to_owned())
             }
             Modifier::Upper if glob.is_empty() => Some(value.to_uppercase()),
             Modifier::Lower if glob.is_empty() => Some(value.to_lowercase()),
             _ => None,
-        };
-        edited.unwrap_or_else(|| UNKNOWN.into())
+        }
     }
 }
 

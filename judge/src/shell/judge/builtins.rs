@@ -19,18 +19,14 @@ const PUSHED: &str = "DIRSTACK";
 
 impl Judge<'_> {
     pub(super) fn builtin_or_program(&mut self, argv: &[Argument], state: State) -> States {
-        let Some((name, arguments)) = argv
-            .split_first()
-            .filter(|(name, _)| lists(BUILTINS, &name.text))
+        let is_builtin = |name: &str| lists(BUILTINS, name);
+        let Some((name, arguments)) = argv.split_first().filter(|(it, _)| is_builtin(&it.text))
         else {
             self.program(argv, &state);
             return vec![state.ending(None)];
         };
         let call = Call::new(&name.text, arguments, state.folder.as_deref());
-        let runs_builtin = call
-            .operands
-            .first()
-            .is_some_and(|first| lists(BUILTINS, &first.text));
+        let runs_builtin = is_builtin(call.operand(0));
         if lists("command builtin", call.name) && call.flags.is_empty() && runs_builtin {
             let after =
                 self.nested(|judge| judge.builtin_or_program(&call.operands, state.clone()));
@@ -57,39 +53,31 @@ impl Judge<'_> {
             "export" | "local" | "declare" | "typeset" | "readonly" => {
                 self.declare(call, &mut state)
             }
-            "unset" if call.has("-f") => call
-                .operands
-                .iter()
-                .for_each(|name| forget_function(name, &mut state)),
-            "unset" => call
-                .operands
-                .iter()
-                .for_each(|name| self.unset(name, &mut state)),
+            "unset" => {
+                let only_functions = call.has("-f");
+                for name in &call.operands {
+                    if only_functions {
+                        forget_function(name, &mut state);
+                    } else {
+                        self.unset(name, &mut state);
+                    }
+                }
+            }
             "read" | "mapfile" | "readarray" => {
-                call.values("-a")
-                    .chain(&call.operands)
-                    .for_each(|name| self.forget(name, &mut state));
+                self.forget(call.values("-a").chain(&call.operands), &mut state)
             }
-            "getopts" => call
-                .operands
-                .iter()
-                .skip(1)
-                .take(1)
-                .for_each(|name| self.forget(name, &mut state)),
-            "printf" if first.is_some_and(|flag| flag.text.starts_with("-v")) => {
-                let attached = first
-                    .map(|flag| flag.with(&flag.text[2..]))
-                    .filter(|name| !name.text.is_empty());
-                attached
-                    .iter()
-                    .chain(call.operands.get(1))
-                    .take(1)
-                    .for_each(|name| self.forget(name, &mut state));
+            "getopts" => self.forget(call.operands.get(1), &mut state),
+            "printf" if call.operand(0) == "-v" => self.forget(call.operands.get(1), &mut state),
+            "printf" => {
+                let attached =
+                    first.and_then(|flag| Some(flag.with(flag.text.strip_prefix("-v")?)));
+                self.forget(&attached, &mut state);
             }
-            "let" => call
-                .operands
-                .iter()
-                .for_each(|expression| self.calculate(&expression.text, &mut state)),
+            "let" => {
+                for expression in &call.operands {
+                    self.calculate(&expression.text, &mut state);
+                }
+            }
             "set" => self.set_options(call.arguments, &mut state),
             "shopt" if call.has("-s") => {
                 let names = |option| call.operands.iter().any(|name| name.text == option);
@@ -124,10 +112,8 @@ impl Judge<'_> {
         let here = self.scalar("PWD", &state).unwrap_or_else(|| UNKNOWN.into());
         let mut pushed = self.values(PUSHED, &state).to_vec();
         self.spend(pushed.len());
-        let named = |text: Option<String>| Argument {
-            text: text.unwrap_or(UNKNOWN.into()),
-            ..Argument::new(call.name)
-        };
+        let named =
+            |text: Option<String>| Argument::new(call.name).with(text.unwrap_or(UNKNOWN.into()));
         let target = match (call.name, call.operands.first()) {
             ("cd", None) => named(self.scalar("HOME", &state)),
             ("cd", Some(dash)) if dash.text == "-" => named(self.scalar("OLDPWD", &state)),
@@ -139,34 +125,25 @@ impl Judge<'_> {
             ("popd", None) if call.flags.is_empty() => named(pushed.pop()),
             _ => named(None),
         };
-        self.path(
-            Use::List,
-            &Argument {
-                found: false,
-                ..target.clone()
-            },
-            &state,
-        );
+        self.path(Use::List, &target, &state);
         let target = self.searched(target, &state);
-        let folder = self.absolute(&target, &state).map(|folder| {
+        let folder = state.absolute(&target).map(|folder| {
             // Without -P, `..` goes back along the way that the shell came, not through links.
             let real = call.has("-P").then(|| folder.canonicalize().ok()).flatten();
             real.unwrap_or_else(|| clean(&folder))
         });
-        let is_sure = folder
-            .as_deref()
-            .is_some_and(|folder| self.is_folder(folder))
-            && call.operands.len() < 2;
+        let is_there = folder.as_deref().is_some_and(|it| self.is_folder(it));
         moved.folder = folder.map(Rc::from);
         self.put("PWD", None, &mut moved);
         self.set("OLDPWD", vec![here], &mut moved);
         if call.name != "cd" {
             self.set(PUSHED, pushed, &mut moved);
         }
-        [moved.ending(Some(true))]
-            .into_iter()
-            .chain((!is_sure).then(|| state.ending(Some(false))))
-            .collect()
+        let mut states = vec![moved.ending(Some(true))];
+        if !is_there || call.operands.len() > 1 {
+            states.push(state.ending(Some(false)));
+        }
+        states
     }
 
     /// `cd` looks for a plain name in the folders of `CDPATH` first.
@@ -175,14 +152,11 @@ impl Judge<'_> {
         let Some(folders) = self.scalar("CDPATH", state).filter(|_| is_plain) else {
             return target;
         };
-        for folder in folders
-            .split(':')
-            .map(|folder| if folder.is_empty() { "." } else { folder })
-        {
+        for folder in folders.split(':') {
+            let folder = if folder.is_empty() { "." } else { folder };
             let candidate = target.with(folder).join(&target.text);
-            let is_there = self
-                .absolute(&candidate, state)
-                .is_none_or(|path| self.is_folder(&path));
+            let path = state.absolute(&candidate);
+            let is_there = path.is_none_or(|path| self.is_folder(&path));
             if is_there || !self.spend(50 + candidate.text.len()) {
                 return candidate;
             }
@@ -196,15 +170,10 @@ impl Judge<'_> {
         if call.has("-f -F -p") {
             return;
         }
-        let (converts, exports) = (
-            call.has("-i -l -u -A"),
-            call.name == "export" || call.has("-x"),
-        );
+        let converts = call.has("-i -l -u -A");
+        let exports = call.name == "export" || call.has("-x");
         for operand in &call.operands {
-            let (name, value) = operand
-                .text
-                .split_once('=')
-                .map_or((&*operand.text, None), |(a, b)| (a, Some(b)));
+            let (name, value) = operand.name_and_value();
             if !is_name(name) {
                 state.options.sourced = true;
                 continue;
@@ -227,14 +196,8 @@ impl Judge<'_> {
     }
 
     pub(super) fn export(&mut self, name: &str, state: &mut State) {
-        self.put(
-            name,
-            Some(Variable {
-                values: self.values(name, state),
-                exported: true,
-            }),
-            state,
-        );
+        let variable = Variable::new(self.values(name, state), true);
+        self.put(name, Some(variable), state);
     }
 
     fn unset(&mut self, name: &Argument, state: &mut State) {
@@ -242,36 +205,34 @@ impl Judge<'_> {
             forget_function(name, state);
             self.set(&name.text, Vec::new(), state);
         } else {
-            self.forget(name, state);
+            self.forget([name], state);
         }
     }
 
-    /// The variable gets a value that is not known.
-    fn forget(&mut self, name: &Argument, state: &mut State) {
-        let plain = name.text.split('[').next().unwrap_or_default();
-        if is_exact(plain) {
-            self.set(plain, vec![UNKNOWN.into()], state);
-        } else {
-            self.refuse(name.shown(), refusals::RENAMES);
+    /// The variables get values that are not known.
+    fn forget<'a>(&mut self, names: impl IntoIterator<Item = &'a Argument>, state: &mut State) {
+        for name in names {
+            let plain = name.text.split('[').next().unwrap_or_default();
+            if is_exact(plain) {
+                self.set(plain, vec![UNKNOWN.into()], state);
+            } else {
+                self.refuse(name.shown(), refusals::RENAMES);
+            }
         }
     }
 
     fn set_options(&mut self, mut arguments: &[Argument], state: &mut State) {
         let mut has_parameters = false;
-        while let Some(option) = arguments
-            .first()
-            .filter(|word| word.text.starts_with(['-', '+']))
+        while let [option, rest @ ..] = arguments
+            && option.text.starts_with(['-', '+'])
         {
-            arguments = &arguments[1..];
+            arguments = rest;
             if option.text == "--" {
                 has_parameters = true;
                 break;
             }
-            let long = option
-                .text
-                .contains('o')
-                .then(|| arguments.split_off_first())
-                .flatten();
+            let takes_name = option.text.contains('o');
+            let long = takes_name.then(|| arguments.split_off_first()).flatten();
             let names = |letter, name| {
                 option.text.contains(letter) || long.is_some_and(|long| long.text == name)
             };
@@ -283,11 +244,8 @@ impl Judge<'_> {
             }
         }
         if has_parameters || !arguments.is_empty() {
-            self.set(
-                PARAMETERS,
-                arguments.iter().map(|word| word.text.clone()).collect(),
-                state,
-            );
+            let parameters = arguments.iter().map(|word| word.text.clone()).collect();
+            self.set(PARAMETERS, parameters, state);
         }
     }
 
@@ -312,10 +270,7 @@ impl Judge<'_> {
         if signals.is_empty() || action.text == "-" {
         } else if !action.is_exact() {
             self.refuse(action.shown(), refusals::UNKNOWN_SCRIPT);
-        } else if signals
-            .iter()
-            .any(|signal| lists("RETURN DEBUG", &signal.text))
-        {
+        } else if signals.iter().any(|it| lists("RETURN DEBUG", &it.text)) {
             self.nested(|judge| {
                 judge.subshell(vec![state.clone()], |judge, states| {
                     judge.source(&action.text, states)
@@ -328,11 +283,9 @@ impl Judge<'_> {
 }
 
 fn renames(call: &Call) -> bool {
+    let defines = |word: &Argument| word.text.contains(['=', UNKNOWN]);
     match call.name {
-        "alias" => call
-            .operands
-            .iter()
-            .any(|word| word.text.contains(['=', UNKNOWN])),
+        "alias" => call.operands.iter().any(defines),
         "hash" => call.has("-p"),
         "enable" => !call.operands.is_empty(),
         "declare" | "local" | "typeset" => call.has("-n"),

@@ -7,7 +7,9 @@ use super::{Judge, Jump};
 use crate::command::tools::lists;
 use crate::command::{Argument, Check, SOME_NAME, UNKNOWN};
 use crate::shell::Operator;
-use crate::shell::state::{Defined, PARAMETERS, State, States, blurred, distinct, those_that};
+use crate::shell::state::{
+    Defined, PARAMETERS, State, States, Variable, all_ending, blurred, distinct, those_that,
+};
 use crate::shell::syntax::{Arm, Command, Form, Function, List, Pipeline, Statement, Word};
 
 impl Judge<'_> {
@@ -24,16 +26,10 @@ impl Judge<'_> {
         }
         let mut states = self.chain(statement, states);
         if statement.rest.is_empty() && !statement.first.negated && !self.scope.testing {
-            for state in states
-                .iter_mut()
-                .filter(|state| state.options.exit_on_error)
-            {
-                // The failure of a compound command does not always end the script.
-                let is_simple = statement
-                    .first
-                    .stages
-                    .iter()
-                    .all(|stage| matches!(stage.form, Form::Simple(_)));
+            // The failure of a compound command does not always end the script.
+            let mut stages = statement.first.stages.iter();
+            let is_simple = stages.all(|stage| matches!(stage.form, Form::Simple(_)));
+            for state in states.iter_mut().filter(|it| it.options.exit_on_error) {
                 state.reachable &= !is_simple || state.succeeded != Some(false);
             }
         }
@@ -44,20 +40,15 @@ impl Judge<'_> {
         if statement.rest.is_empty() {
             return self.pipeline(&statement.first, states);
         }
-        let first = self.testing(|judge| judge.pipeline(&statement.first, states));
-        statement
-            .rest
-            .iter()
-            .fold(first, |states, (operator, pipeline)| {
-                let runs_after = *operator == Operator::And;
-                let (running, skipping) = (
-                    those_that(&states, runs_after),
-                    those_that(&states, !runs_after),
-                );
-                drop(states);
-                let after = self.testing(|judge| judge.pipeline(pipeline, running));
-                self.join(after, skipping)
-            })
+        let mut states = self.testing(|judge| judge.pipeline(&statement.first, states));
+        for (operator, pipeline) in &statement.rest {
+            let running = those_that(&states, *operator == Operator::And);
+            let skipping = those_that(&states, *operator != Operator::And);
+            drop(states);
+            let after = self.testing(|judge| judge.pipeline(pipeline, running));
+            states = self.join(after, skipping);
+        }
+        states
     }
 
     fn testing(&mut self, judge: impl FnOnce(&mut Self) -> States) -> States {
@@ -87,17 +78,8 @@ impl Judge<'_> {
 
     /// For a pipeline whose stages run side by side: a function that starts itself there multiplies.
     fn forks(&mut self, pipeline: &Pipeline) {
-        for stage in &pipeline.stages {
-            let Form::Simple(simple) = &stage.form else {
-                continue;
-            };
-            let name = simple.words.first().and_then(Word::bare);
-            if let Some(name) = name.filter(|name| {
-                self.scope
-                    .calling
-                    .iter()
-                    .any(|function| function.name == *name)
-            }) {
+        for name in pipeline.stages.iter().filter_map(Command::name) {
+            if self.scope.calling.iter().any(|it| it.name == name) {
                 self.check(Check::ForkBomb, format!("the function {name}"));
             }
         }
@@ -113,7 +95,7 @@ impl Judge<'_> {
         judge(self, states.clone());
         self.scope.jumps.truncate(jumps);
         self.scope.locals.truncate(locals);
-        states.into_iter().map(|state| state.ending(None)).collect()
+        all_ending(states, None)
     }
 
     pub(super) fn join(&mut self, mut states: States, more: States) -> States {
@@ -136,10 +118,7 @@ impl Judge<'_> {
         states: States,
         mut judge: impl FnMut(&mut Self, State) -> States,
     ) -> States {
-        let after = states
-            .into_iter()
-            .flat_map(|state| judge(self, state))
-            .collect();
+        let after = states.into_iter().flat_map(|it| judge(self, it)).collect();
         self.join(after, States::new())
     }
 
@@ -152,20 +131,18 @@ impl Judge<'_> {
             let after = match &command.form {
                 Form::Simple(simple) => judge.simple(simple, &command.redirects, state),
                 Form::Function(function) => vec![judge.define(function, state)],
-                form => judge.redirected(form, command, state),
+                _ => judge.redirected(command, state),
             };
             (judge.input, judge.output) = (input, output.and(judge.output));
             after
         })
     }
 
-    fn redirected(&mut self, form: &Form, command: &Command, mut state: State) -> States {
+    fn redirected(&mut self, command: &Command, mut state: State) -> States {
         self.redirects(&command.redirects, &mut state);
         let mut entering = Some(state);
-        let after = self.nested(|judge| entering.take().map(|state| judge.compound(form, state)));
-        after
-            .flatten()
-            .unwrap_or_else(|| entering.into_iter().collect())
+        let after = self.nested(|judge| Some(judge.compound(&command.form, entering.take()?)));
+        after.flatten().unwrap_or_else(|| Vec::from_iter(entering))
     }
 
     fn compound(&mut self, form: &Form, mut state: State) -> States {
@@ -187,13 +164,18 @@ impl Judge<'_> {
                 self.arithmetic(header, &mut state);
                 return self.repeat(&List::new(), body, vec![state]);
             }
-            Form::Test(words) => words
-                .iter()
-                .for_each(|word| _ = self.text(&word.parts, &mut state)),
+            Form::Test(words) => self.expand_only(words, &mut state),
             Form::Arithmetic(parts) => self.arithmetic(parts, &mut state),
             Form::Simple(_) | Form::Function(_) => {}
         }
         vec![state.ending(None)]
+    }
+
+    /// For words whose values do not matter, but whose expansions may run or set something.
+    fn expand_only(&mut self, words: &[Word], state: &mut State) {
+        for word in words {
+            self.text(&word.parts, state);
+        }
     }
 
     fn conditional(
@@ -211,10 +193,7 @@ impl Judge<'_> {
         }
         let rest = match otherwise {
             Some(body) => self.list(body, undecided),
-            None => undecided
-                .into_iter()
-                .map(|state| state.ending(Some(true)))
-                .collect(),
+            None => all_ending(undecided, Some(true)),
         };
         self.join(after, rest)
     }
@@ -223,27 +202,17 @@ impl Judge<'_> {
         self.text(&subject.parts, &mut state);
         let (mut entering, mut after) = (vec![state.clone()], States::new());
         for arm in arms {
-            arm.patterns
-                .iter()
-                .for_each(|pattern| _ = self.text(&pattern.parts, &mut state));
+            self.expand_only(&arm.patterns, &mut state);
             let taken = self.list(&arm.body, entering.clone());
             if arm.continues {
                 entering = self.join(entering, taken.clone());
             }
             after = self.join(after, taken);
         }
-        let has_default = arms
-            .iter()
-            .flat_map(|arm| &arm.patterns)
-            .any(|pattern| pattern.bare() == Some("*"));
-        self.join(
-            after,
-            if has_default {
-                States::new()
-            } else {
-                vec![state.ending(None)]
-            },
-        )
+        let mut patterns = arms.iter().flat_map(|arm| &arm.patterns);
+        let has_default = patterns.any(|pattern| pattern.bare() == Some("*"));
+        let unmatched = (!has_default).then(|| state.ending(None));
+        self.join(after, Vec::from_iter(unmatched))
     }
 
     fn for_loop(
@@ -254,37 +223,30 @@ impl Judge<'_> {
         mut state: State,
     ) -> States {
         let items: Vec<String> = match items {
-            Some(words) => self
-                .words(words, &mut state)
-                .into_iter()
-                .map(|item| item.text)
-                .collect(),
+            Some(words) => self.word_texts(words, &mut state),
             None => self.values(PARAMETERS, &state).to_vec(),
         };
         let (mut states, mut left) = (vec![state], States::new());
+        let mut round = |judge: &mut Self, item: &str, mut states: States| {
+            for state in &mut states {
+                judge.set(name, vec![item.to_owned()], state);
+            }
+            judge.iteration(body, states, &mut left)
+        };
         let mut rest = items.as_slice();
         // Item by item while they are known and there is work to spare, and then all in one.
-        while let Some(item) = rest
-            .first()
-            .filter(|item| !item.contains(UNKNOWN) && self.spent < self.budget / 4)
+        while let [item, later @ ..] = rest
+            && !item.contains(UNKNOWN)
+            && self.spent < self.budget / 4
         {
-            states
-                .iter_mut()
-                .for_each(|state| self.set(name, vec![item.clone()], state));
-            states = self.iteration(body, states, &mut left);
-            rest = &rest[1..];
+            (states, rest) = (round(self, item, states), later);
         }
         if !rest.is_empty() || items.is_empty() {
             let value = any_item(rest);
             self.spend(rest.len());
-            states = self.until_unchanged(states, |judge, mut states| {
-                states
-                    .iter_mut()
-                    .for_each(|state| judge.set(name, vec![value.clone()], state));
-                judge.iteration(body, states, &mut left)
-            });
+            states = self.until_unchanged(states, |judge, states| round(judge, &value, states));
         }
-        self.ended(states, left)
+        all_ending(self.join(states, left), None)
     }
 
     fn repeat(&mut self, condition: &List, body: &List, states: States) -> States {
@@ -294,14 +256,7 @@ impl Judge<'_> {
             left = judge.join(take(&mut left), tested.clone());
             judge.iteration(body, tested, &mut left)
         });
-        self.ended(left, States::new())
-    }
-
-    fn ended(&mut self, states: States, left: States) -> States {
-        self.join(states, left)
-            .into_iter()
-            .map(|state| state.ending(None))
-            .collect()
+        all_ending(self.join(left, States::new()), None)
     }
 
     /// Judges a loop's round until what is known at its start holds at its end too. Each further
@@ -350,11 +305,8 @@ impl Judge<'_> {
     }
 
     fn define(&mut self, function: &Rc<Function>, mut state: State) -> State {
-        self.spend(if Rc::strong_count(&state.functions) > 1 {
-            state.size()
-        } else {
-            1
-        });
+        let is_shared = Rc::strong_count(&state.functions) > 1;
+        self.spend(if is_shared { state.size() } else { 1 });
         self.scope.defined.push(Rc::clone(function));
         Rc::make_mut(&mut state.functions)
             .insert(function.name.clone(), Defined(Rc::clone(function)));
@@ -379,13 +331,8 @@ impl Judge<'_> {
         arguments: Vec<String>,
         mut state: State,
     ) -> States {
-        let arguments = match self
-            .scope
-            .calling
-            .iter()
-            .filter(|running| Rc::ptr_eq(running, function))
-            .count()
-        {
+        let running = self.scope.calling.iter();
+        let arguments = match running.filter(|it| Rc::ptr_eq(it, function)).count() {
             0 => arguments,
             1 => vec![UNKNOWN.into()],
             _ => return vec![state.ending(None)],
@@ -395,27 +342,26 @@ impl Judge<'_> {
         self.scope.calling.push(Rc::clone(function));
         self.make_local(PARAMETERS, &state);
         self.set(PARAMETERS, arguments, &mut state);
-        let ended = self.command(&function.body, vec![state]);
+        let mut states = self.command(&function.body, vec![state]);
         self.scope.calling.pop();
-        let returned = self
-            .scope
-            .jumps
-            .split_off(jumps)
-            .into_iter()
-            .map(|(_, state)| state);
-        let mut states: States = ended.into_iter().chain(returned).collect();
-        for (name, hidden) in self.scope.locals.split_off(locals).into_iter().rev() {
-            states
-                .iter_mut()
-                .for_each(|state| self.put(&name, hidden.clone(), state));
-        }
+        states.extend(self.scope.jumps.drain(jumps..).map(|(_, state)| state));
+        let hidden = self.scope.locals.split_off(locals);
+        self.restore(hidden, &mut states);
         self.join(states, States::new())
     }
 
+    /// Puts back the variables that were hidden for a while.
+    pub(super) fn restore(&mut self, hidden: Vec<(String, Option<Variable>)>, states: &mut States) {
+        for (name, variable) in hidden.into_iter().rev() {
+            for state in states.iter_mut() {
+                self.put(&name, variable.clone(), state);
+            }
+        }
+    }
+
     pub(super) fn make_local(&mut self, name: &str, state: &State) {
-        self.scope
-            .locals
-            .push((name.to_owned(), state.variables.get(name).cloned()));
+        let hidden = state.variables.get(name).cloned();
+        self.scope.locals.push((name.to_owned(), hidden));
     }
 
     pub(super) fn declares_locals(&self, builtin: &str, arguments: &[Argument]) -> bool {
@@ -433,11 +379,9 @@ impl Judge<'_> {
 /// A value that stands for all these items of a loop.
 fn any_item(items: &[String]) -> String {
     fn folder(item: &str) -> Option<&str> {
-        let name = item
-            .rsplit('/')
-            .next()
-            .filter(|name| !name.is_empty() && !name.starts_with(['.', '-']))?;
-        item.strip_suffix(name).filter(|_| !item.contains(UNKNOWN))
+        let name = item.rsplit('/').next()?;
+        let is_plain = !name.is_empty() && !name.starts_with(['.', '-']) && !item.contains(UNKNOWN);
+        item.strip_suffix(name).filter(|_| is_plain)
     }
     let shared = items.first().and_then(|first| folder(first));
     match shared.filter(|_| items.iter().all(|item| folder(item) == shared)) {

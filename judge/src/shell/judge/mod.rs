@@ -21,9 +21,8 @@ use crate::command::effects::Use;
 use crate::command::tools::Dialect;
 use crate::command::{Argument, Check, CommandRule};
 use crate::{Findings, FoundCommand};
-use gofence_policy_core::last_match;
 use gofence_policy_core::wording::Wording;
-use gofence_policy_core::{BoundPolicy, Denial, Kind, Operation};
+use gofence_policy_core::{BoundPolicy, Denial, Kind, Operation, last_match};
 
 pub(super) type Environment = HashMap<String, String>;
 
@@ -127,17 +126,12 @@ impl<'f> Judge<'f> {
     pub fn admits(&mut self, text: &str) -> bool {
         self.budget += text.len() * BUDGET_PER_BYTE;
         let length = text.chars().count() as u64;
-        let limit = self
-            .fence
-            .policy()
-            .limits
-            .max_command_length
-            .filter(|limit| length > *limit);
-        limit
-            .inspect(|limit| {
-                self.refuse(refusals::excerpt(text), refusals::too_long(length, *limit))
-            })
-            .is_none()
+        let limit = self.fence.policy().limits.max_command_length;
+        let Some(limit) = limit.filter(|limit| length > *limit) else {
+            return true;
+        };
+        self.refuse(refusals::excerpt(text), refusals::too_long(length, limit));
+        false
     }
 
     pub fn findings(mut self) -> Findings {
@@ -186,37 +180,26 @@ impl<'f> Judge<'f> {
         if !self.spend(10 + text.len() * 4) {
             return states;
         }
-        let script = match parse(text, self.depth) {
-            Ok(script) => script,
-            Err(ParseError::TooDeep) => {
-                self.refuse("the script", refusals::TOO_DEEP);
-                return states;
+        match parse(text, self.depth) {
+            Ok(script) => {
+                script.operators.iter().for_each(|it| self.operator(*it));
+                if let Some(construct) = script.bash_only {
+                    self.needs_bash(construct, text);
+                }
+                return self.list(&script.list, states);
             }
+            Err(ParseError::TooDeep) => self.refuse("the script", refusals::TOO_DEEP),
             Err(ParseError::Syntax {
                 line,
                 problem,
                 hint,
             }) => {
-                let faulty = text
-                    .split('\n')
-                    .nth(line - 1)
-                    .filter(|line| !line.is_empty())
-                    .unwrap_or(text);
-                self.refuse(
-                    refusals::excerpt(faulty),
-                    refusals::syntax(line, &problem, hint),
-                );
-                return states;
+                let faulty = text.split('\n').nth(line - 1).filter(|it| !it.is_empty());
+                let wording = refusals::syntax(line, &problem, hint);
+                self.refuse(refusals::excerpt(faulty.unwrap_or(text)), wording);
             }
-        };
-        script
-            .operators
-            .iter()
-            .for_each(|operator| self.operator(*operator));
-        script
-            .bash_only
-            .inspect(|construct| self.needs_bash(construct, text));
-        self.list(&script.list, states)
+        }
+        states
     }
 
     fn operator(&mut self, used: Operator) {
@@ -224,14 +207,9 @@ impl<'f> Judge<'f> {
         if let Some(rule) = last_match(rules, |rule| [used, Operator::Any].contains(&rule.pattern))
         {
             let (sign, hint) = used.describe();
-            let hint = rule.hint.clone().unwrap_or_else(|| hint.into()).into();
-            self.refuse(
-                format!("the operator {sign}"),
-                Wording {
-                    hint,
-                    ..Wording::denied_by("deniedOperators", rule)
-                },
-            );
+            let mut wording = Wording::denied_by("deniedOperators", rule);
+            wording.hint = rule.hint.clone().unwrap_or_else(|| hint.into()).into();
+            self.refuse(format!("the operator {sign}"), wording);
         }
     }
 
@@ -257,10 +235,8 @@ impl<'f> Judge<'f> {
     }
 
     pub fn inherited(&self, name: &str, state: &State) -> Option<&str> {
-        self.environment
-            .get(name)
-            .filter(|_| !state.options.without_environment)
-            .map(String::as_str)
+        let value = self.environment.get(name)?;
+        (!state.options.without_environment).then_some(value)
     }
 
     /// False once the budget is used up; the script is then refused.
@@ -289,41 +265,34 @@ impl<'f> Judge<'f> {
         if self.in_container && !denial.rule.starts_with("deniedCommands") {
             return;
         }
-        if self
-            .refused
-            .insert((denial.operation, denial.target.clone(), denial.rule.clone()))
-        {
+        let key = (denial.operation, denial.target.clone(), denial.rule.clone());
+        if self.refused.insert(key) {
             self.findings.denials.push(denial);
         }
     }
 
     /// Refuses `target` if the policy has this check, and tells whether it did.
     fn check(&mut self, check: Check, target: impl Into<String>) -> bool {
-        let rule =
-            self.fence.policy().check_rule(check).filter(|rule| {
-                !(rule.exception || self.in_container && check == Check::HiddenCommand)
-            });
+        let is_waived = self.in_container && check == Check::HiddenCommand;
+        let rule = self.fence.policy().check_rule(check);
+        let rule = rule.filter(|rule| !rule.exception && !is_waived);
         rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule)))
             .is_some()
     }
 
     fn record(&mut self, argv: &[Argument], folder: Option<&Path>, rule: Option<&CommandRule>) {
         let argv: Vec<String> = argv.iter().map(|word| word.shown().to_owned()).collect();
+        let commands = &mut self.findings.commands;
         if let Some(&at) = self.found.get(&argv) {
-            self.findings.commands[at]
-                .folder
-                .take_if(|earlier| Some(earlier.as_path()) != folder);
+            let earlier = &mut commands[at].folder;
+            earlier.take_if(|earlier| Some(earlier.as_path()) != folder);
         } else {
-            self.found
-                .insert(argv.clone(), self.findings.commands.len());
-            let (rule, origin) = rule
-                .map(|rule| (rule.label("allowedCommands"), rule.origin.clone()))
-                .unzip();
-            self.findings.commands.push(FoundCommand {
+            self.found.insert(argv.clone(), commands.len());
+            commands.push(FoundCommand {
                 argv,
                 folder: folder.map(Path::to_owned),
-                rule,
-                origin,
+                rule: rule.map(|rule| rule.label("allowedCommands")),
+                origin: rule.map(|rule| rule.origin.clone()),
             });
         }
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf, is_separator};
 
 use super::{Judge, refusals};
-use crate::command::effects::{Layout, Use};
+use crate::command::effects::{Layout, Transferral, Use};
 use crate::command::tools::Transfer;
 use crate::command::{Argument, Check, SOME_NAME, UNKNOWN};
 use crate::shell::state::State;
@@ -13,13 +13,24 @@ use gofence_policy_core::{Access, Actor, Decision, Denial, Operation, PathReques
 /// What an unknown name is judged and shown as. Unlike `*`, every file system takes it.
 pub(super) const STAND_IN: &str = "…";
 
+impl State {
+    pub(super) fn absolute(&self, word: &Argument) -> Option<PathBuf> {
+        let path = PathBuf::from(word.text.replace(SOME_NAME, STAND_IN));
+        match &self.folder {
+            _ if !word.is_placed() => None,
+            Some(folder) => Some(folder.join(path)),
+            None => Some(path).filter(|path| path.is_absolute()),
+        }
+    }
+}
+
 impl Judge<'_> {
     pub(super) fn path(&mut self, used: Use, word: &Argument, state: &State) {
         let is_opened = matches!(used, Use::Read | Use::List | Use::Write);
         if word.text.is_empty() || is_opened && is_stream(&word.text) {
             return;
         }
-        let Some(path) = self.absolute(word, state) else {
+        let Some(mut path) = state.absolute(word) else {
             return self.unplaced(used, word, state);
         };
         if self.in_container {
@@ -44,33 +55,24 @@ impl Judge<'_> {
             }
             _ => false,
         };
-        if used == Use::Create {
-            self.make(&path);
+        match used {
+            Use::Create => self.make(&path),
+            Use::WriteIn => path.push(STAND_IN),
+            _ => {}
         }
         let access = match used {
             Use::Read | Use::List => Access::Read,
             Use::Create => Access::CreateFolder,
             _ => Access::Write,
         };
-        let path = if used == Use::WriteIn {
-            path.join(STAND_IN)
-        } else {
-            path
-        };
         let request = PathRequest {
             follow: used != Use::Unlink,
             ..PathRequest::new(&path, access, Actor::Argument)
         };
-        let fence = self.fence;
-        if !is_refused {
-            self.decided(
-                if used == Use::RemoveTree {
-                    fence.tree(&request, None)
-                } else {
-                    fence.path(&request)
-                },
-                access,
-            );
+        match used {
+            _ if is_refused => {}
+            Use::RemoveTree => self.decided(self.fence.tree(&request, None), access),
+            _ => self.decided(self.fence.path(&request), access),
         }
     }
 
@@ -98,11 +100,10 @@ impl Judge<'_> {
                 Some((_, end)) => end.split_once('/').map(|(_, end)| end),
                 None => Some(word.text.as_str()),
             };
-            let anywhere = |end| word.with(format!("/{SOME_NAME}/{end}"));
-            let end = end.filter(|end| !end.contains("..") && !word.text.contains("://"));
-            return end
-                .into_iter()
-                .for_each(|end| self.path(used, &anywhere(end), state));
+            if let Some(end) = end.filter(|end| !end.contains("..") && !word.text.contains("://")) {
+                self.path(used, &word.with(format!("/{SOME_NAME}/{end}")), state);
+            }
+            return;
         }
         let wording = if word.is_placed() {
             refusals::UNKNOWN_FOLDER
@@ -110,15 +111,6 @@ impl Judge<'_> {
             refusals::UNKNOWN_TARGET
         };
         self.deny(*Denial::new(Operation::Write, word.shown(), wording));
-    }
-
-    pub(super) fn absolute(&self, word: &Argument, state: &State) -> Option<PathBuf> {
-        let path = PathBuf::from(word.text.replace(SOME_NAME, STAND_IN));
-        match &state.folder {
-            _ if !word.is_placed() => None,
-            Some(folder) => Some(folder.join(path)),
-            None => Some(path).filter(|path| path.is_absolute()),
-        }
     }
 
     pub(super) fn is_folder(&self, path: &Path) -> bool {
@@ -143,87 +135,58 @@ impl Judge<'_> {
     /// `mv file /dev/null` would put the file in the device's place.
     fn replaces_device(&mut self, path: &Path) -> bool {
         let real = real(path, false);
-        is_device(&real)
-            && self.check(
-                Check::DeviceWrite,
-                format!("a change to {}", real.display()),
-            )
+        is_device(&real) && self.check(Check::DeviceWrite, change_to(&real))
     }
 
     fn owns_outside(&mut self, path: &Path) -> bool {
         let real = real(path, true);
-        let is_inside = [self.fence.workspace()]
-            .into_iter()
-            .chain(self.fence.scratch())
-            .any(|top| real.starts_with(top));
-        !is_inside
-            && self.check(
-                Check::ChmodOutside,
-                format!("a change to {}", real.display()),
-            )
+        let holds = |top: &Path| real.starts_with(top);
+        let is_inside = holds(self.fence.workspace()) || self.fence.scratch().is_some_and(holds);
+        !is_inside && self.check(Check::ChmodOutside, change_to(&real))
     }
 
     /// For `/`, the home folder or one above it, and for `*` in any of them.
     pub(super) fn removes_root(&mut self, word: &Argument, state: &State) -> bool {
-        let Some(mut path) = self.absolute(word, state).map(|path| real(&path, false)) else {
+        let Some(mut path) = state.absolute(word).map(|path| real(&path, false)) else {
             return false;
         };
         if word.source.ends_with("/*") && (word.found || word.text.ends_with('*')) {
             path.pop();
         }
-        let home = self
-            .fence
-            .start()
-            .home
-            .as_deref()
-            .map(|home| real(home, true));
+        let home = self.fence.start().home.as_deref();
+        let home = home.map(|home| real(home, true));
         let is_root = path.parent().is_none() || home.is_some_and(|home| home.starts_with(&path));
         is_root && self.check(Check::RmRoot, format!("the removal of {}", word.source))
     }
 
-    pub(super) fn transfer(
-        &mut self,
-        kind: Transfer,
-        sources: &[Argument],
-        to: &Argument,
-        layout: Layout,
-        state: &State,
-    ) {
-        let is_folder = |judge: &Self, word| {
-            judge
-                .absolute(word, state)
-                .is_some_and(|path| judge.is_folder(&path))
-        };
-        let layout = match layout {
+    pub(super) fn transfer(&mut self, transfer: &Transferral, state: &State) {
+        let to = &transfer.destination;
+        let is_folder =
+            |judge: &Self, word| state.absolute(word).is_some_and(|it| judge.is_folder(&it));
+        let layout = match transfer.layout {
             Layout::Either if to.text.ends_with('/') || is_folder(self, to) => Layout::Beneath,
             other => other,
         };
-        for source in sources {
+        for source in &transfer.sources {
             if !self.spend(to.text.len()) {
                 return;
             }
-            let name = source
-                .text
-                .trim_end_matches('/')
-                .rsplit('/')
-                .next()
-                .unwrap_or_default();
+            let name = base_name(&source.text);
             let target = match layout {
                 Layout::Either | Layout::Onto => to.clone(),
                 Layout::Beneath if name == "." || name == ".." => to.clone(),
                 Layout::Beneath => to.join(&name.replace(UNKNOWN, &SOME_NAME.to_string())),
                 Layout::Parents => to.join(&source.text),
             };
-            match kind {
+            match transfer.kind {
                 Transfer::Copy => {
                     self.path(Use::Read, source, state);
-                    let uses: &[Use] = if is_folder(self, source) {
-                        &[Use::Create, Use::WriteIn]
+                    if is_folder(self, source) {
+                        self.path(Use::Create, &target, state);
+                        self.path(Use::WriteIn, &target, state);
                     } else {
-                        &[Use::Write]
-                    };
-                    uses.iter()
-                        .for_each(|used| self.path(*used, &target, state));
+                        self.path(Use::Write, &target, state);
+                    }
                 }
                 Transfer::Move => self.rename(source, &target, state),
                 Transfer::HardLink => {
@@ -236,12 +199,8 @@ impl Judge<'_> {
     }
 
     fn rename(&mut self, source: &Argument, target: &Argument, state: &State) {
-        match self
-            .absolute(source, state)
-            .zip(self.absolute(target, state))
-            .filter(|(from, _)| from.is_dir())
-        {
-            Some((from, to)) if self.spend(1000) => {
+        match (state.absolute(source), state.absolute(target)) {
+            (Some(from), Some(to)) if from.is_dir() && self.spend(1000) => {
                 let request = PathRequest::new(&from, Access::Write, Actor::Argument);
                 self.decided(self.fence.tree(&request, Some(&to)), Access::Write);
                 self.path(Use::Create, target, state);
@@ -254,6 +213,11 @@ impl Judge<'_> {
     }
 }
 
+pub(super) fn base_name(path: &str) -> &str {
+    let path = path.trim_end_matches('/');
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
 /// The null device, and the command's own descriptors, which the judge's are not.
 fn is_stream(path: &str) -> bool {
     let descriptor = path
@@ -261,6 +225,10 @@ fn is_stream(path: &str) -> bool {
         .or(path.strip_prefix("/proc/self/fd/"));
     ["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"].contains(&path)
         || descriptor.is_some_and(|it| it.parse::<u32>().is_ok())
+}
+
+fn change_to(path: &Path) -> String {
+    format!("a change to {}", path.display())
 }
 
 fn is_device(real: &Path) -> bool {

@@ -1,7 +1,6 @@
 //! Puts one command to the two lists, and then each of its effects to the rules for that.
 
 use std::cell::LazyCell;
-use std::mem::replace;
 use std::ops::Bound::{Included, Unbounded};
 
 use super::paths::STAND_IN;
@@ -27,13 +26,8 @@ impl<'f> Judge<'f> {
         let Some((word, arguments)) = argv.split_first() else {
             return;
         };
-        if !word.is_placed()
-            || word
-                .text
-                .rsplit('/')
-                .next()
-                .is_some_and(|name| !is_exact(name))
-        {
+        let name = word.text.rsplit('/').next().unwrap_or_default();
+        if !word.is_placed() || !is_exact(name) {
             self.printed = None;
             return self.refuse(refusals::command_line(argv), refusals::UNKNOWN_COMMAND);
         }
@@ -42,18 +36,10 @@ impl<'f> Judge<'f> {
             .filter(|path| self.fence.start().search_path != **path);
         self.spend(search_path.as_ref().map_or(0, |path| path.len() * 4));
         let word = word.text.replace(SOME_NAME, STAND_IN);
-        let program = Program::new(
-            self.fence,
-            &word,
-            state.folder.as_deref(),
-            search_path.as_deref(),
-        );
-        self.known_program(
-            &program,
-            argv,
-            &Call::new(&program.name, arguments, state.folder.as_deref()),
-            state,
-        );
+        let folder = state.folder.as_deref();
+        let program = Program::new(self.fence, &word, folder, search_path.as_deref());
+        let call = Call::new(&program.name, arguments, folder);
+        self.known_program(&program, argv, &call, state);
     }
 
     pub(super) fn known_program(
@@ -63,24 +49,15 @@ impl<'f> Judge<'f> {
         call: &Call,
         state: &State,
     ) {
-        let size: usize = argv
-            .iter()
-            .map(|word| 10 + word.text.len() + word.shown().len())
-            .sum();
-        if !self.spend(100 + 30 * call.flags.len() + size) {
+        let size = |word: &Argument| 10 + word.text.len() + word.shown().len();
+        if !self.spend(100 + 30 * call.flags.len() + argv.iter().map(size).sum::<usize>()) {
             return;
         }
         let is_denied = self.is_denied(program, argv, call, |_| true);
-        let allowance = Rules {
-            fence: self.fence,
-            program,
-            call,
-        }
-        .allowance();
-        let rule = if let Allowance::By(rule) = allowance {
-            Some(rule)
-        } else {
-            None
+        let allowance = Rules::new(self.fence, program, call).allowance();
+        let rule = match allowance {
+            Allowance::By(rule) => Some(rule),
+            _ => None,
         };
         self.record(argv, state.folder.as_deref(), rule);
         self.variables(call, rule, state);
@@ -90,24 +67,30 @@ impl<'f> Judge<'f> {
         let wraps = effects.iter().any(|it| {
             matches!(
                 it,
-                Effect::Run(_) | Effect::Script { .. } | Effect::ScriptFromInput
+                Effect::Run(_) | Effect::Script(..) | Effect::ScriptFromInput
             )
         });
-        let launched = self.scope.launched || covers_inner(call, rule);
-        let was_launched = replace(&mut self.scope.launched, launched);
-        self.effects(effects, call, state);
-        self.scope.launched = was_launched;
+        self.within(covers_inner(call, rule), false, |judge| {
+            judge.effects(effects, call, state)
+        });
         let inner_is_judged = wraps && (self.runs > runs || !self.refused.is_empty());
         let is_covered =
             self.scope.launched || inner_is_judged && program.is_installed && is_wrapper(call);
         let needs_rule = !(is_denied || is_covered && matches!(allowance, Allowance::Unlisted));
         if rule.is_none() && needs_rule {
-            self.refuse(
-                refusals::command_line(argv),
-                advice::for_unlisted(self.fence, program, call, &allowance),
-            );
+            let wording = advice::for_unlisted(self.fence, program, call, &allowance);
+            self.refuse(refusals::command_line(argv), wording);
         }
         self.note_output(program, call, state);
+    }
+
+    /// Judges what is launched, or in a container. Both hold for all that it starts in turn.
+    fn within(&mut self, launched: bool, in_container: bool, judge: impl FnOnce(&mut Self)) {
+        let outer = (self.scope.launched, self.in_container);
+        self.scope.launched |= launched;
+        self.in_container |= in_container;
+        judge(self);
+        (self.scope.launched, self.in_container) = outer;
     }
 
     fn is_denied(
@@ -123,13 +106,8 @@ impl<'f> Judge<'f> {
         let is_waived = |rule: &CommandRule| {
             self.in_container && rule.is_any() || is_ordinary && rule.origin.is_preset()
         };
-        let found = Rules {
-            fence: self.fence,
-            program,
-            call,
-        }
-        .denial(|rule| wanted(rule) && !is_waived(rule));
-        let Some((rule, found)) = found else {
+        let rules = Rules::new(self.fence, program, call);
+        let Some((rule, found)) = rules.denial(|rule| wanted(rule) && !is_waived(rule)) else {
             return false;
         };
         let wording = match found {
@@ -176,11 +154,10 @@ impl<'f> Judge<'f> {
                 Effect::RunFile(argv) => self.run_file(&argv, state),
                 // What is launched may never start under its own name, or not on this machine.
                 Effect::Run(run) if run.launched || self.in_container => {
-                    let inside = self.in_container || run.in_container;
-                    let outer = replace(&mut self.in_container, inside);
                     self.scope.launched = true;
-                    self.nested(|judge| judge.descendant(&run.argv, state));
-                    self.in_container = outer;
+                    self.within(true, run.in_container, |judge| {
+                        judge.nested(|judge| judge.descendant(&run.argv, state));
+                    });
                 }
                 _ => {}
             }
@@ -193,7 +170,7 @@ impl<'f> Judge<'f> {
         });
         let line = || whole.clone();
         let mut state = state.clone();
-        for effect in effects.into_iter().chain(self.git_folders(call, &state)) {
+        for effect in effects.into_iter().chain(git_folders(call, &state)) {
             if !self.spend(10) {
                 return;
             }
@@ -201,27 +178,15 @@ impl<'f> Judge<'f> {
                 Effect::Enter(folder) => self.enter(&folder, &mut state),
                 Effect::Path(used, path) => self.path(used, &path, &state),
                 Effect::WriteHome(name) => {
-                    self.path(
-                        Use::Write,
-                        &Argument::new(&self.home("", &state)).join(name),
-                        &state,
-                    );
+                    let file = Argument::new(&self.home("", &state)).join(name);
+                    self.path(Use::Write, &file, &state);
                 }
-                Effect::Transfer {
-                    kind,
-                    sources,
-                    destination,
-                    layout,
-                } => {
-                    self.transfer(kind, &sources, &destination, layout, &state);
-                }
+                Effect::Transfer(transfer) => self.transfer(&transfer, &state),
                 Effect::Run(run) => _ = self.nested(|judge| judge.run(run, state.clone())),
                 Effect::RunFile(argv) => self.run_file(&argv, &state),
-                Effect::Script {
-                    text,
-                    dialect,
-                    parameters,
-                } => self.inner_script(&text, dialect, parameters, &state),
+                Effect::Script(text, dialect, parameters) => {
+                    self.inner_script(&text, dialect, parameters, &state)
+                }
                 Effect::ScriptFromInput if self.input.download => {
                     self.runs_download(line(), refusals::SCRIPT_ON_INPUT)
                 }
@@ -236,10 +201,8 @@ impl<'f> Judge<'f> {
                 Effect::Downloads => self.output.download = true,
                 Effect::Opaque(reason) => self.refuse(line(), refusals::opaque(reason)),
                 Effect::Check(Check::HiddenCommand, word) => {
-                    self.check(
-                        Check::HiddenCommand,
-                        format!("{word} in {}", refusals::excerpt(&whole)),
-                    );
+                    let target = format!("{word} in {}", refusals::excerpt(&whole));
+                    self.check(Check::HiddenCommand, target);
                 }
                 Effect::Check(check, _) => _ = self.check(check, line()),
             }
@@ -256,21 +219,14 @@ impl<'f> Judge<'f> {
     }
 
     fn enter(&mut self, folder: &Argument, state: &mut State) {
-        self.path(
-            Use::List,
-            &Argument {
-                found: false,
-                ..folder.clone()
-            },
-            state,
-        );
-        state.folder = self.absolute(folder, state).map(Into::into);
+        self.path(Use::List, folder, state);
+        state.folder = state.absolute(folder).map(Into::into);
     }
 
     fn run(&mut self, run: Run, mut state: State) {
-        run.folder
-            .iter()
-            .for_each(|folder| self.enter(folder, &mut state));
+        if let Some(folder) = &run.folder {
+            self.enter(folder, &mut state);
+        }
         if run.in_container {
             state.folder = None;
         }
@@ -279,24 +235,13 @@ impl<'f> Judge<'f> {
             state.options.without_environment = true;
         }
         for variable in &run.variables {
-            let (name, value) = variable
-                .text
-                .split_once('=')
-                .map_or((&*variable.text, None), |(a, b)| (a, Some(b)));
-            self.set(
-                name,
-                value.map(str::to_owned).into_iter().collect(),
-                &mut state,
-            );
+            let (name, value) = variable.name_and_value();
+            self.set(name, Vec::from_iter(value.map(str::to_owned)), &mut state);
             self.export(name, &mut state);
         }
-        let launched = run.launched || self.scope.launched;
-        let was_launched = replace(&mut self.scope.launched, launched);
-        let inside = self.in_container || run.in_container;
-        let outer = replace(&mut self.in_container, inside);
-        self.program(&run.argv, &state);
-        self.in_container = outer;
-        self.scope.launched = was_launched;
+        self.within(run.launched, run.in_container, |judge| {
+            judge.program(&run.argv, &state)
+        });
     }
 
     fn inner_script(
@@ -317,10 +262,9 @@ impl<'f> Judge<'f> {
         self.spend(state.size());
         let mut child = state.child();
         let mut parameters = parameters.into_iter().map(|word| word.text);
-        parameters
-            .next()
-            .into_iter()
-            .for_each(|name| self.set("0", vec![name], &mut child));
+        if let Some(name) = parameters.next() {
+            self.set("0", vec![name], &mut child);
+        }
         self.set(PARAMETERS, parameters.collect(), &mut child);
         self.nested(|judge| judge.script(&text.text, dialect, child));
     }
@@ -333,16 +277,11 @@ impl<'f> Judge<'f> {
                 let start = pattern.trim_end_matches('*');
                 let is_meant =
                     |name: &str| name == pattern || pattern != start && name.starts_with(start);
-                for (name, variable) in state
-                    .variables
-                    .range::<str, _>((Included(start), Unbounded))
-                    .take_while(|(it, _)| is_meant(it))
-                {
-                    let Some(value) = variable
-                        .values
-                        .first()
-                        .filter(|_| variable.exported && self.spend(1))
-                    else {
+                let onwards = (Included(start), Unbounded);
+                let variables = state.variables.range::<str, _>(onwards);
+                for (name, variable) in variables.take_while(|(it, _)| is_meant(it)) {
+                    let value = variable.values.first();
+                    let Some(value) = value.filter(|_| variable.exported && self.spend(1)) else {
                         continue;
                     };
                     let is_harmful = match hazard.harm {
@@ -358,27 +297,17 @@ impl<'f> Judge<'f> {
             }
         }
     }
+}
 
-    /// The folders that variables point a writing git to.
-    fn git_folders(&self, call: &Call, state: &State) -> Vec<Effect> {
-        let changed = |name| {
-            Some(Argument {
-                text: state.variables.get(name)?.values.first()?.clone(),
-                ..Argument::new(name)
-            })
-        };
-        let folders = [
-            changed("GIT_DIR").as_ref().map(work_tree_of),
-            changed("GIT_WORK_TREE"),
-        ]
-        .into_iter()
-        .flatten();
-        let writes = call.git.as_ref().is_some_and(|git| git.writes);
-        folders
-            .filter(|_| writes)
-            .map(|folder| Effect::Path(Use::WriteIn, folder))
-            .collect()
+/// The folders that variables point a writing git to.
+fn git_folders(call: &Call, state: &State) -> Vec<Effect> {
+    if !call.git.as_ref().is_some_and(|git| git.writes) {
+        return Vec::new();
     }
+    let changed = |name| Some(Argument::new(name).with(state.variables.get(name)?.values.first()?));
+    let repository = changed("GIT_DIR").as_ref().map(work_tree_of);
+    let folders = repository.into_iter().chain(changed("GIT_WORK_TREE"));
+    folders.map(|it| Effect::Path(Use::WriteIn, it)).collect()
 }
 
 /// Whether the tool's allow rule is enough for the commands and scripts that it is given.
@@ -393,15 +322,10 @@ fn covers_inner(call: &Call, rule: Option<&CommandRule>) -> bool {
 
 /// Whether the tool does nothing but run another command, and so is judged by that alone.
 fn is_wrapper(call: &Call) -> bool {
+    use Operands::*;
     match call.tool.operands {
-        Operands::Shell(dialect) => dialect != Dialect::NearBash,
-        operands => matches!(
-            operands,
-            Operands::Wrapper(_)
-                | Operands::Prefix(_)
-                | Operands::Env
-                | Operands::Xargs
-                | Operands::Watch
-        ),
+        Shell(dialect) => dialect != Dialect::NearBash,
+        Wrapper(_) | Prefix(_) | Env | Xargs | Watch => true,
+        _ => false,
     }
 }

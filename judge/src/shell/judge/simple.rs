@@ -1,12 +1,10 @@
 //! One simple command: its words, redirects and assignments, and what its first word names.
 
-use std::rc::Rc;
-
 use super::{Judge, Stream};
 use crate::command::Argument;
 use crate::command::effects::{Use, destroys_data};
 use crate::shell::parse::is_descriptor;
-use crate::shell::state::{State, States};
+use crate::shell::state::{Defined, State, States};
 use crate::shell::syntax::{Part, Redirect, Simple};
 
 impl Judge<'_> {
@@ -19,57 +17,41 @@ impl Judge<'_> {
         let argv = self.words(&simple.words, &mut state);
         self.redirects(redirects, &mut state);
         let Some(name) = argv.first() else {
-            simple
-                .assignments
-                .iter()
-                .for_each(|assignment| self.assign(assignment, &mut state));
+            for assignment in &simple.assignments {
+                self.assign(assignment, &mut state);
+            }
             self.printed = None;
             return vec![state.ending(None)];
         };
-        let function = state
-            .functions
-            .get(&name.text)
-            .map(|defined| Rc::clone(&defined.0));
-        let declared = simple
-            .words
-            .iter()
-            .filter_map(|word| match word.parts.as_slice() {
-                [Part::Assignment(assignment)] => Some(assignment),
-                _ => None,
-            });
+        let function = state.functions.get(&name.text).cloned();
         let is_local = self.declares_locals(&name.text, &argv);
-        for assignment in declared {
-            if is_local {
-                self.make_local(&assignment.name, &state);
+        for word in &simple.words {
+            if let [Part::Assignment(assignment)] = word.parts.as_slice() {
+                if is_local {
+                    self.make_local(&assignment.name, &state);
+                }
+                self.assign(assignment, &mut state);
             }
-            self.assign(assignment, &mut state);
         }
 
         // Assignments before a command last only as long as it does.
         let mut hidden = Vec::new();
         for assignment in &simple.assignments {
             let name = &assignment.name;
-            hidden.push((name, state.variables.get(name).cloned()));
+            hidden.push((name.clone(), state.variables.get(name).cloned()));
             self.assign(assignment, &mut state);
             self.export(name, &mut state);
         }
         let mut states = match function {
-            Some(function) => {
-                let states = self.call(
-                    &function,
-                    argv[1..].iter().map(|word| word.text.clone()).collect(),
-                    state,
-                );
+            Some(Defined(function)) => {
+                let arguments = argv[1..].iter().map(|word| word.text.clone()).collect();
+                let states = self.call(&function, arguments, state);
                 self.printed = None;
                 states
             }
             None => self.builtin_or_program(&argv, state),
         };
-        for (name, variable) in hidden.into_iter().rev() {
-            states
-                .iter_mut()
-                .for_each(|state| self.put(name, variable.clone(), state));
-        }
+        self.restore(hidden, &mut states);
         states
     }
 
@@ -78,21 +60,17 @@ impl Judge<'_> {
         for redirect in redirects {
             match redirect {
                 Redirect::Read(word) => {
-                    self.word(word, state)
-                        .iter()
-                        .for_each(|file| self.redirect(Use::Read, file, state));
+                    for file in self.word(word, state) {
+                        self.redirect(Use::Read, &file, state);
+                    }
                 }
-                Redirect::Write(word) => {
-                    self.word(word, state)
-                        .iter()
-                        .for_each(|file| self.redirect(Use::Write, file, state));
-                }
-                Redirect::Duplicate(word) => {
-                    let files = self
-                        .word(word, state)
-                        .into_iter()
-                        .filter(|word| !is_descriptor(&word.text));
-                    files.for_each(|file| self.redirect(Use::Write, &file, state));
+                Redirect::Write(word) | Redirect::Duplicate(word) => {
+                    let duplicates = matches!(redirect, Redirect::Duplicate(_));
+                    for file in self.word(word, state) {
+                        if !(duplicates && is_descriptor(&file.text)) {
+                            self.redirect(Use::Write, &file, state);
+                        }
+                    }
                 }
                 Redirect::Text(word) => self.input_text(&word.parts, state),
                 Redirect::Document(body) => {
