@@ -3,50 +3,23 @@
 use super::refusals::unlisted;
 use crate::command::program::Program;
 use crate::command::tools::{Operands, lists};
-use crate::command::{Allowance, Call};
+use crate::command::{Allowance, Call, CommandRule};
 use gofence_policy_core::BoundPolicy;
 use gofence_policy_core::wording::Wording;
 
 const ASK: &str = "ask the user to add it to allowedCommands.";
 
 /// Programs, a subcommand or none, and what a model can do instead.
+#[rustfmt::skip]
 const ALTERNATIVES: &[(&str, &str, &str)] = &[
-    (
-        "rm rmdir unlink find",
-        "",
-        "Leave the files, or remove them from Go with os.Remove",
-    ),
-    (
-        "git",
-        "checkout",
-        "Change branch with `git switch`, and set changes aside with `git stash`",
-    ),
-    (
-        "git",
-        "restore",
-        "Unstage with `git restore --staged`, and set changes aside with `git stash`",
-    ),
-    (
-        "git",
-        "config",
-        "Pass the setting to one command, as in `git -c user.name=NAME commit`",
-    ),
-    (
-        "python python3 node perl ruby php",
-        "",
-        "Write it in Go, or use awk or jq",
-    ),
+    ("rm rmdir unlink find", "", "Leave the files, or remove them from Go with os.Remove"),
+    ("git", "checkout", "Change branch with `git switch`, and set changes aside with `git stash`"),
+    ("git", "restore", "Unstage with `git restore --staged`, and set changes aside with `git stash`"),
+    ("git", "config", "Pass the setting to one command, as in `git -c user.name=NAME commit`"),
+    ("python python3 node perl ruby php", "", "Write it in Go, or use awk or jq"),
     ("mktemp", "", "Name a file under \"$TMPDIR\""),
-    (
-        "sed awk gawk mawk",
-        "",
-        "Write the script on the command line",
-    ),
-    (
-        "bash sh dash source .",
-        "",
-        "Run the script's commands directly",
-    ),
+    ("sed awk gawk mawk", "", "Write the script on the command line"),
+    ("bash sh dash source .", "", "Run the script's commands directly"),
     ("curl wget", "", "Work with what is on this machine"),
 ];
 
@@ -56,101 +29,77 @@ pub(super) fn for_unlisted(
     call: &Call,
     allowance: &Allowance,
 ) -> Wording {
+    match allowance {
+        Allowance::NotWith(rule, flag) => not_with(rule, flag, call),
+        Allowance::Excepted(rule) => {
+            let reason = format!("`!{}` takes it out of allowedCommands", rule.text);
+            by_rule(rule, rule.reason.clone().unwrap_or(reason), "Do without it")
+        }
+        _ => without_rule(fence, program, call),
+    }
+}
+
+/// The rule's own hint comes before the `alternative`.
+fn by_rule(rule: &CommandRule, reason: String, alternative: &str) -> Wording {
+    let hint = rule.hint.clone().unwrap_or_else(|| hint(alternative));
+    Wording {
+        origin: Some(rule.origin.clone()),
+        ..unlisted(reason, hint)
+    }
+}
+
+fn not_with(rule: &CommandRule, flag: &str, call: &Call) -> Wording {
+    let flag = match flag {
+        "--" if call.git.is_some() => "files".into(),
+        _ => format!("`{flag}`"),
+    };
+    let entry = &rule.text;
+    let mut reason = format!("`{entry}` in allowedCommands does not allow it with {flag}");
+    if let Some(own) = &rule.reason {
+        reason = format!("{} ({reason})", own.trim_end_matches('.'));
+    }
+    let advice = alternative(call).unwrap_or("Do without that flag");
+    Wording {
+        rule: rule.label("allowedCommands").into(),
+        ..by_rule(rule, reason, advice)
+    }
+}
+
+fn without_rule(fence: &BoundPolicy, program: &Program, call: &Call) -> Wording {
     let name = call.name;
-    if let Allowance::NotWith(rule, flag) = allowance {
-        let flag = if *flag == "--" && call.git.is_some() {
-            "files".into()
-        } else {
-            format!("`{flag}`")
-        };
-        let reason = format!(
-            "`{}` in allowedCommands does not allow it with {flag}",
-            rule.text
-        );
-        let reason = rule.reason.as_ref().map_or(reason.clone(), |own| {
-            format!("{} ({reason})", own.trim_end_matches('.'))
-        });
-        let advice = rule
-            .hint
-            .clone()
-            .unwrap_or_else(|| hint(alternative(call).unwrap_or("Do without that flag")));
-        let wording = unlisted(reason, advice);
-        return Wording {
-            rule: rule.label("allowedCommands").into(),
-            origin: Some(rule.origin.clone()),
-            ..wording
-        };
-    }
-    if let Allowance::Excepted(rule) = allowance {
-        let reason = rule
-            .reason
-            .clone()
-            .unwrap_or_else(|| format!("`!{}` takes it out of allowedCommands", rule.text));
-        let wording = unlisted(
-            reason,
-            rule.hint.clone().unwrap_or_else(|| hint("Do without it")),
-        );
-        return Wording {
-            origin: Some(rule.origin.clone()),
-            ..wording
-        };
-    }
     if call.tool.operands == Operands::ForeignShell {
         let reason =
             format!("a script for {name} cannot be judged, and {name} is not in allowedCommands");
-        return unlisted(
-            reason,
-            hint("Start the programs directly or through `bash -c`"),
-        );
+        let advice = "Start the programs directly or through `bash -c`";
+        return unlisted(reason, hint(advice));
     }
     let forms: Vec<_> = fence.policy().allowed_forms(name).collect();
     if !program.is_installed && !forms.is_empty() {
         let reason = format!(
             "allowedCommands means the {name} on the starting PATH, and this may be another"
         );
-        return unlisted(
-            reason,
-            hint(&format!("Run plain `{name}` with PATH unchanged")),
-        );
+        let advice = format!("Run plain `{name}` with PATH unchanged");
+        return unlisted(reason, hint(&advice));
     }
-    let subcommand = call
-        .operands
-        .first()
-        .map_or("", |first| first.text.as_str());
-    let is_near = |words: &[String]| {
-        words
-            .first()
-            .is_some_and(|word| word.split('|').any(|word| word == subcommand))
-    };
+    let is_typed = |names: &String| names.split('|').any(|name| name == call.operand(0));
     let near = forms
         .iter()
-        .filter(|(_, words)| is_near(words))
-        .map(|(rule, _)| format!("`{}`", rule.text));
-    let near = near.take(3).collect::<Vec<_>>().join(" and ");
+        .filter(|(_, words)| words.first().is_some_and(is_typed));
+    let near = Vec::from_iter(near.take(3).map(|(rule, _)| format!("`{}`", rule.text)));
     let reason = if near.is_empty() {
         "not in allowedCommands".into()
     } else {
-        format!("allowedCommands has only {near}")
+        format!("allowedCommands has only {}", near.join(" and "))
     };
-    unlisted(
-        reason,
-        hint(alternative(call).unwrap_or("Use an allowed command")),
-    )
+    let advice = alternative(call).unwrap_or("Use an allowed command");
+    unlisted(reason, hint(advice))
 }
 
 fn alternative(call: &Call) -> Option<&'static str> {
-    let has = |subcommand: &str| {
-        subcommand.is_empty()
-            || call
-                .operands
-                .first()
-                .is_some_and(|it| it.text == subcommand)
-    };
-    let applies = |programs, subcommand| lists(programs, call.name) && has(subcommand);
     let is_plain_find = call.name == "find" && !call.has("-delete");
-    let found = ALTERNATIVES
-        .iter()
-        .find(|(programs, subcommand, _)| applies(programs, subcommand) && !is_plain_find);
+    let found = ALTERNATIVES.iter().find(|(programs, subcommand, _)| {
+        lists(programs, call.name) && ["", call.operand(0)].contains(subcommand) && !is_plain_find
+    });
     found.map(|(.., advice)| *advice)
 }
 
