@@ -10,6 +10,11 @@ use gofence_judge::is_plain_tool;
 use gofence_policy_core::text::visible;
 use gofence_policy_file::authoring::preset_names;
 
+/// Tools whose names are as likely a folder's.
+const FOLDER_NAMES: [&str; 8] = [
+    "test", "tree", "file", "date", "dir", "diff", "patch", "install",
+];
+
 /// `args`, with each such value joined to its flag. The error asks for a clear spelling.
 pub fn join(definition: fn() -> Command, mut args: Vec<OsString>) -> Result<Vec<OsString>, String> {
     let words: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
@@ -41,10 +46,12 @@ fn flags_with_values(mut command: &Command, words: &[&str]) -> Result<Vec<usize>
         let width = flag_width(command, &words[at..]);
         if list_of(word).is_some() && width == Some(2) {
             let (value, rest) = (words[at + 1], &words[at + 2..]);
+            let is_subcommand = |word: &str| command.find_subcommand(word).is_some();
             let is_value = match next_operand(command, rest) {
-                _ if command.find_subcommand(value).is_some() => Some(false),
+                next if is_subcommand(value) => Some(next.is_some_and(is_subcommand)),
                 _ if has_operand || command.get_positionals().next().is_none() => Some(true),
-                _ if words[1] == "policy" => Some(!is_policy(value)),
+                Some(_) if words[1] == "policy" => Some(true),
+                None if words[1] == "policy" => is_value_for_policy(word, value),
                 None => Some(false),
                 Some(next) if command.get_name() == "run" => is_value_for_run(value, next, rest[0]),
                 Some(next) => is_value(takes_script(command), word, value, next, rest),
@@ -100,8 +107,14 @@ fn takes_script(command: &Command) -> bool {
         .any(|arg| arg.is_trailing_var_arg_set())
 }
 
-fn is_policy(word: &str) -> bool {
-    word.ends_with(".yaml") || word.ends_with(".yml") || preset_names().contains(&word)
+/// Whether the last `word` is the value of `flag`, or the policy to look at.
+fn is_value_for_policy(flag: &str, word: &str) -> Option<bool> {
+    let is_yaml = word.ends_with(".yaml") || word.ends_with(".yml");
+    match flag {
+        "--deny-read" | "--deny-write" if is_yaml => Some(true),
+        "--allow-read" | "--allow-write" if is_yaml => None,
+        _ => Some(!is_yaml && !preset_names().contains(&word)),
+    }
 }
 
 /// Whether `word` is the flag's value and `next` the program, or `word` is the program.
@@ -126,6 +139,7 @@ fn is_value(is_script: bool, flag: &str, word: &str, next: &str, rest: &[&str]) 
             .any(|it| Some(it) == program)
     };
     let starts_command = is_script && !is_phrase(word) && !is_phrase(next) && !is_tool(next);
+    let may_be_value_and_program = next.starts_with("./") || FOLDER_NAMES.contains(&word);
     let list = list_of(flag)?;
     Some(match list {
         "op" => !word.contains(char::is_alphanumeric),
@@ -135,7 +149,7 @@ fn is_value(is_script: bool, flag: &str, word: &str, next: &str, rest: &[&str]) 
         "read" | "write" if word.contains(['/', '*', '~', '.']) && !is_phrase(word) => true,
         _ if rest[0].starts_with("--") && !is_tool(word) => true,
         "net" | "run" if starts_command => false,
-        _ if starts_command && is_tool(word) => false,
+        _ if starts_command && is_tool(word) && !may_be_value_and_program => false,
         _ if is_phrase(next) && is_tool(next) && !is_tool(word) => true,
         _ => return None,
     })

@@ -51,6 +51,9 @@ fn a_flags_meaning_never_depends_on_what_exists() {
         ("sh;--check;--allow-write;env;./setup", 125, unclear),
         ("sh;--check;--allow-run;git push;./deploy", 125, unclear),
         ("run;--allow-write;gen;tool", 125, unclear),
+        ("sh;--check;--allow-write;test;bin/build", 125, unclear),
+        ("sh;--check;--deny-write;cat;./build.sh", 125, unclear),
+        ("policy;show;--allow-write;config.yaml", 125, unclear),
         // A value
         ("explain;write;--allow-write=gen;../outside/x", 126, ""),
         ("explain;write;--allow-write;../outside;../outside/x", 0, ""),
@@ -85,6 +88,9 @@ fn a_flags_meaning_never_depends_on_what_exists() {
         ),
         ("sh;--check;--deny-run;cat;ls", 0, ""),
         ("run;--allow-write;gen;./tool", 125, "tool"),
+        ("policy;show;--deny-read;secrets.yaml", 0, ""),
+        ("policy;show;--allow-write;config.yaml;develop", 0, ""),
+        ("explain;--allow-write;env;write;../outside/x", 126, ""),
         // Bare
         ("explain;write;--allow-write;../outside/x", 0, ""),
         ("explain;--allow-write;write;../outside/x", 0, ""),
