@@ -9,7 +9,8 @@ type Files = BTreeSet<Vec<u8>>;
 const NAMES: [&str; 4] = ["--name-only", "-z", "--no-renames", "--ignore-submodules"];
 const UPSTREAM: &str = "@{upstream}";
 /// With these, a command picks its files or goes on with an earlier one.
-const UNFORESEEN: &str = "--patch --staged --abort --continue --quit --skip --edit-todo";
+const UNFORESEEN: &str =
+    "--patch --staged --pathspec-from-file --abort --continue --quit --skip --edit-todo";
 
 #[derive(Debug, PartialEq)]
 pub enum WorkTreeChange {
@@ -44,7 +45,8 @@ impl WorkTreeChange {
         let value = |flag| call.values(flag).last().map(|value| value.text.as_str());
         let names_files = call.separator.is_some() && call.arguments.last()?.text != "--";
         Some(match words[..] {
-            _ if names_files || call.has(UNFORESEEN) => return None,
+            _ if call.has(UNFORESEEN) => return None,
+            ["checkout" | "stash", ..] if names_files => return None,
             ["switch"] if call.has("--orphan") => Self::Orphan,
             ["switch" | "checkout", branch] => Self::Switch(branch.into()),
             ["merge", ..] if value("--strategy") == Some("ours") => return None,
@@ -171,6 +173,9 @@ mod tests {
             ("git switch --conflict merge b", Some(Switch("b".into()))),
             ("git checkout -qb new start", Some(Switch("start".into()))),
             ("git checkout main --", Some(Switch("main".into()))),
+            ("git switch -- b", Some(Switch("b".into()))),
+            ("git merge --no-edit -- side", merge()),
+            ("git stash push --pathspec-from-file=list", None),
             ("git switch --create new", None),
             ("git checkout main -- file", None),
             ("git merge --no-ff -m text side", merge()),
