@@ -169,6 +169,13 @@ impl<'a> Call<'a> {
         if self.tool.style == Style::Words && typed.starts_with("--") {
             typed = &typed[1..];
         }
+        // A compiler takes `-o/path` too.
+        let is_attached = typed
+            .get(2..)
+            .is_some_and(|path| path.starts_with(['/', '.']));
+        if is_attached && self.tool.style == Style::Words && self.entry(&typed[..2]).is_some() {
+            return self.bundle(argument, rest);
+        }
         let attached = value.map(|value| argument.with(value));
         self.push_flag(typed.to_owned(), attached, rest);
     }

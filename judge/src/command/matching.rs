@@ -105,8 +105,7 @@ impl<'f, 'c> Rules<'f, 'c> {
                 Shape::Words(words) if self.is_program(&words.program, !rule.exception) => {
                     let refused = self.call.refused_flag(words);
                     let applies = match self.call.is_led_by(words, rule.exception) {
-                        // Among other words, as in `cargo install x --version 1`, it is no question.
-                        _ if is_question(words) && !self.is_exactly(words) => false,
+                        _ if is_question(words) && !self.only_asks(words) => false,
                         Match::No => false,
                         _ if rule.exception => words.refused_flags.is_empty() || refused.is_some(),
                         found => found == Match::Yes,
@@ -128,8 +127,14 @@ impl<'f, 'c> Rules<'f, 'c> {
         Allowance::Unlisted
     }
 
-    fn is_exactly(&self, pattern: &Words) -> bool {
-        self.call.arguments.len() == pattern.words.len() && self.call.starts_with(pattern)
+    /// `cargo install x --version 1` is no question, and `ruby -v x.rb` goes on to run the file.
+    fn only_asks(&self, question: &Words) -> bool {
+        match self.call.arguments.get(question.words.len() - 1..) {
+            Some([flag, rest @ ..]) => {
+                self.call.starts_with(question) && (rest.is_empty() || flag.text.starts_with("--"))
+            }
+            _ => false,
+        }
     }
 
     /// A bare name in an entry that `grants` means only the installed program.

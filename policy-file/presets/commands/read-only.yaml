@@ -33,7 +33,7 @@ allowedCommands:
   - tput cols|lines|colors
   - "date:-s"
   - "hostname:-F|-b|--set"
-  # Toolchains. An entry that ends in `--version|…` or `--help|…` takes no further arguments.
+  # Toolchains
   - node|npm|npx|pnpm|yarn|bun|deno|tsc|ruby|gem|bundle|php|perl|make|docker|podman --version|-v
   - python|python3|python3.*|pip|pip3|uv|poetry|cargo|rustc|rustup|curl|wget|ssh --version|-V
   - cc|gcc|g++|clang|clang++|ldd|cmake|ninja|dotnet|bash|zsh|tar|gzip|gh|psql --version|--help
