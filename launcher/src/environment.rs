@@ -14,17 +14,16 @@ pub(crate) fn corrected(fence: &Fence, mut variables: Environment) -> Environmen
 /// Takes out of `variables` what gofence inherited and a command must not. Returns the changes, each
 /// as `NAME=value`, or as `NAME` for a removal.
 pub(crate) fn correct_inherited(fence: &Fence, variables: &mut Environment) -> Vec<OsString> {
+    let is_inherited_code = |name: &str, value: &OsString| {
+        is_bash_code(name)
+            && fence.policy().judges_commands()
+            && env::var_os(name).as_ref() == Some(value)
+    };
     let mut changes = Vec::new();
     variables.retain_mut(|(name, value)| {
         let corrected = match (name.to_str(), value.to_str()) {
             (Some("GOFLAGS"), Some(flags)) => without_own_toolexec(flags).map(OsString::from),
-            (Some(name), _)
-                if is_bash_code(name)
-                    && fence.policy().judges_commands()
-                    && env::var_os(name).as_ref() == Some(value) =>
-            {
-                None
-            }
+            (Some(name), _) if is_inherited_code(name, value) => None,
             _ => return true,
         };
         let Some(corrected) = corrected else {
@@ -51,10 +50,8 @@ fn without_own_toolexec(flags: &str) -> Option<String> {
 }
 
 fn is_own_toolexec(flag: &str) -> bool {
-    let Some(value) = unquote(flag)
-        .trim_start_matches('-')
-        .strip_prefix("toolexec=")
-    else {
+    let flag = unquote(flag).trim_start_matches('-');
+    let Some(value) = flag.strip_prefix("toolexec=") else {
         return false;
     };
     let Some(program) = fields(value).first().map(|word| Path::new(unquote(word))) else {

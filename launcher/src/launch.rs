@@ -139,15 +139,14 @@ fn run(
     output: Output,
     spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
 ) -> Result<(Finished, i32), Error> {
-    let starting = || Error::to("start the program");
-    let pumps = Pumps::attach(&mut command, output, session.policy().limits.max_output)
-        .map_err(starting())?;
+    let most = session.policy().limits.max_output;
+    let pumps =
+        Pumps::attach(&mut command, output, most).map_err(Error::to("start the program"))?;
     forest.plant(&mut command);
     signals::catch();
-    let child = spawn(&mut command).map_err(Error::to(format!(
-        "start {}",
-        command.get_program().display()
-    )))?;
+    let child = spawn(&mut command);
+    let program = command.get_program().display();
+    let child = child.map_err(Error::to(format!("start {program}")))?;
     // It holds the far ends of the pipes and of the broker's channel.
     drop(command);
     let (limit, code) =
@@ -162,16 +161,14 @@ fn run(
     let ending = limit
         .or(budget.exceeded())
         .map_or(Ending::Exited(code), Ending::Limit);
-    Ok((
-        Finished {
-            ending,
-            stdout,
-            stderr,
-            truncated: budget.exceeded().is_some(),
-            denials: Vec::new(),
-        },
-        code,
-    ))
+    let finished = Finished {
+        ending,
+        stdout,
+        stderr,
+        truncated: budget.exceeded().is_some(),
+        denials: Vec::new(),
+    };
+    Ok((finished, code))
 }
 
 fn wait(
@@ -194,16 +191,12 @@ fn wait(
         if let Some(signal) = signals::take() {
             session.approvals.close();
             limits::stop(tree, signal);
-            let code = status.map_or_else(final_code, |status| status.map(exit_code))?;
+            let mut code = status.map_or_else(final_code, |status| status.map(exit_code))?;
             // A program that sat out the grace was ended by this signal, as far as its caller can tell.
-            return Ok((
-                None,
-                if code == 128 + Signal::KILL.number {
-                    128 + signal.number
-                } else {
-                    code
-                },
-            ));
+            if code == 128 + Signal::KILL.number {
+                code = 128 + signal.number;
+            }
+            return Ok((None, code));
         }
         if let Some(status) = status {
             if limits::governs_descendants(session.policy()) && !limits::ends_within_grace(tree) {
@@ -214,10 +207,8 @@ fn wait(
         }
         let looking = Instant::now();
         forest.reap_orphans(root);
-        if let Some(limit) = budget
-            .exceeded()
-            .or_else(|| watch.exceeded(session, &tree.members()))
-        {
+        let of_tree = || watch.exceeded(session, &tree.members());
+        if let Some(limit) = budget.exceeded().or_else(of_tree) {
             limits::stop_at(limit, tree);
             return Ok((Some(limit), final_code()?));
         }

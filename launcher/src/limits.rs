@@ -27,19 +27,17 @@ impl fmt::Display for Limit {
         f.write_str("limit reached: ")?;
         match *self {
             Self::Timeout(time) => write!(f, "timeout ({time:?}). Do less in one run")?,
-            Self::MaxOutput(bytes) => write!(
-                f,
-                "maxOutput ({}). Print less or write to a file",
-                Size(bytes)
-            )?,
+            Self::MaxOutput(bytes) => {
+                let size = Size(bytes);
+                write!(f, "maxOutput ({size}). Print less or write to a file")?
+            }
             Self::MaxProcesses(count) => {
                 write!(f, "maxProcesses ({count}). Run fewer commands at once")?
             }
-            Self::MaxMemory(bytes) => write!(
-                f,
-                "maxMemory ({}). Work on less data at a time",
-                Size(bytes)
-            )?,
+            Self::MaxMemory(bytes) => {
+                let size = Size(bytes);
+                write!(f, "maxMemory ({size}). Work on less data at a time")?
+            }
         }
         f.write_str(", or ask the user to raise it under limits.")
     }
@@ -84,29 +82,16 @@ impl Watch {
     /// The limit that the tree, whose processes are `members`, has passed.
     pub(crate) fn exceeded(&self, session: &Session, members: &[u32]) -> Option<Limit> {
         let limits = &session.policy().limits;
-        let running = self.started.elapsed().saturating_sub(
-            session
-                .approvals
-                .waited()
-                .saturating_sub(self.waited_before),
-        );
-        let processes = limits
-            .max_processes
-            .filter(|&most| members.len() as u64 > most)
-            .map(Limit::MaxProcesses);
-        processes
-            .or_else(|| {
-                limits
-                    .max_memory
-                    .filter(|&most| Tree::holds_more_than(members, most))
-                    .map(Limit::MaxMemory)
-            })
-            .or_else(|| {
-                limits
-                    .timeout
-                    .filter(|&most| running >= most)
-                    .map(Limit::Timeout)
-            })
+        let (elapsed, waited) = (self.started.elapsed(), session.approvals.waited());
+        let running = elapsed.saturating_sub(waited.saturating_sub(self.waited_before));
+        match (limits.max_processes, limits.max_memory, limits.timeout) {
+            (Some(most), _, _) if members.len() as u64 > most => Some(Limit::MaxProcesses(most)),
+            (_, Some(most), _) if Tree::holds_more_than(members, most) => {
+                Some(Limit::MaxMemory(most))
+            }
+            (_, _, Some(most)) if running >= most => Some(Limit::Timeout(most)),
+            _ => None,
+        }
     }
 }
 
@@ -145,9 +130,8 @@ pub(crate) fn ends_within_grace(tree: &Tree) -> bool {
         if started.elapsed() > GRACE {
             return false;
         }
-        thread::sleep(
-            (started.elapsed() / 4).clamp(Duration::from_millis(1), Duration::from_millis(20)),
-        );
+        let pause = started.elapsed() / 4;
+        thread::sleep(pause.clamp(Duration::from_millis(1), Duration::from_millis(20)));
     }
     true
 }

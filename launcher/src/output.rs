@@ -145,10 +145,8 @@ fn streams_are_one_file() -> bool {
     use std::os::fd::{AsFd, BorrowedFd};
     use std::os::unix::fs::MetadataExt;
     let identity = |stream: BorrowedFd| {
-        let metadata = std::fs::File::from(stream.try_clone_to_owned().ok()?)
-            .metadata()
-            .ok()?;
-        Some((metadata.dev(), metadata.ino()))
+        let file = std::fs::File::from(stream.try_clone_to_owned().ok()?);
+        file.metadata().ok().map(|found| (found.dev(), found.ino()))
     };
     identity(io::stdout().as_fd())
         .is_some_and(|stdout| Some(stdout) == identity(io::stderr().as_fd()))

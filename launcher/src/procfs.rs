@@ -6,18 +6,21 @@ use crate::unix::retry;
 
 /// Empty if the process is gone.
 pub(crate) fn read(pid: u32, file: &str) -> String {
-    String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default())
-        .into_owned()
+    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The entries of one of its folders; none if the process is gone.
+pub(crate) fn list(pid: u32, folder: &str) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    let entries = fs::read_dir(format!("/proc/{pid}/{folder}"));
+    entries.into_iter().flatten().flatten()
 }
 
 /// The number after `key`.
 pub(crate) fn number(pid: u32, file: &str, key: &str) -> Option<i32> {
-    read(pid, file)
-        .lines()
-        .find_map(|line| line.strip_prefix(key))?
-        .trim()
-        .parse()
-        .ok()
+    let text = read(pid, file);
+    let value = text.lines().find_map(|line| line.strip_prefix(key))?;
+    value.trim().parse().ok()
 }
 
 pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {

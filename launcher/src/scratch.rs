@@ -27,10 +27,8 @@ pub(crate) fn create(fence: &Fence) -> Result<(), Error> {
 /// What a run leaves in its scratch folder stays for a while, since it may have printed the path.
 /// A folder that `process` only inherited is not its own to tidy.
 pub(crate) fn tidy(fence: &Fence, process: u32) {
-    if let Some(scratch) = fence
-        .scratch()
-        .filter(|scratch| folders::scratch_owner(scratch) == Some(process))
-    {
+    let is_own = |scratch: &&Path| folders::scratch_owner(scratch) == Some(process);
+    if let Some(scratch) = fence.scratch().filter(is_own) {
         _ = fs::remove_dir(scratch);
         evict_scratch(&fence.start().temp);
     }
@@ -43,11 +41,8 @@ pub fn evict_scratch(temp: &Path) {
         return;
     }
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let age = entry
-            .metadata()
-            .ok()
-            .filter(fs::Metadata::is_dir)
-            .and_then(|found| found.modified().ok()?.elapsed().ok());
+        let folder = entry.metadata().ok().filter(fs::Metadata::is_dir);
+        let age = folder.and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_some_and(|age| age > KEPT_FOR) {
             _ = fs::remove_dir_all(entry.path());
         }

@@ -10,18 +10,16 @@ pub(crate) struct Signal {
 }
 
 impl Signal {
-    pub(crate) const INTERRUPT: Self = Self {
-        number: 2,
-        from_terminal: false,
-    };
-    pub(crate) const KILL: Self = Self {
-        number: 9,
-        from_terminal: false,
-    };
-    pub(crate) const TERMINATE: Self = Self {
-        number: 15,
-        from_terminal: false,
-    };
+    pub(crate) const INTERRUPT: Self = Self::own(2);
+    pub(crate) const KILL: Self = Self::own(9);
+    pub(crate) const TERMINATE: Self = Self::own(15);
+
+    const fn own(number: i32) -> Self {
+        Self {
+            number,
+            from_terminal: false,
+        }
+    }
 }
 
 /// The last signal caught, negated if the terminal sent it. A handler can reach only a static.
@@ -43,10 +41,8 @@ pub(crate) fn catch() {
         // SAFETY: the kernel passes a valid `info` to a handler with SA_SIGINFO.
         let from_terminal =
             number != libc::SIGHUP && unsafe { (*info).si_code > 0 && (*info).si_pid() == 0 };
-        CAUGHT.store(
-            if from_terminal { -number } else { number },
-            Ordering::Relaxed,
-        );
+        let caught = if from_terminal { -number } else { number };
+        CAUGHT.store(caught, Ordering::Relaxed);
     }
     handle_with(note as *const () as usize);
 }

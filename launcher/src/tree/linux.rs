@@ -82,9 +82,7 @@ impl Tree {
             return Ok(());
         }
         match self.mark(pid) {
-            Ok(()) => children(pid as i32)
-                .into_iter()
-                .try_for_each(|child| self.adopt(child as u32)),
+            Ok(()) => children(pid).iter().try_for_each(|&pid| self.adopt(pid)),
             Err(error) if error.raw_os_error() == Some(libc::ESRCH) => Ok(()),
             Err(error) => Err(error),
         }
@@ -140,33 +138,21 @@ impl Tree {
     }
 }
 
-fn children(pid: i32) -> Vec<i32> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let lists: String = threads
+fn children(pid: u32) -> Vec<u32> {
+    let lists: String = procfs::list(pid, "task")
         .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
         .collect();
-    lists
-        .split_whitespace()
-        .filter_map(|pid| pid.parse().ok())
-        .collect()
+    lists.split_whitespace().flat_map(str::parse).collect()
 }
 
 /// A process whose first thread has ended shows as a zombie while its other threads still run.
 fn is_alive(pid: u32) -> bool {
     const THREADS_AFTER_STATE: usize = 16;
     let stat = procfs::read(pid, "stat");
-    let mut fields = stat
-        .rsplit(')')
-        .next()
-        .unwrap_or_default()
-        .split_whitespace();
-    !matches!(fields.next(), None | Some("Z" | "X"))
-        || fields
-            .nth(THREADS_AFTER_STATE)
-            .is_some_and(|count| count != "1" && count != "0")
+    let after_name = stat.rsplit(')').next().unwrap_or_default();
+    let mut fields = after_name.split_whitespace();
+    let (state, threads) = (fields.next(), fields.nth(THREADS_AFTER_STATE));
+    !matches!(state, None | Some("Z" | "X")) || !matches!(threads, None | Some("0" | "1"))
 }
 
 /// Between `vfork` and `execve`, a child reports all of its parent's memory as its own.
@@ -179,16 +165,9 @@ fn borrows_memory(pid: u32) -> bool {
 
 fn bytes_in(pid: u32, file: &str, keys: [&str; 2]) -> u64 {
     let kilobytes = |line: &str| {
-        keys.iter()
-            .find_map(|key| line.strip_prefix(key))?
-            .split_whitespace()
-            .next()?
-            .parse::<u64>()
-            .ok()
+        let value = keys.iter().find_map(|key| line.strip_prefix(key))?;
+        value.split_whitespace().next()?.parse::<u64>().ok()
     };
-    procfs::read(pid, file)
-        .lines()
-        .filter_map(kilobytes)
-        .sum::<u64>()
-        * 1024
+    let text = procfs::read(pid, file);
+    text.lines().filter_map(kilobytes).sum::<u64>() * 1024
 }

@@ -66,20 +66,12 @@ pub(super) fn is_on(pid: i32, tags: &Tags) -> bool {
 fn is_listed(pid: i32, tags: &Tags) -> Option<bool> {
     let (mut path, mut text) = ([0; 32], [0; 2048]);
     write!(&mut path[..], "/proc/{pid}/limits").ok()?;
-    let length = File::open(CStr::from_bytes_until_nul(&path).ok()?.to_str().ok()?)
-        .ok()?
-        .read(&mut text)
-        .ok()?;
-    let limits = str::from_utf8(&text[..length])
-        .ok()?
-        .split_once("Max file locks")?
-        .1;
-    Some(
-        limits
-            .split_whitespace()
-            .take(2)
-            .any(|limit| limit.parse().is_ok_and(|tag| tags.contains(&tag))),
-    )
+    let path = CStr::from_bytes_until_nul(&path).ok()?.to_str().ok()?;
+    let length = File::open(path).ok()?.read(&mut text).ok()?;
+    let text = str::from_utf8(&text[..length]).ok()?;
+    let (_, row) = text.split_once("Max file locks")?;
+    let mut limits = row.split_whitespace().take(2);
+    Some(limits.any(|limit| limit.parse().is_ok_and(|tag| tags.contains(&tag))))
 }
 
 /// rustix reads another process's limit only while it sets it.
@@ -102,13 +94,9 @@ pub(super) fn for_each(tags: &Tags, mut visit: impl FnMut(i32)) {
     let mut buffer = [MaybeUninit::uninit(); 16 << 10];
     let mut entries = RawDir::new(folder, &mut buffer);
     while let Some(Ok(entry)) = entries.next() {
-        let pid = entry
-            .file_name()
-            .to_str()
-            .ok()
-            .and_then(|name| name.parse().ok());
-        pid.filter(|&pid| pid > 1 && is_on(pid, tags))
-            .into_iter()
-            .for_each(&mut visit);
+        match entry.file_name().to_str().map(str::parse) {
+            Ok(Ok(pid @ 2..)) if is_on(pid, tags) => visit(pid),
+            _ => {}
+        }
     }
 }

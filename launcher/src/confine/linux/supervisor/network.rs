@@ -14,6 +14,7 @@ use super::locate::Located;
 use super::{Reply, Supervisor};
 use crate::confine::review::Attempt;
 use crate::confine::system::calls::Socket;
+use crate::procfs;
 
 /// The kernel sends no more in one call.
 const MOST_MESSAGES: u64 = 1024;
@@ -47,14 +48,13 @@ impl Supervisor {
             },
             Address::Other => return Ok(Reply::Proceed),
         };
-        Ok(
-            match self.of.plan.connect(self.fence().policy(), &endpoint) {
-                Err(denial) if !self.is_own(&endpoint) => {
-                    self.decide(caller, Attempt::Other, |_| Err(denial.clone()))
-                }
-                _ => Reply::Proceed,
-            },
-        )
+        let decision = self.of.plan.connect(self.fence().policy(), &endpoint);
+        Ok(match decision {
+            Err(denial) if !self.is_own(&endpoint) => {
+                self.decide(caller, Attempt::Other, |_| Err(denial.clone()))
+            }
+            _ => Reply::Proceed,
+        })
     }
 
     pub(super) fn send(&self, caller: &Caller, headers: u64, count: u64) -> Seen<Reply> {
@@ -88,9 +88,9 @@ impl Supervisor {
                 let name = socket.real.path.to_string_lossy().into_owned();
                 let is_new = !socket.exists();
                 let reply = self.create(caller, socket, Access::Write);
-                self.bound
-                    .sockets
-                    .extend((reply == Reply::Proceed && is_new).then_some(name));
+                if reply == Reply::Proceed && is_new {
+                    self.bound.sockets.insert(name);
+                }
                 return Ok(reply);
             }
             Address::Other => {}
@@ -109,19 +109,9 @@ impl Supervisor {
             return false;
         }
         let sockets = sockets_on(port);
-        let open_files = |pid: u32| {
-            fs::read_dir(format!("/proc/{pid}/fd"))
-                .into_iter()
-                .flatten()
-                .flatten()
-        };
-        let mut held = self
-            .of
-            .tree
-            .members()
-            .into_iter()
-            .flat_map(open_files)
-            .filter_map(|file| fs::read_link(file.path()).ok());
+        let members = self.of.tree.members().into_iter();
+        let open_files = members.flat_map(|pid| procfs::list(pid, "fd"));
+        let mut held = open_files.filter_map(|file| fs::read_link(file.path()).ok());
         !sockets.is_empty() && held.any(|target| sockets.contains(&target))
     }
 }
@@ -136,10 +126,8 @@ fn sockets_on(port: u16) -> Vec<PathBuf> {
     let suffix = format!(":{port:04X}");
     let mut sockets = Vec::new();
     for table in ["tcp", "tcp6", "udp", "udp6"] {
-        for line in fs::read_to_string(format!("/proc/net/{table}"))
-            .unwrap_or_default()
-            .lines()
-        {
+        let text = fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default();
+        for line in text.lines() {
             if let [_, local, _, state, _, _, _, _, _, inode, ..] =
                 line.split_whitespace().collect::<Vec<_>>()[..]
                 && local.ends_with(&suffix)
@@ -164,10 +152,8 @@ fn read_address(caller: &Caller, socket: Socket) -> Seen<Address> {
 fn parse_address(bytes: &[u8]) -> Option<Address> {
     let (family, rest) = bytes.split_first_chunk()?;
     let internet = |ip: IpAddr| {
-        Some(Address::Internet(SocketAddr::new(
-            ip,
-            u16::from_be_bytes(*rest.first_chunk()?),
-        )))
+        let port = u16::from_be_bytes(*rest.first_chunk()?);
+        Some(Address::Internet(SocketAddr::new(ip, port)))
     };
     match (i32::from(u16::from_ne_bytes(*family)), rest) {
         (libc::AF_INET, _) => internet(IpAddr::from(*rest.get(2..)?.first_chunk::<4>()?)),
