@@ -42,14 +42,12 @@ impl Plan {
     /// `None` if the policy confines nothing.
     pub(crate) fn new(fence: &Fence, approved: Vec<PathBuf>) -> Option<Self> {
         let policy = Some(fence.policy()).filter(|policy| confines(policy))?;
-        let writable = [fence.writable_prefixes(), fence.git_folders(), &approved].concat();
+        let mut writable = [fence.writable_prefixes(), fence.git_folders(), &approved].concat();
+        writable.extend(fence.scratch().map(Path::to_owned));
         Some(Self {
             enforces: policy.mode == Mode::Enforce,
             asks: policy.interactive,
-            writable: writable
-                .into_iter()
-                .chain(fence.scratch().map(Path::to_owned))
-                .collect(),
+            writable,
             approved,
             has_network: policy.allows_every_host(),
             signals_any_process: policy.allow_signals,

@@ -104,15 +104,11 @@ impl<P: Process> Review<'_, P> {
             Condition::IsFile => file.is_file(),
             Condition::Unchanged => self.git_tags(file) == "H",
             Condition::LosesNothing => {
-                let request = PathRequest::new(file, Access::Write, Actor::Checkout);
+                let mut request = PathRequest::new(file, Access::Write, Actor::Checkout);
+                request.follow = false;
                 // A file in conflict holds what git wrote.
                 let is_kept = |tags: String| tags == "H" || tags.starts_with('M');
-                self.fence
-                    .path(&PathRequest {
-                        follow: false,
-                        ..request
-                    })
-                    .is_ok()
+                self.fence.path(&request).is_ok()
                     && (file.symlink_metadata().is_err() || is_kept(self.git_tags(file)))
             }
         }
@@ -123,18 +119,13 @@ impl<P: Process> Review<'_, P> {
     fn git_tags(&self, file: &Path) -> String {
         let name = file.file_name().and_then(|name| name.to_str());
         let listed = file.parent().zip(name).and_then(|(folder, name)| {
-            (self.ask_git)(
-                folder,
-                &["ls-files", "-z", "-v", "--cached", "--modified", "--", name],
-            )
-            .filter(|listed| listed.ends_with(format!(" {name}\0").as_bytes()))
+            let query = ["ls-files", "-z", "-v", "--cached", "--modified", "--", name];
+            (self.ask_git)(folder, &query)
+                .filter(|listed| listed.ends_with(format!(" {name}\0").as_bytes()))
         });
-        let entries = listed
-            .iter()
-            .flat_map(|listed| listed.split(|&byte| byte == 0));
-        entries
-            .filter_map(|entry| entry.first().map(|&tag| char::from(tag)))
-            .collect()
+        let listed = listed.unwrap_or_default();
+        let tags = listed.split(|&byte| byte == 0).filter_map(<[u8]>::first);
+        tags.map(|&tag| char::from(tag)).collect()
     }
 }
 

@@ -249,9 +249,7 @@ pub(super) fn supervised() -> impl Iterator<Item = c_long> {
 }
 
 pub(super) fn decode(number: i32, arguments: &Arguments) -> Option<Call> {
-    let row = EVERYWHERE
-        .iter()
-        .chain(LEGACY)
-        .find(|row| row.0 == c_long::from(number))?;
+    let mut rows = EVERYWHERE.iter().chain(LEGACY);
+    let row = rows.find(|row| row.0 == c_long::from(number))?;
     Some(row.1(arguments))
 }

@@ -32,15 +32,12 @@ impl Filter {
     pub(super) fn supervised(plan: &Plan, flags: libc::c_ulong) -> Self {
         let mut program = prologue(plan, ASK, &[AF_UNIX, AF_NETLINK, AF_INET, AF_INET6]);
         for call in calls::supervised() {
-            match call {
-                libc::SYS_sendto => on(&mut program, call, &if_null(4, ALLOW, ASK)),
-                libc::SYS_ioctl => on(
-                    &mut program,
-                    call,
-                    &if_among(1, calls::CHANGING_REQUESTS, ASK, ALLOW),
-                ),
-                _ => on(&mut program, call, &[answer(ASK)]),
-            }
+            let steps: &[_] = match call {
+                libc::SYS_sendto => &if_null(4, ALLOW, ASK),
+                libc::SYS_ioctl => &if_among(1, calls::CHANGING_REQUESTS, ASK, ALLOW),
+                _ => &[answer(ASK)],
+            };
+            on(&mut program, call, steps);
         }
         program.push(answer(ALLOW));
         Self { program, flags }
@@ -76,12 +73,8 @@ impl Filter {
     /// The program as the kernel reads it.
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let bytes = |step: &sock_filter| {
-            [
-                &step.code.to_ne_bytes()[..],
-                &[step.jt, step.jf],
-                &step.k.to_ne_bytes(),
-            ]
-            .concat()
+            let (code, value) = (step.code.to_ne_bytes(), step.k.to_ne_bytes());
+            [&code[..], &[step.jt, step.jf], &value].concat()
         };
         self.program.iter().flat_map(bytes).collect()
     }
@@ -107,22 +100,17 @@ fn prologue(plan: &Plan, foreign: u32, families: &[i32]) -> Vec<sock_filter> {
         jump(BPF_JGT, calls::NEWEST_KNOWN as u32, 0, 1),
         answer(fail(libc::ENOSYS)),
     ];
-    let administrative = if plan.changes_system {
-        &[]
-    } else {
-        calls::ADMINISTRATIVE
-    };
-    for (calls, errno) in [(calls::HIDDEN, libc::ENOSYS), (administrative, libc::EPERM)] {
-        calls
-            .iter()
-            .for_each(|&call| on(&mut program, call, &[answer(fail(errno))]));
+    for &call in calls::HIDDEN {
+        on(&mut program, call, &[answer(fail(libc::ENOSYS))]);
+    }
+    if !plan.changes_system {
+        for &call in calls::ADMINISTRATIVE {
+            on(&mut program, call, &[answer(fail(libc::EPERM))]);
+        }
     }
     if !plan.has_network && plan.enforces {
-        on(
-            &mut program,
-            libc::SYS_socket,
-            &if_among(0, families, ALLOW, fail(libc::EACCES)),
-        );
+        let steps = if_among(0, families, ALLOW, fail(libc::EACCES));
+        on(&mut program, libc::SYS_socket, &steps);
     }
     program
 }
@@ -134,15 +122,12 @@ fn on(program: &mut Vec<sock_filter>, call: c_long, steps: &[sock_filter]) {
 }
 
 fn if_among(argument: u32, values: &[i32], then: u32, otherwise: u32) -> Vec<sock_filter> {
-    let tests = values
-        .iter()
-        .enumerate()
-        .map(|(index, &value)| jump(BPF_JEQ, value as u32, (values.len() - index) as u8, 0));
-    [load(low_half(argument))]
-        .into_iter()
-        .chain(tests)
-        .chain([answer(otherwise), answer(then)])
-        .collect()
+    let mut steps = vec![load(low_half(argument))];
+    for (index, &value) in values.iter().enumerate() {
+        steps.push(jump(BPF_JEQ, value as u32, (values.len() - index) as u8, 0));
+    }
+    steps.extend([answer(otherwise), answer(then)]);
+    steps
 }
 
 fn if_null(argument: u32, then: u32, otherwise: u32) -> [sock_filter; 6] {
@@ -167,28 +152,18 @@ fn fail(errno: i32) -> u32 {
 }
 
 fn load(offset: u32) -> sock_filter {
-    sock_filter {
-        code: (BPF_LD | BPF_W | BPF_ABS) as u16,
-        jt: 0,
-        jf: 0,
-        k: offset,
-    }
+    step(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0)
 }
 
 fn jump(test: u32, value: u32, if_true: u8, if_false: u8) -> sock_filter {
-    sock_filter {
-        code: (BPF_JMP | test | BPF_K) as u16,
-        jt: if_true,
-        jf: if_false,
-        k: value,
-    }
+    step(BPF_JMP | test | BPF_K, value, if_true, if_false)
 }
 
 fn answer(action: u32) -> sock_filter {
-    sock_filter {
-        code: (BPF_RET | BPF_K) as u16,
-        jt: 0,
-        jf: 0,
-        k: action,
-    }
+    step(BPF_RET | BPF_K, action, 0, 0)
+}
+
+fn step(code: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
+    let code = code as u16;
+    sock_filter { code, jt, jf, k }
 }

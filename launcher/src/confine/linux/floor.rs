@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use gofence_judge::Fence;
 use gofence_policy_core::{Access, Actor, PathRequest};
 use landlock::{
-    ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
+    ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
+    Scope,
 };
 
 use crate::confine::Plan;
@@ -32,44 +33,36 @@ pub(super) fn build(
         return Ok(None);
     }
     let writes = AccessFs::from_write(WRITES_ABI);
-    // Best effort drops only truncation, on ABI 2: the caller has checked for the rest. Writes are
-    // always handled, since any ruleset that says nothing of renames may forbid them between folders.
-    let mut ruleset = Ruleset::default()
-        .handle_access(writes)
-        .map_err(io::Error::other)?;
-    if layers.signals {
-        ruleset = ruleset.scope(Scope::Signal).map_err(io::Error::other)?;
-    }
-    let mut ruleset = ruleset.create().map_err(io::Error::other)?;
-    for path in if layers.writes {
-        writable(fence, plan, streams_of)
-    } else {
-        vec!["/".into()]
-    } {
-        // What cannot be opened cannot be written either.
-        let Ok(opened) = PathFd::new(&path) else {
-            continue;
-        };
-        let rights = if path.is_dir() {
-            writes
-        } else {
-            writes & AccessFs::from_file(WRITES_ABI)
-        };
-        ruleset = ruleset
-            .add_rule(PathBeneath::new(opened, rights))
-            .map_err(io::Error::other)?;
-    }
-    Option::<OwnedFd>::from(ruleset)
-        .map(Some)
-        .ok_or_else(|| io::Error::other("Landlock made no ruleset"))
+    let create = || -> Result<Option<OwnedFd>, RulesetError> {
+        // Best effort drops only truncation, on ABI 2: the caller has checked for the rest. Writes are
+        // always handled, since any ruleset that says nothing of renames may forbid them between folders.
+        let mut ruleset = Ruleset::default().handle_access(writes)?;
+        if layers.signals {
+            ruleset = ruleset.scope(Scope::Signal)?;
+        }
+        let mut ruleset = ruleset.create()?;
+        let paths = layers.writes.then(|| writable(fence, plan, streams_of));
+        for path in paths.unwrap_or_else(|| vec!["/".into()]) {
+            // What cannot be opened cannot be written either.
+            let Ok(opened) = PathFd::new(&path) else {
+                continue;
+            };
+            let mut rights = writes;
+            if !path.is_dir() {
+                rights &= AccessFs::from_file(WRITES_ABI);
+            }
+            ruleset = ruleset.add_rule(PathBeneath::new(opened, rights))?;
+        }
+        Ok(ruleset.into())
+    };
+    let missing = || io::Error::other("Landlock made no ruleset");
+    let ruleset = create().map_err(io::Error::other)?;
+    ruleset.map(Some).ok_or_else(missing)
 }
 
 fn writable(fence: &Fence, plan: &Plan, streams_of: u32) -> Vec<PathBuf> {
-    let anchors = plan
-        .writable
-        .iter()
-        .filter_map(|prefix| anchor(fence, prefix));
-    let mut paths: Vec<_> = anchors.collect();
+    let anchors = plan.writable.iter().map(|prefix| anchor(fence, prefix));
+    let mut paths: Vec<_> = anchors.flatten().collect();
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
     paths.extend(plan.writable_by_exception().map(PathBuf::from));
@@ -90,20 +83,16 @@ fn anchor(fence: &Fence, prefix: &Path) -> Option<PathBuf> {
         Err(_) => false,
     };
     if stays {
-        Some(prefix)
-    } else {
-        prefix.ancestors().skip(1).find(|folder| folder.is_dir())
+        return Some(prefix.to_owned());
     }
-    .map(Path::to_owned)
+    let mut above = prefix.ancestors().skip(1);
+    above.find(|folder| folder.is_dir()).map(Path::to_owned)
 }
 
 /// An output folder in the workspace is often removed and made again. Outside it, that is not worth
 /// opening the floor to the folder's siblings.
 fn is_replaceable(fence: &Fence, folder: &Path) -> bool {
-    folder
-        .parent()
-        .is_some_and(|parent| parent.starts_with(fence.workspace()))
-        && fence
-            .path(&PathRequest::new(folder, Access::Write, Actor::Command))
-            .is_ok()
+    let is_inside = |parent: &Path| parent.starts_with(fence.workspace());
+    let request = PathRequest::new(folder, Access::Write, Actor::Command);
+    folder.parent().is_some_and(is_inside) && fence.path(&request).is_ok()
 }

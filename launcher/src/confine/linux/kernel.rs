@@ -45,20 +45,13 @@ impl Kernel {
     }
 
     pub(super) fn scopes_signals(&self) -> bool {
-        self.landlock
-            .as_ref()
-            .is_ok_and(|&version| version >= LANDLOCK_WITH_SCOPES)
+        matches!(self.landlock, Ok(LANDLOCK_WITH_SCOPES..))
     }
 
     pub(crate) fn protections(&self) -> Vec<Protection> {
-        let landlock = self
-            .landlock
-            .clone()
-            .map(|version| format!("Landlock, ABI {version}"));
-        let supervisor = self
-            .supervisor
-            .clone()
-            .map(|_| "the seccomp supervisor".to_owned());
+        let (landlock, supervisor) = (self.landlock.clone(), self.supervisor.clone());
+        let landlock = landlock.map(|version| format!("Landlock, ABI {version}"));
+        let supervisor = supervisor.map(|_| "the seccomp supervisor".to_owned());
         let signals = if self.scopes_signals() {
             landlock.clone()
         } else {
@@ -66,10 +59,8 @@ impl Kernel {
         };
         let seccomp = self.seccomp.clone().map(|()| "seccomp".to_owned());
         let (paths, commands, sockets) = (supervisor.clone(), supervisor.clone(), supervisor);
-        let states = PROTECTIONS
-            .into_iter()
-            .zip([landlock, paths, commands, sockets, seccomp, signals]);
-        states
+        let states = [landlock, paths, commands, sockets, seccomp, signals];
+        std::iter::zip(PROTECTIONS, states)
             .map(|(name, state)| Protection { name, state })
             .collect()
     }
@@ -77,15 +68,9 @@ impl Kernel {
 
 fn landlock() -> Result<i64, String> {
     const ASK_VERSION: u32 = 1;
+    let (call, no_rules) = (libc::SYS_landlock_create_ruleset, ptr::null::<u8>());
     // SAFETY: with this flag the null pointer is not read.
-    match retry(|| unsafe {
-        libc::syscall(
-            libc::SYS_landlock_create_ruleset,
-            ptr::null::<u8>(),
-            0usize,
-            ASK_VERSION,
-        )
-    }) {
+    match retry(|| unsafe { libc::syscall(call, no_rules, 0usize, ASK_VERSION) }) {
         Ok(version) if version >= OLDEST_LANDLOCK => Ok(version),
         Ok(_) => Err("Landlock needs Linux 5.19".into()),
         Err(_) => Err("Landlock is not available".into()),
@@ -111,13 +96,8 @@ fn supervisor() -> Result<c_ulong, String> {
         );
     }
     // At level 2 only an administrator may, and at 3 nobody.
-    if yama_scope()
-        >= if rustix::process::geteuid().as_raw() == 0 {
-            3
-        } else {
-            2
-        }
-    {
+    let (scope, is_root) = (yama_scope(), rustix::process::geteuid().is_root());
+    if scope >= if is_root { 3 } else { 2 } {
         return Err("kernel.yama.ptrace_scope forbids reading a command's memory".into());
     }
     Ok(flags)
@@ -125,15 +105,9 @@ fn supervisor() -> Result<c_ulong, String> {
 
 /// The kernel checks the flags before it finds that there is no program.
 fn accepts(flags: c_ulong) -> bool {
+    let (mode, no_program) = (libc::SECCOMP_SET_MODE_FILTER, ptr::null::<u8>());
     // SAFETY: the kernel checks the null pointer.
-    let result = retry(|| unsafe {
-        libc::syscall(
-            libc::SYS_seccomp,
-            libc::SECCOMP_SET_MODE_FILTER,
-            flags,
-            ptr::null::<u8>(),
-        )
-    });
+    let result = retry(|| unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, no_program) });
     result.is_err_and(|error| error.raw_os_error() == Some(libc::EFAULT))
 }
 
@@ -153,8 +127,6 @@ pub(super) fn strangers_may_read_memory() -> bool {
 }
 
 fn yama_scope() -> u8 {
-    fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope")
-        .ok()
-        .and_then(|scope| scope.trim().parse().ok())
-        .unwrap_or(0)
+    let scope = fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    scope.trim().parse().unwrap_or(0)
 }

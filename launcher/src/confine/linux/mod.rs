@@ -104,14 +104,9 @@ impl Restrictions {
         let (program, flags) = self
             .filter
             .map_or((Vec::new(), 0), |filter| (filter.to_bytes(), filter.flags));
-        (
-            vec![
-                program,
-                flags.to_string().into(),
-                if needs_proxy { b"1".into() } else { Vec::new() },
-            ],
-            self.ruleset.into_iter().collect(),
-        )
+        let proxy = if needs_proxy { "1" } else { "" };
+        let fields = vec![program, flags.to_string().into(), proxy.into()];
+        (fields, self.ruleset.into_iter().collect())
     }
 }
 

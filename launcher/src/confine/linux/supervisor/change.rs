@@ -1,6 +1,6 @@
 //! The one place that every change to the file system passes before it happens.
 
-use gofence_policy_core::{Access, PathRequest};
+use gofence_policy_core::Access;
 
 use super::caller::Caller;
 use super::locate::Located;
@@ -40,20 +40,10 @@ impl Supervisor {
             Change::Open(file) => self.access(caller, &file, Access::Write, Attempt::Open),
             // The policy lets the null device be used by what follows links, and `touch` does it
             // no harm. Root must not remove it or change its mode.
-            Change::Times(file) => self.write(
-                caller,
-                &Located {
-                    follow: true,
-                    ..file
-                },
-            ),
-            Change::Truncate(file) | Change::Remove(file) | Change::Attributes(file) => self.write(
-                caller,
-                &Located {
-                    follow: false,
-                    ..file
-                },
-            ),
+            Change::Times(file) => self.write(caller, &file.following(true)),
+            Change::Truncate(file) | Change::Remove(file) | Change::Attributes(file) => {
+                self.write(caller, &file.following(false))
+            }
             Change::Rename(from, to) => self.carry(caller, &from, &to),
             Change::Exchange(one, other) => self
                 .carry(caller, &one, &other)
@@ -66,19 +56,13 @@ impl Supervisor {
     }
 
     fn carry(&self, caller: &Caller, from: &Located, to: &Located) -> Reply {
-        if !from
-            .real
-            .path
-            .symlink_metadata()
-            .is_ok_and(|found| found.is_dir())
-        {
+        let found = from.real.path.symlink_metadata();
+        if !found.is_ok_and(|found| found.is_dir()) {
             return self.write(caller, from).and(|| self.write(caller, to));
         }
         self.decide(caller, Attempt::Other, |actor| {
-            let request = PathRequest {
-                caller: Some(caller.thread),
-                ..from.request(caller, Access::Write, actor)
-            };
+            let mut request = from.request(caller, Access::Write, actor);
+            request.caller = Some(caller.thread);
             self.fence().tree(&request, Some(&to.written)).map(drop)
         })
     }
@@ -95,9 +79,8 @@ impl Supervisor {
         attempt: Attempt,
     ) -> Reply {
         self.decide(caller, attempt, |actor| {
-            self.fence()
-                .resolved_path(&file.request(caller, access, actor), &file.real)
-                .map(drop)
+            let request = file.request(caller, access, actor);
+            self.fence().resolved_path(&request, &file.real).map(drop)
         })
     }
 }

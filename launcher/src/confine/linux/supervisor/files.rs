@@ -28,10 +28,8 @@ impl Supervisor {
         }
         let is_exclusive = has(libc::O_CREAT | libc::O_EXCL);
         let writes = flags & libc::O_ACCMODE != libc::O_RDONLY || has(libc::O_TRUNC);
-        let written = Written::of(
-            caller,
-            name.following(!has(libc::O_NOFOLLOW) && !is_exclusive),
-        )?;
+        let follow = !has(libc::O_NOFOLLOW) && !is_exclusive;
+        let written = Written::of(caller, name.following(follow))?;
         if !writes && !has(libc::O_CREAT) && written.is_real && self.may_read_real(&written.path) {
             return Ok(Reply::Proceed);
         }

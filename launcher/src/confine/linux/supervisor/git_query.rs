@@ -21,26 +21,18 @@ pub(super) fn ask(
 ) -> Option<Vec<u8>> {
     let (fence, git) = (of.session.fence(), caller.program()?);
     // The caller may be a program that the script named `git`, and this one may read denied files.
-    fence
-        .path(&PathRequest::new(&git, Access::Write, Actor::Command))
-        .err()?;
+    let request = PathRequest::new(&git, Access::Write, Actor::Command);
+    fence.path(&request).err()?;
     let mut command = Command::new(git);
-    command.args([
-        "-c",
-        "core.fsmonitor=false",
-        "--no-optional-locks",
-        "--literal-pathspecs",
-    ]);
-    command
-        .args(arguments)
-        .current_dir(folder)
-        .stdin(Stdio::null());
+    command.args(["-c", "core.fsmonitor=false"]);
+    command.args(["--no-optional-locks", "--literal-pathspecs"]);
+    command.args(arguments);
+    command.current_dir(folder).stdin(Stdio::null());
     command.env_clear().envs(fence.script_environment());
     let mut supervision = of.clone();
     supervision.plan.exceptions = FOR_QUERIES;
     let restrictions = Restrictions::new(fence, Some(&supervision.plan), Confined::Script).ok()?;
-    let output = restrictions
-        .run(Some(supervision), || command.output())
-        .ok()?;
+    let start = || command.output();
+    let output = restrictions.run(Some(supervision), start).ok()?;
     output.status.success().then_some(output.stdout)
 }

@@ -8,6 +8,7 @@ use libc::{
     SECCOMP_IOCTL_NOTIF_RECV, SECCOMP_IOCTL_NOTIF_SEND, SECCOMP_IOCTL_NOTIF_SET_FLAGS,
     seccomp_notif,
 };
+use rustix::event::PollFlags;
 
 use super::Reply;
 use crate::unix::{poll, retry};
@@ -27,31 +28,20 @@ impl Listener {
     pub(super) fn new(descriptor: OwnedFd) -> Self {
         // Hands the CPU straight over in both directions, which is several times faster (Linux 6.6).
         const SYNC_WAKE_UP: libc::c_ulong = 1;
+        let raw = descriptor.as_raw_fd();
         // SAFETY: the request takes a number.
-        unsafe {
-            libc::ioctl(
-                descriptor.as_raw_fd(),
-                SECCOMP_IOCTL_NOTIF_SET_FLAGS,
-                SYNC_WAKE_UP,
-            )
-        };
+        unsafe { libc::ioctl(raw, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
         Self(descriptor)
     }
 
     /// `None` once no process is left that could ask.
     pub(super) fn receive(&self) -> Option<seccomp_notif> {
-        let mut must_poll = !*RECEIVING_ENDS;
-        while !must_poll
-            || poll(self.0.as_fd(), Duration::MAX).contains(rustix::event::PollFlags::IN)
-        {
+        let (raw, mut must_poll) = (self.0.as_raw_fd(), !*RECEIVING_ENDS);
+        while !must_poll || poll(self.0.as_fd(), Duration::MAX).contains(PollFlags::IN) {
             // SAFETY: the request fills in this structure, which the kernel wants zeroed.
             unsafe {
                 let mut question: seccomp_notif = std::mem::zeroed();
-                if retry(|| {
-                    libc::ioctl(self.0.as_raw_fd(), SECCOMP_IOCTL_NOTIF_RECV, &mut question)
-                })
-                .is_ok()
-                {
+                if retry(|| libc::ioctl(raw, SECCOMP_IOCTL_NOTIF_RECV, &mut question)).is_ok() {
                     return Some(question);
                 }
             }

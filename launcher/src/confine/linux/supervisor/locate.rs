@@ -75,25 +75,19 @@ impl Located {
     }
 
     pub(super) fn at(caller: &Caller, path: PathBuf, follow: bool) -> Seen<Self> {
-        Self::find(
-            caller,
-            Written::at(caller, here(0).following(follow), path)?,
-        )
+        let written = Written::at(caller, here(0).following(follow), path)?;
+        Self::find(caller, written)
     }
 
-    pub(super) fn find(
-        caller: &Caller,
-        Written {
-            path, follow, real, ..
-        }: Written,
-    ) -> Seen<Self> {
+    pub(super) fn find(caller: &Caller, written: Written) -> Seen<Self> {
+        let (path, follow) = (written.path, written.follow);
         let real = if path.is_relative() {
             // The descriptor is a pipe or a socket.
             Resolved {
                 path: path.clone(),
                 presence: Presence::Stream,
             }
-        } else if let Some(real) = real.or_else(|| without_links(&path, follow)) {
+        } else if let Some(real) = written.real.or_else(|| without_links(&path, follow)) {
             real
         } else {
             resolve(&path, follow, Some(process_if_needed(caller, &path)))
@@ -106,22 +100,22 @@ impl Located {
         })
     }
 
+    pub(super) fn following(self, follow: bool) -> Self {
+        Self { follow, ..self }
+    }
+
     pub(super) fn exists(&self) -> bool {
         self.real.presence == Presence::Present
     }
 
     pub(super) fn request(&self, caller: &Caller, access: Access, actor: Actor) -> PathRequest<'_> {
-        let caller = self
-            .real
-            .path
-            .starts_with("/proc")
-            .then(|| process_if_needed(caller, &self.real.path));
+        let real = &self.real.path;
         PathRequest {
             path: &self.written,
             access,
             actor,
             follow: self.follow,
-            caller,
+            caller: real.starts_with("/proc").then(|| caller.process()),
         }
     }
 }

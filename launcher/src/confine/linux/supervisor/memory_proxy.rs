@@ -27,11 +27,8 @@ impl MemoryProxy {
 
     /// `executes` says that the thread is about to get new memory, which the file would not follow.
     pub(super) fn memory_of(&mut self, thread: u32, executes: bool) -> Option<Arc<File>> {
-        let memory = self
-            .kept
-            .remove(&thread)
-            .filter(|memory| is_in_use(memory))
-            .or_else(|| self.request(thread))?;
+        let kept = self.kept.remove(&thread).filter(|memory| is_in_use(memory));
+        let memory = kept.or_else(|| self.request(thread))?;
         if self.kept.len() == MOST_KEPT {
             self.kept.clear();
         }
@@ -42,15 +39,10 @@ impl MemoryProxy {
     }
 
     fn request(&self, thread: u32) -> Option<Arc<File>> {
-        self.channel
-            .send(&[thread.to_string().as_bytes()], &[])
-            .ok()?;
-        self.channel
-            .receive()
-            .ok()??
-            .1
-            .pop()
-            .map(|memory| Arc::new(memory.into()))
+        let request = thread.to_string();
+        self.channel.send(&[request.as_bytes()], &[]).ok()?;
+        let (_, mut handles) = self.channel.receive().ok()??;
+        Some(Arc::new(handles.pop()?.into()))
     }
 }
 

@@ -33,14 +33,8 @@ impl Supervisor {
         let of_pidfd = procfs::number(caller.thread, &format!("fdinfo/{descriptor}"), "Pid:");
         // An open `/proc/PID` serves as a handle too.
         let of_folder = || {
-            caller
-                .opened(descriptor)
-                .ok()?
-                .strip_prefix("/proc")
-                .ok()?
-                .to_str()?
-                .parse()
-                .ok()
+            let folder = caller.opened(descriptor).ok()?;
+            folder.strip_prefix("/proc").ok()?.to_str()?.parse().ok()
         };
         match of_pidfd.or_else(of_folder) {
             Some(pid @ 1..) => self.signal(caller, if to_group { -pid } else { pid }, number),
@@ -70,10 +64,8 @@ impl Supervisor {
     }
 
     fn refuse_signal(&self, caller: &Caller, target: &str) -> Reply {
-        let policy = self.fence().policy();
-        match self.decide(caller, Attempt::Other, |_| {
-            policy.signal_foreign(target).map(drop)
-        }) {
+        let policy = |_| self.fence().policy().signal_foreign(target).map(drop);
+        match self.decide(caller, Attempt::Other, policy) {
             Reply::Proceed => Reply::Proceed,
             _ => Reply::Fail(libc::EPERM),
         }

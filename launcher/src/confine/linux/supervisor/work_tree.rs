@@ -45,19 +45,15 @@ impl Supervisor {
 
     /// A git that was refused writes nothing more: it would record a merge or a rebase as under way.
     pub(super) fn was_refused(&self, caller: &Caller) -> bool {
-        let is_marked = self
-            .work_trees
-            .get(&caller.thread)
-            .is_some_and(|(_, reply)| *reply != Reply::Proceed);
+        let earlier = self.work_trees.get(&caller.thread);
+        let is_marked = earlier.is_some_and(|(_, reply)| *reply != Reply::Proceed);
         is_marked && self.earlier_reply(caller).is_some()
     }
 
     /// A process number can be used again, so the command line must be the same too.
     fn earlier_reply(&self, caller: &Caller) -> Option<Reply> {
-        self.work_trees
-            .get(&caller.thread)
-            .filter(|(argv, _)| *argv == caller.argv())
-            .map(|(_, reply)| *reply)
+        let (argv, reply) = self.work_trees.get(&caller.thread)?;
+        (*argv == caller.argv()).then_some(*reply)
     }
 
     /// Where git cannot say what would change, each write is still judged when it comes.
@@ -67,10 +63,8 @@ impl Supervisor {
         listed.iter().find_map(|name| {
             let file = top.join(OsStr::from_bytes(name));
             let policy = |actor| {
-                let request = PathRequest {
-                    follow: false,
-                    ..PathRequest::new(&file, Access::Write, actor)
-                };
+                let mut request = PathRequest::new(&file, Access::Write, actor);
+                request.follow = false;
                 self.fence().path(&request).map(drop)
             };
             match self.review(caller, Attempt::Other, policy) {
