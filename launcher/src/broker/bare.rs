@@ -31,17 +31,13 @@ pub fn serve_bare_program() -> Result<(), Error> {
     let (fence, program, forest) = match greet(Fields::of(hello)) {
         Ok(greeted) => greeted,
         Err(error) => {
-            return channel
-                .send(&[b"error", error.to_string().as_bytes()], &[])
-                .map_err(talking());
+            let reply = channel.send(&[b"error", error.to_string().as_bytes()], &[]);
+            return reply.map_err(talking());
         }
     };
     channel.send(&[b"ready"], &[]).map_err(talking())?;
-    let (session, forest, running) = (
-        Arc::new(Session::new(fence)),
-        Arc::new(forest),
-        Arc::default(),
-    );
+    let session = Arc::new(Session::new(fence));
+    let (forest, running) = (Arc::new(forest), Arc::default());
     let bare = Bare {
         program: program.pid,
         running: Arc::clone(&running),
@@ -165,23 +161,17 @@ impl Monitor<'_> {
         }
         let all = self.forest.whole().members();
         running.retain(|Running { watch, name, .. }| {
-            let members: Vec<_> = all
-                .iter()
-                .copied()
-                .filter(|&pid| watch.tree.contains(pid))
-                .collect();
-            let Some(limit) = watch
-                .exceeded(self.session, &members)
-                .filter(|_| !members.is_empty())
-            else {
-                return !members.is_empty();
+            let mut members = all.clone();
+            members.retain(|&pid| watch.tree.contains(pid));
+            let limit = match watch.exceeded(self.session, &members) {
+                _ if members.is_empty() => return false,
+                Some(limit) => limit,
+                None => return true,
             };
             self.session.notice(&format!("stopped {name}: {limit}"));
             let tree = watch.tree.clone();
-            if thread::Builder::new()
-                .spawn(move || limits::stop_at(limit, &tree))
-                .is_err()
-            {
+            let stop = move || limits::stop_at(limit, &tree);
+            if thread::Builder::new().spawn(stop).is_err() {
                 watch.tree.kill();
             }
             false

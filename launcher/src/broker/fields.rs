@@ -62,13 +62,10 @@ impl Fields {
     pub(super) fn denial(&mut self) -> io::Result<Denial> {
         let operation = Operation::from_name(&self.text()?).ok_or_else(malformed)?;
         let name = self.text()?;
-        let (kind, _) = KINDS
-            .into_iter()
-            .find(|kind| kind.1 == name)
-            .ok_or_else(malformed)?;
+        let kind = KINDS.into_iter().find(|kind| kind.1 == name);
         Ok(Denial {
             operation,
-            kind,
+            kind: kind.ok_or_else(malformed)?.0,
             target: self.text()?,
             rule: self.text()?,
             origin: None,
@@ -82,22 +79,18 @@ impl Fields {
 /// The reply that refuses a request.
 pub(super) fn denied(denial: &Denial) -> Message {
     let kind = KINDS.iter().find(|known| known.0 == denial.kind);
-    let head = [
+    let kind = kind.map_or("invariant", |known| known.1);
+    let fields = [
         "denied",
         denial.operation.name(),
-        kind.map_or("invariant", |known| known.1),
-    ];
-    let texts = [
+        kind,
         &denial.target,
         &denial.rule,
         &denial.source,
         &denial.reason,
         &denial.hint,
     ];
-    head.into_iter()
-        .chain(texts.map(String::as_str))
-        .map(Vec::from)
-        .collect()
+    fields.map(Vec::from).into()
 }
 
 #[cfg(unix)]

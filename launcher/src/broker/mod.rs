@@ -52,10 +52,8 @@ impl Broker {
         let mut value = OsString::from(address + ":");
         value.push(&session.fence().start().scratch);
         command.env(VARIABLE, value);
-        let (channel, mut server) = (
-            Arc::new(channel),
-            Server::new(session.clone(), forest.clone(), None),
-        );
+        let channel = Arc::new(channel);
+        let mut server = Server::new(session.clone(), forest.clone(), None);
         let served = channel.clone();
         let thread = thread::Builder::new().spawn(move || {
             server.serve(&served);

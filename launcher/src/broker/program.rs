@@ -44,10 +44,8 @@ impl Program {
         if crate::unix::poll(handle.as_fd(), std::time::Duration::from_millis(5)).is_empty() {
             return Fate::Running;
         }
-        match self
-            .status_as_zombie()
-            .or_else(|| status_once_reaped(handle))
-        {
+        let status = self.status_as_zombie();
+        match status.or_else(|| status_once_reaped(handle)) {
             Some(status) if libc::WIFSIGNALED(status) => Fate::Killed,
             _ => Fate::Ended,
         }
@@ -65,6 +63,7 @@ impl Program {
 /// Linux 6.15 keeps the status for whoever holds a pidfd.
 #[cfg(target_os = "linux")]
 fn status_once_reaped(handle: &std::os::fd::OwnedFd) -> Option<i32> {
+    use std::os::fd::AsRawFd;
     #[repr(C)]
     struct Info {
         mask: u64,
@@ -79,12 +78,6 @@ fn status_once_reaped(handle: &std::os::fd::OwnedFd) -> Option<i32> {
         status: 0,
     };
     // SAFETY: `Info` is the first version of `pidfd_info`, whose size the request encodes.
-    let result = unsafe {
-        libc::ioctl(
-            std::os::fd::AsRawFd::as_raw_fd(handle),
-            GET_INFO as _,
-            &mut info,
-        )
-    };
+    let result = unsafe { libc::ioctl(handle.as_raw_fd(), GET_INFO as _, &mut info) };
     (result == 0 && info.mask & EXIT != 0).then_some(info.status)
 }

@@ -1,6 +1,7 @@
 //! Answers a program's requests, and keeps track of the commands that it has been allowed to start.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -65,26 +66,21 @@ impl Server {
     /// Returns when the program is gone. After an error the channel is shut, so that the program
     /// refuses whatever it would have asked about.
     pub(super) fn serve(&mut self, channel: &Channel) {
-        let mut serve_one = || -> io::Result<bool> {
-            let Some((message, handles)) = channel.receive()? else {
-                return Ok(false);
-            };
-            let Some((fields, handles)) = self.answer(Fields::of(message), handles)? else {
-                return Ok(true);
-            };
-            // If the program died while it waited, what it sent before is still to be read.
-            _ = channel.send(
-                &fields.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-                &handles,
-            );
-            Ok(true)
-        };
-        let failure =
-            std::iter::repeat_with(&mut serve_one).find(|served| !matches!(served, Ok(true)));
-        if let Some(Err(error)) = failure {
+        if let Err(error) = self.answer_all(channel) {
             self.session.notice(&format!("the broker stopped: {error}"));
             channel.shut();
         }
+    }
+
+    fn answer_all(&mut self, channel: &Channel) -> io::Result<()> {
+        while let Some((message, handles)) = channel.receive()? {
+            if let Some((fields, handles)) = self.answer(Fields::of(message), handles)? {
+                let fields: Vec<_> = fields.iter().map(Vec::as_slice).collect();
+                // If the program died while it waited, what it sent before is still to be read.
+                _ = channel.send(&fields, &handles);
+            }
+        }
+        Ok(())
     }
 
     /// Logs the end of the commands that the program never waited for.
@@ -101,11 +97,8 @@ impl Server {
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,
             "owns" => {
-                let answer = if self.forest.whole().contains(fields.number()?) {
-                    "yes"
-                } else {
-                    "no"
-                };
+                let owns = self.forest.whole().contains(fields.number()?);
+                let answer = if owns { "yes" } else { "no" };
                 return Ok(Some((vec![answer.into()], Vec::new())));
             }
             "sync" => return Ok(Some(Reply::default())),
@@ -120,32 +113,22 @@ impl Server {
 
     fn enforce(&self, mut fields: Fields) -> io::Result<Message> {
         let (denial, cwd) = (fields.denial()?, fields.path()?);
-        Ok(
-            match self
-                .session
-                .enforce_silently(denial, &Requester::new(Vec::new(), cwd))
-            {
-                Ok(AllowedBy::User) => vec![b"approved".into()],
-                Ok(AllowedBy::AuditMode) => vec![b"audited".into()],
-                Err(denial) => denied(&denial),
-            },
-        )
+        let requester = Requester::new(Vec::new(), cwd);
+        Ok(match self.session.enforce_silently(denial, &requester) {
+            Ok(AllowedBy::User) => vec![b"approved".into()],
+            Ok(AllowedBy::AuditMode) => vec![b"audited".into()],
+            Err(denial) => denied(&denial),
+        })
     }
 
     fn start(&mut self, mut fields: Fields) -> io::Result<Reply> {
-        let (program, cwd, source, root) = (
-            fields.path()?,
-            fields.path()?,
-            fields.text()?,
-            fields.text()?,
-        );
+        let (mut program, cwd) = (fields.path()?, fields.path()?);
+        let (source, root) = (fields.text()?, fields.text()?);
         let (argv, mut env) = (fields.list()?, fields.environment()?);
         // To the system a bare name is a file in the working folder, not one on the PATH.
-        let program = if program.parent() == Some(Path::new("")) {
-            Path::new(".").join(program)
-        } else {
-            program
-        };
+        if program.parent() == Some(Path::new("")) {
+            program = Path::new(".").join(program);
+        }
         let cwd =
             gofence_policy_core::resolve(&cwd, true, None).map_or(cwd, |resolved| resolved.path);
         let changes = environment::correct_inherited(self.session.fence(), &mut env);
@@ -163,24 +146,12 @@ impl Server {
             Ok(allowed) => allowed,
             Err(denial) => return Ok((denied(&denial), Vec::new())),
         };
-        let reports_exit = if self.logged.contains_key(&number) {
-            "1"
-        } else {
-            ""
-        };
-        let mut reply: Message = [
-            "allowed",
-            &number.to_string(),
-            reports_exit,
-            &changes.len().to_string(),
-        ]
-        .map(Vec::from)
-        .into();
-        reply.extend(
-            changes
-                .into_iter()
-                .map(|change| change.into_encoded_bytes()),
-        );
+        let is_logged = self.logged.contains_key(&number);
+        let reports_exit = if is_logged { "1" } else { "" };
+        let (number, count) = (number.to_string(), changes.len().to_string());
+        let head = ["allowed", &number, reports_exit, &count];
+        let mut reply: Message = head.map(Vec::from).into();
+        reply.extend(changes.into_iter().map(OsString::into_encoded_bytes));
         let (confinement, handles) = restrictions.into_message(self.bare.is_some());
         reply.extend(confinement);
         Ok((reply, handles))
@@ -200,19 +171,12 @@ impl Server {
             session.refuse(Denial { source, ..denial }, &requester)
         };
         let cannot = |reason: String| {
-            refuse(invariant(
-                Operation::Exec,
-                &name,
-                "launcher",
-                reason,
-                "Stop and tell the user.",
-            ))
+            let hint = "Stop and tell the user.";
+            refuse(invariant(Operation::Exec, &name, "launcher", reason, hint))
         };
         if !root.is_empty() {
-            session
-                .policy()
-                .change_system("chroot")
-                .map_err(|denial| refuse(*denial))?;
+            let decision = session.policy().change_system("chroot");
+            decision.map_err(|denial| refuse(*denial))?;
         }
         if self.bare.is_some() {
             scratch::create(session.fence()).map_err(|error| cannot(error.to_string()))?;
@@ -221,11 +185,8 @@ impl Server {
             .map_err(|mut denials| denials.swap_remove(0))?;
         let program = self.bare.as_ref().map(|bare| bare.program);
         let plan = Plan::new(session.fence(), authorized.approved);
-        let restrictions = Restrictions::new(
-            session.fence(),
-            plan.as_ref(),
-            Confined::Command { program },
-        );
+        let confined = Confined::Command { program };
+        let restrictions = Restrictions::new(session.fence(), plan.as_ref(), confined);
         self.last_number += 1;
         self.logged
             .extend(authorized.logged.map(|logged| (self.last_number, logged)));

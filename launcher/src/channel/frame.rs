@@ -57,10 +57,8 @@ fn decode(mut body: &[u8]) -> Option<Message> {
 }
 
 pub(crate) fn malformed() -> io::Error {
-    io::Error::new(
-        io::ErrorKind::InvalidData,
-        "the program sent a malformed request",
-    )
+    let message = "the program sent a malformed request";
+    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 #[cfg(test)]

@@ -55,10 +55,9 @@ impl Channel {
 
     pub(crate) fn send(&self, fields: &[&[u8]], handles: &[Handle]) -> io::Result<()> {
         let frame = frame::encode(fields);
-        let sent = if handles.is_empty() {
-            0
-        } else {
-            self.send_handles(&frame, handles)?
+        let sent = match handles {
+            [] => 0,
+            _ => self.send_handles(&frame, handles)?,
         };
         (&self.0).write_all(&frame[sent..])
     }
