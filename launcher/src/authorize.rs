@@ -22,13 +22,8 @@ pub(crate) struct Authorized {
 pub(crate) fn script(session: &Session, script: &str) -> Result<Authorized, Vec<Denial>> {
     let (fence, argv) = (session.fence(), ["bash", "-c", script].map(String::from));
     let requester = Requester::new(argv.into(), fence.working_folder());
-    authorize(
-        session,
-        fence.assess(Action::Script(script)),
-        script.into(),
-        &requester,
-        "",
-    )
+    let assessment = fence.assess(Action::Script(script));
+    authorize(session, assessment, script.into(), &requester, "")
 }
 
 /// `source` is the place in the Go program.
@@ -39,13 +34,8 @@ pub(crate) fn command(
     source: &str,
 ) -> Result<Authorized, Vec<Denial>> {
     let assessment = session.fence().assess(Action::Start(invocation));
-    authorize(
-        session,
-        assessment,
-        requester.command_line().into(),
-        requester,
-        source,
-    )
+    let text = requester.command_line().into();
+    authorize(session, assessment, text, requester, source)
 }
 
 fn authorize(
@@ -55,18 +45,11 @@ fn authorize(
     whole: &Requester,
     source: &str,
 ) -> Result<Authorized, Vec<Denial>> {
-    let Assessment {
-        verdict,
-        mut denials,
-        commands,
-        ..
-    } = assessment;
-    if verdict != Verdict::Deny {
-        denials.extend(
-            enforcement::admit_command(session, &text)
-                .err()
-                .map(|denial| *denial),
-        );
+    let (mut denials, commands) = (assessment.denials, assessment.commands);
+    if assessment.verdict != Verdict::Deny
+        && let Err(denial) = enforcement::admit_command(session, &text)
+    {
+        denials.push(*denial);
     }
     // A command's words leave out its input, its variables and how often it runs, so the whole
     // text goes with it.
@@ -77,22 +60,15 @@ fn authorize(
     };
     let requests = denials.into_iter().map(|denial| {
         let requester = command_of(&denial, &commands).map_or_else(|| whole.clone(), part);
-        (
-            Denial {
-                source: source.into(),
-                ..denial
-            },
-            requester,
-        )
+        let source = source.into();
+        (Denial { source, ..denial }, requester)
     });
     let mut approved = session.enforce_all(requests.collect())?;
     approved.retain(|denial| denial.operation != Operation::Exec);
     let logged = session.log_command(&allowing_rules(&commands), &text, source, whole);
+    let paths = approved.into_iter().map(|denial| denial.target.into());
     Ok(Authorized {
-        approved: approved
-            .into_iter()
-            .map(|denial| denial.target.into())
-            .collect(),
+        approved: paths.collect(),
         logged: logged.map_err(|denial| vec![*denial])?,
     })
 }
@@ -107,10 +83,8 @@ fn command_of<'a>(denial: &Denial, commands: &'a [FoundCommand]) -> Option<&'a F
 }
 
 fn allowing_rules(commands: &[FoundCommand]) -> String {
-    let mut rules: Vec<_> = commands
-        .iter()
-        .filter_map(|command| command.rule.as_deref())
-        .collect();
+    let rules = commands.iter().filter_map(|found| found.rule.as_deref());
+    let mut rules: Vec<_> = rules.collect();
     rules.sort_unstable();
     rules.dedup();
     rules.join("; ")

@@ -69,10 +69,9 @@ fn limits() -> Protection {
 pub(crate) fn admit_program(session: &Session, target: &str) -> Result<(), Box<Denial>> {
     let lacks_floor = || cfg!(target_os = "linux") && KERNEL.protections()[0].state.is_err();
     if confines(session.policy()) && lacks_floor() {
-        admit(session, target)
-    } else {
-        Ok(())
+        admit(session, target)?;
     }
+    Ok(())
 }
 
 pub(crate) fn admit_command(session: &Session, target: &str) -> Result<(), Box<Denial>> {
@@ -108,16 +107,9 @@ fn describe_gaps(protections: &[Protection]) -> Option<String> {
         .filter_map(|gap| Some((gap.name, gap.state.as_ref().err()?)))
         .collect();
     let describe = |gaps: &[(&str, &String)]| {
-        format!(
-            "{} ({})",
-            gaps.iter().map(|gap| gap.0).collect::<Vec<_>>().join(", "),
-            gaps[0].1
-        )
+        let names: Vec<_> = gaps.iter().map(|gap| gap.0).collect();
+        format!("{} ({})", names.join(", "), gaps[0].1)
     };
-    (!gaps.is_empty()).then(|| {
-        gaps.chunk_by(|a, b| a.1 == b.1)
-            .map(describe)
-            .collect::<Vec<_>>()
-            .join("; ")
-    })
+    let causes: Vec<_> = gaps.chunk_by(|a, b| a.1 == b.1).map(describe).collect();
+    (!causes.is_empty()).then(|| causes.join("; "))
 }

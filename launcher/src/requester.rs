@@ -26,17 +26,12 @@ impl Requester {
     pub(crate) fn starting(program: &Path, argv: &[OsString], cwd: &Path) -> Self {
         let is_truthful =
             |name: &&OsString| program.is_absolute() && program.file_name() == Some(name);
-        let name = argv
-            .first()
-            .filter(is_truthful)
-            .map_or(program.as_os_str(), OsString::as_os_str);
-        let words = [name]
-            .into_iter()
-            .chain(argv.iter().skip(1).map(OsString::as_os_str));
-        Self::new(
-            words.map(|word| word.to_string_lossy().into()).collect(),
-            cwd,
-        )
+        let name = argv.first().filter(is_truthful);
+        let name = name.map_or(program.as_os_str(), OsString::as_os_str);
+        let arguments = argv.iter().skip(1).map(OsString::as_os_str);
+        let words = [name].into_iter().chain(arguments);
+        let words = words.map(|word| word.to_string_lossy().into());
+        Self::new(words.collect(), cwd)
     }
 
     pub(crate) fn command_line(&self) -> String {

@@ -78,16 +78,13 @@ impl Session {
         let stands = |denial: &Denial| self.verdict(denial) == Verdict::Deny;
         if denials.iter().any(|(denial, _)| stands(denial)) {
             let standing = denials.into_iter().filter(|(denial, _)| stands(denial));
-            return Err(standing
-                .map(|(denial, requester)| *self.refuse(denial, &requester))
-                .collect());
+            let refuse = |(denial, requester)| *self.refuse(denial, &requester);
+            return Err(standing.map(refuse).collect());
         }
         let mut approved = Vec::new();
         for (denial, requester) in denials {
-            match self
-                .enforce_silently(denial.clone(), &requester)
-                .map_err(|refusal| vec![*refusal])?
-            {
+            let outcome = self.enforce_silently(denial.clone(), &requester);
+            match outcome.map_err(|refusal| vec![*refusal])? {
                 AllowedBy::User => approved.push(denial),
                 AllowedBy::AuditMode => self.print_audited(&denial),
             }

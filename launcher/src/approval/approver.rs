@@ -27,24 +27,22 @@ pub(super) fn ask(
     if let Some(script) = &requester.script {
         request["script"] = (**script).into();
     }
-    match start(program, args, format!("{request}\n")).and_then(|child| wait(child, keep_waiting)) {
-        Ok(Some(status)) if status.success() => Answer::Once,
-        Ok(Some(status)) if status.code() == Some(1) => Answer::No("the approver declined".into()),
-        Ok(Some(status)) => Answer::No(format!("the approver declined ({status})")),
-        Ok(None) => Answer::No("the approver gave no answer".into()),
-        Err(error) => Answer::No(format!(
-            "the approver `{program}` could not be run: {error}"
-        )),
-    }
+    let ended =
+        start(program, args, format!("{request}\n")).and_then(|child| wait(child, keep_waiting));
+    Answer::No(match ended {
+        Ok(Some(status)) if status.success() => return Answer::Once,
+        Ok(Some(status)) if status.code() == Some(1) => "the approver declined".into(),
+        Ok(Some(status)) => format!("the approver declined ({status})"),
+        Ok(None) => "the approver gave no answer".into(),
+        Err(error) => format!("the approver `{program}` could not be run: {error}"),
+    })
 }
 
 fn start(program: &str, args: &[String], request: String) -> io::Result<Child> {
     let mut command = Command::new(program);
+    command.args(args).stdin(Stdio::piped());
     // Our stdout is the program's output, a JSON object or a protocol; the approver's is none of those.
-    command
-        .args(args)
-        .stdin(Stdio::piped())
-        .stdout(io::stderr());
+    command.stdout(io::stderr());
     #[cfg(target_os = "linux")]
     // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for the child.
     unsafe {

@@ -60,10 +60,8 @@ impl Approvals {
             [program, args @ ..] => approver::ask(program, args, denial, requester, &keep_waiting),
         };
         let mut waiting = lock(&self.waiting);
-        *waiting = Waiting {
-            before: waiting.before + asked.elapsed(),
-            since: None,
-        };
+        waiting.before += asked.elapsed();
+        waiting.since = None;
         if answer == Answer::ForThisRun {
             granted.insert(key);
         }
@@ -77,10 +75,8 @@ impl Approvals {
     /// All the time spent waiting for answers, which no timeout counts.
     pub(crate) fn waited(&self) -> Duration {
         let waiting = lock(&self.waiting);
-        waiting.before
-            + waiting
-                .since
-                .map_or(Duration::ZERO, |since| since.elapsed())
+        let ongoing = waiting.since.map(|since| since.elapsed());
+        waiting.before + ongoing.unwrap_or_default()
     }
 
     /// Ends the open question, if any, and declines all later ones.

@@ -21,19 +21,12 @@ pub(super) fn ask(
 }
 
 fn prompt(denial: &Denial, requester: &Requester) -> String {
-    let mut text = format!(
-        "\ngofence: allow {}: {}\n",
-        denial.operation,
-        visible(&denial.target)
-    );
+    let (operation, target) = (denial.operation, visible(&denial.target));
+    let mut text = format!("\ngofence: allow {operation}: {target}\n");
     let command = requester.command_line();
-    let command = if command == denial.target {
-        ""
-    } else {
-        &command
-    };
+    let command = Some(command).filter(|command| *command != denial.target);
     for (label, value) in [
-        ("command", command),
+        ("command", command.as_deref().unwrap_or_default()),
         ("folder", &requester.cwd.to_string_lossy()),
         ("source", &denial.source),
     ] {
@@ -44,10 +37,9 @@ fn prompt(denial: &Denial, requester: &Requester) -> String {
     if let Some(script) = &requester.script {
         text += &format!("  as part of:\n{}\n", visible_block(script));
     }
-    let for_this_run = if denial.operation == Operation::Exec {
-        ""
-    } else {
-        "a = for this run, "
+    let for_this_run = match operation {
+        Operation::Exec => "",
+        _ => "a = for this run, ",
     };
     text + &format!("Allow? [y = once, {for_this_run}N = no] ")
 }
@@ -63,6 +55,7 @@ fn understand(line: &str, operation: Operation) -> Answer {
 /// Shows `prompt`, and returns the line typed after it.
 #[cfg(unix)]
 fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<String>> {
+    use std::io::ErrorKind::{Interrupted, WouldBlock};
     use std::io::{Read, Write};
     use std::os::fd::AsFd;
     use std::os::unix::fs::OpenOptionsExt;
@@ -88,12 +81,7 @@ fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<
                 return Ok(Some(String::from_utf8_lossy(&line).into_owned()));
             }
             Ok(_) => line.push(key[0]),
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
-                ) =>
-            {
+            Err(error) if matches!(error.kind(), WouldBlock | Interrupted) => {
                 let pause = std::time::Duration::from_millis(50);
                 // macOS cannot poll a terminal device, and says so at once.
                 if crate::unix::poll(keys.as_fd(), pause).contains(PollFlags::NVAL) {

@@ -53,10 +53,8 @@ fn parse(line: &[u8], number: usize) -> Result<Record, ReadError> {
     struct Versioned {
         version: u32,
     }
-    let line = line
-        .strip_prefix(b"\xef\xbb\xbf")
-        .unwrap_or(line)
-        .trim_ascii();
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
+    let line = line.trim_ascii();
     match serde_json::from_slice(line) {
         Ok(Versioned { version }) if version > VERSION => Err(ReadError::Newer {
             line: number,

@@ -33,18 +33,12 @@ pub struct Summary {
 impl Summary {
     pub fn add(&mut self, record: &Record) {
         let is_retry = record.event == Event::Denial && !record.allowed && self.repeats(record);
-        let day = self
-            .days
-            .entry(record.time.strftime("%Y-%m-%d").to_string())
-            .or_default();
+        let date = record.time.strftime("%Y-%m-%d").to_string();
+        let day = self.days.entry(date).or_default();
         match record.event {
             Event::Denial => {
-                for counts in [
-                    day,
-                    self.rules
-                        .entry((record.operation, record.rule.clone()))
-                        .or_default(),
-                ] {
+                let rule = (record.operation, record.rule.clone());
+                for counts in [day, self.rules.entry(rule).or_default()] {
                     counts.denials += 1;
                     counts.retries += u64::from(is_retry);
                 }
@@ -65,10 +59,8 @@ impl Summary {
 
     fn repeats(&mut self, record: &Record) -> bool {
         let now = record.time.as_second();
-        let last = self.refused_at.insert(
-            (record.operation, record.rule.clone(), record.target.clone()),
-            now,
-        );
+        let refusal = (record.operation, record.rule.clone(), record.target.clone());
+        let last = self.refused_at.insert(refusal, now);
         last.is_some_and(|last| (now - last).abs() <= RETRY_WINDOW)
     }
 }

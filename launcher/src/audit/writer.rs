@@ -36,13 +36,9 @@ impl Log {
         let now = Timestamp::now();
         let time = Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now);
         let line = serde_json::to_vec(&Record { time, ..record }).map_err(io::Error::from);
+        let file = self.file.display();
         line.and_then(|line| append(&self.file, [&line[..], b"\n"].concat()))
-            .map_err(|error| {
-                format!(
-                    "the audit log {} cannot be written: {error}",
-                    self.file.display()
-                )
-            })
+            .map_err(|error| format!("the audit log {file} cannot be written: {error}"))
     }
 
     /// The record of a command's start, with as much detail as the log keeps.
