@@ -7,6 +7,8 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use crate::cache::TOOLS;
 use crate::error::Doing;
 use crate::toolchain::{self, toolexec_flag};
@@ -49,9 +51,8 @@ impl<'a> BundledTool<'a> {
             .collect();
         let path = TOOLS.entry(&self.key())?.join(self.file_name());
         let tried = modified(&path);
-        if let Some(answer) = exchange(&path, &request)
-            .ok()
-            .and_then(|output| read_answer(&output))
+        if let Ok(output) = exchange(&path, &request)
+            && let Some(answer) = read_answer(&output)
         {
             return answer;
         }
@@ -63,12 +64,9 @@ impl<'a> BundledTool<'a> {
         drop(entry);
         let output = exchange(&path, &request).doing("run", &path)?;
         read_answer(&output).unwrap_or_else(|| {
-            Err(Error::Toolchain(format!(
-                "the {} failed ({}): {}",
-                self.name,
-                output.status,
-                String::from_utf8_lossy(&output.stderr)
-            )))
+            let cause = String::from_utf8_lossy(&output.stderr);
+            let message = format!("the {} failed ({}): {cause}", self.name, output.status);
+            Err(Error::Toolchain(message))
         })
     }
 
@@ -80,17 +78,9 @@ impl<'a> BundledTool<'a> {
     }
 
     fn key(&self) -> String {
-        let identity = format!(
-            "{}{:?}{}",
-            env!("GOFENCE_TOOLS_KEY"),
-            self.toolchain.root,
-            self.toolchain.version
-        );
-        format!(
-            "{}-{:016x}",
-            self.name,
-            xxhash_rust::xxh3::xxh3_64(identity.as_bytes())
-        )
+        let Toolchain { root, version, .. } = self.toolchain;
+        let identity = format!("{}{root:?}{version}", env!("GOFENCE_TOOLS_KEY"));
+        format!("{}-{:016x}", self.name, xxh3_64(identity.as_bytes()))
     }
 
     fn file_name(&self) -> String {
@@ -106,16 +96,10 @@ impl<'a> BundledTool<'a> {
         // It gets its name only when it is whole, so a killed build leaves nothing that looks ready.
         let unfinished = source.join(format!("new-{}", self.file_name()));
         let mut go = toolchain::command(&self.toolchain.go());
-        go.args([
-            "build",
-            "-buildvcs=false",
-            "-ldflags=-s -w",
-            &toolexec_flag("toolexec --bootstrap")?,
-        ]);
-        go.args(
-            UNSHARED
-                .map(|packages| format!("-gcflags={packages}=-N -l -dwarf=false {BOOTSTRAP_MARK}")),
-        );
+        let toolexec = toolexec_flag("toolexec --bootstrap")?;
+        go.args(["build", "-buildvcs=false", "-ldflags=-s -w", &toolexec]);
+        let unoptimised = |which| format!("-gcflags={which}=-N -l -dwarf=false {BOOTSTRAP_MARK}");
+        go.args(UNSHARED.map(unoptimised));
         go.arg("-o")
             .arg(&unfinished)
             .arg(format!("./{}", self.name))
@@ -144,12 +128,9 @@ impl<'a> BundledTool<'a> {
         let output = go.output().doing("run", self.toolchain.go())?;
         if !output.status.success() {
             let cause = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::Toolchain(format!(
-                "cannot build the {} with {}: {}",
-                self.name,
-                self.toolchain.version,
-                cause.trim()
-            )));
+            let (name, version) = (self.name, &self.toolchain.version);
+            let message = format!("cannot build the {name} with {version}: {}", cause.trim());
+            return Err(Error::Toolchain(message));
         }
         fs::rename(&unfinished, entry.join(self.file_name())).doing("write", entry)?;
         fs::remove_dir_all(&source).doing("remove", &source)
@@ -167,27 +148,18 @@ fn exchange(tool: &Path, request: &[u8]) -> std::io::Result<Output> {
         .stderr(Stdio::piped())
         .spawn()?;
     // A tool reads all of its request before it answers; one that dies first is seen by its status.
-    _ = child
-        .stdin
-        .take()
-        .expect("stdin is piped")
-        .write_all(request);
+    let stdin = child.stdin.take();
+    _ = stdin.expect("stdin is piped").write_all(request);
     child.wait_with_output()
 }
 
 /// `None` when the tool did not work at all.
 fn read_answer(output: &Output) -> Option<Result<Vec<String>, Error>> {
     if output.status.code() == Some(EXIT_REFUSED) {
-        return Some(Err(Error::Toolchain(
-            String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-        )));
+        let reason = String::from_utf8_lossy(&output.stderr);
+        return Some(Err(Error::Toolchain(reason.trim().to_owned())));
     }
-    let fields = output
-        .stdout
-        .strip_suffix(b"done\0")
-        .filter(|_| output.status.success())?;
-    Some(Ok(String::from_utf8_lossy(fields)
-        .split_terminator('\0')
-        .map(str::to_owned)
-        .collect()))
+    let answer = String::from_utf8_lossy(output.stdout.strip_suffix(b"done\0")?);
+    let fields = answer.split_terminator('\0').map(str::to_owned);
+    output.status.success().then(|| Ok(fields.collect()))
 }

@@ -86,12 +86,8 @@ impl CacheSection {
 
     /// Removes the entries used longest ago. Failing to is no reason to fail a build.
     fn evict(&self, section: &Path) {
-        let entries = fs::read_dir(section)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut entries: Vec<_> = entries
+        let mut entries: Vec<_> = entries_of(section)
+            .map(|entry| entry.path())
             .filter_map(|path| Some((path.join(LOCK).metadata().ok()?.modified().ok()?, path)))
             .collect();
         entries.sort_unstable_by(|a, b| b.cmp(a));
@@ -118,14 +114,14 @@ fn open_lock(folder: &Path) -> io::Result<File> {
         .open(folder.join(LOCK))
 }
 
+/// Passes over whatever cannot be read.
+fn entries_of(folder: &Path) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
 fn size_of_files(folder: &Path) -> u64 {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.metadata().ok())
-        .map(|file| file.len())
-        .sum()
+    let files = entries_of(folder).filter_map(|entry| entry.metadata().ok());
+    files.map(|file| file.len()).sum()
 }
 
 #[cfg(test)]

@@ -36,13 +36,8 @@ fn for_runtime(mut policy: Policy) -> Result<RuntimePolicy, Error> {
     }
     let mut runtime = policy.for_runtime();
     runtime.set("gofence", own_path()?.as_os_str().as_encoded_bytes());
-    runtime.set(
-        "builderHome",
-        folders::home()
-            .unwrap_or_default()
-            .as_os_str()
-            .as_encoded_bytes(),
-    );
+    let home = folders::home().unwrap_or_default();
+    runtime.set("builderHome", home.as_os_str().as_encoded_bytes());
     Ok(runtime)
 }
 
@@ -70,11 +65,8 @@ pub(crate) fn run(
     for package in records.iter().filter_map(|record| record.own.as_ref()) {
         runtime.set("ownPackage", package);
     }
-    if call
-        .args
-        .iter()
-        .any(|arg| arg.as_encoded_bytes().ends_with(b"testing.testBinary=1"))
-    {
+    let marks_test = |arg: &OsString| arg.as_encoded_bytes().ends_with(b"testing.testBinary=1");
+    if call.args.iter().any(marks_test) {
         runtime.set("testBinary", "1");
     }
     // A policy can be longer than a command line may be.
@@ -103,10 +95,8 @@ fn read_records(import_config: &Path) -> Result<Vec<Record>, Error> {
                 "-linkshared takes the standard library from a build without checks; build without it".into(),
             ));
         }
-        let Some((package, archive)) = line
-            .strip_prefix("packagefile ")
-            .and_then(|line| line.split_once('='))
-        else {
+        let entry = line.strip_prefix("packagefile ");
+        let Some((package, archive)) = entry.and_then(|entry| entry.split_once('=')) else {
             continue;
         };
         let record = Record::read_from(Path::new(archive))?;
@@ -124,13 +114,14 @@ fn gate_denials(
     policy: &Policy,
     host: &dyn PolicyHost,
 ) -> Result<Vec<Denial>, Error> {
-    let (warnings, denials): (Vec<_>, _) = gate_findings(records, policy)?
-        .into_iter()
-        .partition(|(action, _)| *action == ImportAction::Warn);
-    warnings
-        .iter()
-        .for_each(|(_, warning)| host.note(&warning.message("warning")));
-    Ok(denials.into_iter().map(|(_, denial)| denial).collect())
+    let mut denials = Vec::new();
+    for (action, denial) in gate_findings(records, policy)? {
+        match action {
+            ImportAction::Warn => host.note(&denial.message("warning")),
+            _ => denials.push(denial),
+        }
+    }
+    Ok(denials)
 }
 
 pub(crate) fn gate_findings(
@@ -140,41 +131,25 @@ pub(crate) fn gate_findings(
     let mut findings = Vec::new();
     for record in records {
         for found in &record.uses {
-            let Some((action, denial)) = policy.import(&found.import, &found.usage) else {
-                continue;
-            };
-            findings.push((
-                action,
-                Denial {
-                    source: found.source.clone(),
-                    ..denial
-                },
-            ));
+            if let Some((action, denial)) = policy.import(&found.import, &found.usage) {
+                let source = found.source.clone();
+                findings.push((action, Denial { source, ..denial }));
+            }
         }
         if let Some(first) = record.embedded.first() {
             let start = Start {
                 folder: first.root.clone(),
                 ..Start::here().doing("use", "the current folder")?
             };
-            let workspaces = [Some(first.root.clone().into()), policy.workspace.clone()]
-                .into_iter()
-                .flatten();
-            let fences: Vec<_> = workspaces
-                .map(|workspace| {
-                    BoundPolicy::new(
-                        Policy {
-                            workspace: Some(workspace),
-                            ..policy.clone()
-                        },
-                        start.clone(),
-                    )
-                })
-                .collect();
-            let denied = record.embedded.iter().filter_map(|embedded| {
-                fences
-                    .iter()
-                    .find_map(|fence| denied_embed(embedded, fence))
-            });
+            let bind = |workspace| {
+                let mut policy = policy.clone();
+                policy.workspace = Some(workspace);
+                BoundPolicy::new(policy, start.clone())
+            };
+            let workspaces = [Some(first.root.clone().into()), policy.workspace.clone()];
+            let fences: Vec<_> = workspaces.into_iter().flatten().map(bind).collect();
+            let denial = |embedded| fences.iter().find_map(|it| denied_embed(embedded, it));
+            let denied = record.embedded.iter().filter_map(denial);
             findings.extend(denied.map(|denial| (ImportAction::Deny, denial)));
         }
     }
@@ -183,9 +158,8 @@ pub(crate) fn gate_findings(
 
 fn denied_embed(embedded: &Embedded, fence: &BoundPolicy) -> Option<Denial> {
     let denial = embedded.files.iter().find_map(|file| {
-        fence
-            .path(&PathRequest::new(file, Access::Read, Actor::Argument))
-            .err()
+        let request = PathRequest::new(file, Access::Read, Actor::Argument);
+        fence.path(&request).err()
     })?;
     let hint = "//go:embed would copy it into the binary; narrow the pattern.".into();
     Some(Denial {

@@ -34,10 +34,8 @@ impl Format {
 }
 
 fn decode_line(line: &str) -> String {
-    line.split("\\\\")
-        .map(|part| part.replace("\\n", "\n"))
-        .collect::<Vec<_>>()
-        .join("\\")
+    let parts = line.split("\\\\").map(|part| part.replace("\\n", "\n"));
+    parts.collect::<Vec<_>>().join("\\")
 }
 
 fn decode_quoted(text: &str) -> Vec<String> {

@@ -1,6 +1,8 @@
 //! One command line of a Go tool: reading it, and running it.
 
 use std::ffi::{OsStr, OsString};
+#[cfg(unix)]
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -40,10 +42,8 @@ impl ToolCall {
     }
 
     pub(crate) fn name(&self) -> &str {
-        self.tool
-            .file_stem()
-            .and_then(OsStr::to_str)
-            .unwrap_or_default()
+        let stem = self.tool.file_stem();
+        stem.and_then(OsStr::to_str).unwrap_or_default()
     }
 
     pub(crate) fn is_in(&self, folder: &Path) -> bool {
@@ -77,14 +77,11 @@ impl ToolCall {
 
     /// The value of the last `-flag VALUE` or `-flag=VALUE`, which is the one that the tool obeys.
     pub(crate) fn value(&self, flag: &str) -> Option<&OsStr> {
-        self.args
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(position, arg)| match arg.to_str()?.strip_prefix(flag)? {
-                "" => self.args.get(position + 1).map(OsString::as_os_str),
-                rest => rest.strip_prefix('=').map(OsStr::new),
-            })
+        let mut args = self.args.iter().enumerate().rev();
+        args.find_map(|(position, arg)| match arg.to_str()?.strip_prefix(flag)? {
+            "" => self.args.get(position + 1).map(OsString::as_os_str),
+            rest => rest.strip_prefix('=').map(OsStr::new),
+        })
     }
 
     pub(crate) fn required(&self, flag: &str) -> Result<&OsStr, Error> {
@@ -94,29 +91,19 @@ impl ToolCall {
 
     /// With `-overlay` the compiler gets the replacement, and only `-trimpath` names the original.
     pub(crate) fn replaced_by(&self, file: &str) -> Option<&str> {
-        let rules = self
-            .value("-trimpath")
-            .and_then(OsStr::to_str)
-            .unwrap_or_default();
-        rules
-            .split(';')
-            .find_map(|rule| rule.strip_prefix(file)?.strip_prefix("=>"))
+        let mut rules = self.value("-trimpath")?.to_str()?.split(';');
+        rules.find_map(|rule| rule.strip_prefix(file)?.strip_prefix("=>"))
     }
 
     /// Where the trailing source files start. An overlay's file may have any name.
     pub(crate) fn sources_start(&self) -> usize {
+        let is_go = |file: &str| file.ends_with(".go");
         let is_source = |arg: &OsString| {
             let arg = arg.to_string_lossy();
-            !arg.starts_with('-')
-                && (arg.ends_with(".go")
-                    || self
-                        .replaced_by(&arg)
-                        .is_some_and(|file| file.ends_with(".go")))
+            !arg.starts_with('-') && (is_go(&arg) || self.replaced_by(&arg).is_some_and(is_go))
         };
-        self.args
-            .iter()
-            .rposition(|arg| !is_source(arg))
-            .map_or(0, |position| position + 1)
+        let last_other = self.args.iter().rposition(|arg| !is_source(arg));
+        last_other.map_or(0, |position| position + 1)
     }
 
     pub(crate) fn command(&self) -> Result<Command, Error> {
@@ -125,11 +112,8 @@ impl ToolCall {
         match &self.response {
             None => command.args(&self.args),
             Some((path, format)) => {
-                let args: Vec<_> = self
-                    .args
-                    .iter()
-                    .map(|arg| arg.to_string_lossy().into_owned())
-                    .collect();
+                let text = |arg: &OsString| arg.to_string_lossy().into_owned();
+                let args: Vec<_> = self.args.iter().map(text).collect();
                 fs::write(path, format.encode(&args)).doing("write", path)?;
                 command.arg(format!("@{}", path.display()))
             }
@@ -138,21 +122,14 @@ impl ToolCall {
     }
 
     pub(crate) fn run(&self) -> Result<i32, Error> {
-        Ok(self
-            .command()?
-            .status()
-            .doing("run", &self.tool)?
-            .code()
-            .unwrap_or(1))
+        let status = self.command()?.status().doing("run", &self.tool)?;
+        Ok(status.code().unwrap_or(1))
     }
 
     /// Becomes the tool where the system can, which saves a process on every call.
     pub(crate) fn hand_over(&self) -> Result<i32, Error> {
         #[cfg(unix)]
-        return Err(std::os::unix::process::CommandExt::exec(
-            &mut self.command()?,
-        ))
-        .doing("run", &self.tool);
+        return Err(self.command()?.exec()).doing("run", &self.tool);
         #[cfg(not(unix))]
         self.run()
     }

@@ -51,15 +51,13 @@ impl Toolchain {
         [root, version, os, arch, module_cache, build_cache]: [OsString; 6],
     ) -> Result<Self, Error> {
         let text = |value: OsString| value.to_string_lossy().into_owned();
-        let (root, module_cache, build_cache) =
-            (root.into(), module_cache.into(), build_cache.into());
         let toolchain = Self {
-            root,
+            root: root.into(),
             version: text(version),
             os: text(os),
             arch: text(arch),
-            module_cache,
-            build_cache,
+            module_cache: module_cache.into(),
+            build_cache: build_cache.into(),
         };
         match toolchain.minor() {
             OLDEST_MINOR.. => Ok(toolchain),
@@ -71,10 +69,8 @@ impl Toolchain {
     /// The 26 of `go1.26.3`, `go1.26rc1` or `devel go1.26-abcdef`.
     pub fn minor(&self) -> u32 {
         let rest = self.version.split_once("go1.").map_or("", |(_, rest)| rest);
-        rest.split(|c: char| !c.is_ascii_digit())
-            .next()
-            .and_then(|digits| digits.parse().ok())
-            .unwrap_or(0)
+        let digits = rest.split(|c: char| !c.is_ascii_digit()).next();
+        digits.and_then(|digits| digits.parse().ok()).unwrap_or(0)
     }
 
     /// The import path of the package that `pattern` names, and its Go files.
@@ -84,44 +80,26 @@ impl Toolchain {
         folder: &Path,
     ) -> Result<(String, Vec<PathBuf>), Error> {
         const FORMAT: &str = "-f={{.ImportPath}}\n{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}";
-        let text = ask_go(
-            &self.go(),
-            &[
-                "list",
-                "-buildvcs=false",
-                "-toolexec=",
-                FORMAT,
-                "--",
-                pattern,
-            ],
-            folder,
-        )?;
+        let list = ["list", "-buildvcs=false", "-toolexec=", FORMAT, "--"];
+        let text = ask_go(&self.go(), &[&list[..], &[pattern]].concat(), folder)?;
         let mut lines = text.lines().take_while(|line| !line.is_empty());
-        Ok((
-            lines.next().unwrap_or(pattern).to_owned(),
-            lines.map(PathBuf::from).collect(),
-        ))
+        let package = lines.next().unwrap_or(pattern).to_owned();
+        Ok((package, lines.map(PathBuf::from).collect()))
     }
 
     pub(crate) fn go(&self) -> PathBuf {
-        self.root
-            .join("bin")
-            .join(format!("go{}", env::consts::EXE_SUFFIX))
+        let name = format!("go{}", env::consts::EXE_SUFFIX);
+        self.root.join("bin").join(name)
     }
 }
 
 fn ask_go(go: &Path, args: &[&str], folder: &Path) -> Result<String, Error> {
-    let output = command(go)
-        .args(args)
-        .current_dir(folder)
-        .output()
-        .doing("run", go)?;
+    let output = command(go).args(args).current_dir(folder).output();
+    let output = output.doing("run", go)?;
     if !output.status.success() {
-        return Err(Error::Toolchain(format!(
-            "`go {}` failed: {}",
-            args[0],
-            String::from_utf8_lossy(&output.stderr).trim()
-        )));
+        let cause = String::from_utf8_lossy(&output.stderr);
+        let message = format!("`go {}` failed: {}", args[0], cause.trim());
+        return Err(Error::Toolchain(message));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
@@ -155,9 +133,8 @@ fn search_path() -> OsString {
 pub(crate) fn may_lack_module_cache() -> bool {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let home = variable(if cfg!(windows) { "USERPROFILE" } else { "HOME" });
-    variable("GOMODCACHE")
-        .or_else(|| variable("GOPATH"))
-        .is_none()
+    variable("GOMODCACHE").is_none()
+        && variable("GOPATH").is_none()
         && home.is_none_or(|home| Path::new(&home).join("go/VERSION").exists())
 }
 
@@ -178,8 +155,6 @@ pub(crate) fn toolexec_flag(args: &str) -> Result<String, Error> {
 /// After an upgrade in place, Linux marks the running binary's path as deleted.
 pub(crate) fn own_path() -> Result<PathBuf, Error> {
     let path = env::current_exe().doing("find", "gofence")?;
-    Ok(path
-        .to_str()
-        .and_then(|path| path.strip_suffix(" (deleted)"))
-        .map_or(path.clone(), PathBuf::from))
+    let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)"));
+    Ok(replaced.map(PathBuf::from).unwrap_or(path))
 }

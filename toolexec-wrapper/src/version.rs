@@ -12,18 +12,13 @@ pub(crate) fn answer(call: &ToolCall, key: &str) -> Result<i32, Error> {
     if let Some(line) = known_line(call) {
         return print(&with_key(&line, key));
     }
-    let output = call
-        .command()?
-        .stderr(Stdio::inherit())
-        .output()
-        .doing("run", call.name())?;
+    let output = call.command()?.stderr(Stdio::inherit()).output();
+    let output = output.doing("run", call.name())?;
     if !output.status.success() {
         return Ok(output.status.code().unwrap_or(1));
     }
-    print(&with_key(
-        String::from_utf8_lossy(&output.stdout).trim(),
-        key,
-    ))
+    let line = String::from_utf8_lossy(&output.stdout);
+    print(&with_key(line.trim(), key))
 }
 
 /// For a call that gofence has no business with.
@@ -37,10 +32,8 @@ fn known_line(call: &ToolCall) -> Option<String> {
         return None;
     }
     let version = env::var("GOVERSION").ok()?;
-    let is_release = version
-        .strip_prefix("go")?
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let number = version.strip_prefix("go")?;
+    let is_release = number.chars().all(|c| c.is_ascii_digit() || c == '.');
     let has_experiments =
         env::var_os("GOEXPERIMENT").is_some_and(|experiments| !experiments.is_empty());
     (is_release && !has_experiments && call.is_in(env::var_os("GOTOOLDIR")?.as_ref()))
@@ -48,9 +41,8 @@ fn known_line(call: &ToolCall) -> Option<String> {
 }
 
 fn print(line: &str) -> Result<i32, Error> {
-    writeln!(io::stdout(), "{line}")
-        .doing("write to", "stdout")
-        .map(|()| 0)
+    writeln!(io::stdout(), "{line}").doing("write to", "stdout")?;
+    Ok(0)
 }
 
 /// For a release the whole line counts, and for a development build only what follows the last `/`.

@@ -25,10 +25,9 @@ pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
         None => {
             let (policy, warnings) = host.load().map_err(Error::Policy)?;
             // Of the calls that load the policy, only a link's output reaches the user.
-            warnings
-                .iter()
-                .filter(|_| links)
-                .for_each(|warning| host.note(&format!("warning: {warning}")));
+            for warning in warnings.iter().filter(|_| links) {
+                host.note(&format!("warning: {warning}"));
+            }
             Ok(policy)
         }
     };

@@ -54,11 +54,10 @@ impl Handoff {
     }
 
     pub fn reported(&self) -> Option<Error> {
-        Some(
-            match serde_json::from_slice(&fs::read(self.0.join(REPORT)).ok()?).ok()? {
-                Report::Refused(denials) => Error::Refused(denials),
-                Report::Failed(message) => Error::Toolchain(message),
-            },
-        )
+        let text = fs::read(self.0.join(REPORT)).ok()?;
+        Some(match serde_json::from_slice(&text).ok()? {
+            Report::Refused(denials) => Error::Refused(denials),
+            Report::Failed(message) => Error::Toolchain(message),
+        })
     }
 }

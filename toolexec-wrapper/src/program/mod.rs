@@ -15,6 +15,7 @@ pub(crate) use handoff::Handoff;
 pub use module::Module;
 pub use source::Source;
 pub use survey::{Action, Call, Survey, Usage};
+use tempfile::TempDir;
 
 use crate::Error;
 use crate::error::Doing;
@@ -22,7 +23,7 @@ use crate::error::Doing;
 /// A binary that no later build replaces. It is removed when this is dropped.
 pub struct Program {
     pub path: PathBuf,
-    _folder: tempfile::TempDir,
+    _folder: TempDir,
 }
 
 pub struct Build {
@@ -56,16 +57,11 @@ impl Build {
 
         let mut go = module.go("build")?;
         go.arg("-o").arg(&binary).args(module.packages());
-        let mut child = go
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .doing("run", "go")?;
+        go.stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = go.spawn().doing("run", "go")?;
         let mut notes = String::new();
-        for line in BufReader::new(child.stderr.take().expect("stderr is piped"))
-            .split(b'\n')
-            .map_while(Result::ok)
-        {
+        let stderr = BufReader::new(child.stderr.take().expect("stderr is piped"));
+        for line in stderr.split(b'\n').map_while(Result::ok) {
             let line = module.as_seen_by_user(&String::from_utf8_lossy(&line));
             if line.starts_with("go: downloading ") {
                 on_download(&line);
@@ -77,10 +73,8 @@ impl Build {
             return Err(module.failure(notes));
         }
         module.seal()?;
-        Ok(Self {
-            program: Program::keep(&binary, &source.name())?,
-            notes,
-        })
+        let program = Program::keep(&binary, &source.name())?;
+        Ok(Self { program, notes })
     }
 }
 
@@ -96,13 +90,9 @@ impl Program {
             ));
         }
         let entry = binary.parent().expect("a binary is in a cache entry");
-        let folder = tempfile::Builder::new()
-            .prefix("run-")
-            .tempdir_in(entry)
-            .doing("write in", entry)?;
-        let path = folder
-            .path()
-            .join(format!("{name}{}", env::consts::EXE_SUFFIX));
+        let folder = TempDir::with_prefix_in("run-", entry).doing("write in", entry)?;
+        let file_name = format!("{name}{}", env::consts::EXE_SUFFIX);
+        let path = folder.path().join(file_name);
         fs::hard_link(binary, &path)
             .or_else(|_| fs::copy(binary, &path).map(drop))
             .doing("write", &path)?;

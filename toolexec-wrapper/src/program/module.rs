@@ -2,14 +2,14 @@
 //! user's files never change.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use gofence_policy_core::Policy;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::source::module_path;
+use super::source::{is_go_source, module_path};
 use super::{BuildFailure, Handoff, Source};
 use crate::cache::{Locked, PROGRAMS};
 use crate::error::Doing;
@@ -67,26 +67,21 @@ impl Module {
 
     fn copy_own(&mut self, root: &Path, folder: &Path) -> Result<(), Error> {
         (self.folder, self.packages) = (folder.to_owned(), vec![".".into()]);
-        let in_workspace =
-            match env::var_os("GOWORK").filter(|work| !work.is_empty() && work != "auto") {
-                Some(work) => work != "off",
-                None => folder
-                    .ancestors()
-                    .any(|folder| folder.join("go.work").is_file()),
-            };
+        let has_work_file = |folder: &Path| folder.join("go.work").is_file();
+        let in_workspace = match env::var_os("GOWORK") {
+            Some(work) if !work.is_empty() && work != "auto" => work != "off",
+            _ => folder.ancestors().any(has_work_file),
+        };
         if in_workspace {
             // In a workspace, Go changes no module's files.
             return Ok(());
         }
         if !self.has_built() {
-            for name in ["go.sum", "go.mod"]
-                .into_iter()
-                .filter(|name| root.join(name).exists())
-            {
-                self.write(
-                    name,
-                    &fs::read(root.join(name)).doing("read", root.join(name))?,
-                )?;
+            for name in ["go.sum", "go.mod"] {
+                let own = root.join(name);
+                if own.exists() {
+                    self.write(name, fs::read(&own).doing("read", &own)?)?;
+                }
             }
         }
         self.flags = vec!["-modfile".into(), self.entry().join("go.mod").into()];
@@ -99,10 +94,7 @@ impl Module {
     fn make_private(&mut self, source: &Source) -> Result<(), Error> {
         if !self.has_built() {
             let minor = Toolchain::find(self.entry())?.minor();
-            self.write(
-                "go.mod",
-                format!("module program\n\ngo 1.{minor}\n").as_bytes(),
-            )?;
+            self.write("go.mod", format!("module program\n\ngo 1.{minor}\n"))?;
         }
         let files = match source {
             Source::File(file) => vec![file.clone()],
@@ -122,16 +114,12 @@ impl Module {
 
     /// Records that the entry is as a finished build left it.
     pub(super) fn seal(&self) -> Result<(), Error> {
-        self.write(SEAL, self.fingerprint().as_bytes()).map(drop)
+        self.write(SEAL, self.fingerprint()).map(drop)
     }
 
     fn fingerprint(&self) -> String {
         let size = self.binary().metadata().map(|file| file.len()).ok();
-        let hash = |name| {
-            fs::read(self.entry().join(name))
-                .ok()
-                .map(|text| xxh3_64(&text))
-        };
+        let hash = |name| Some(xxh3_64(&fs::read(self.entry().join(name)).ok()?));
         format!("{size:?} {:?} {:?}", hash("go.mod"), hash("go.sum"))
     }
 
@@ -139,7 +127,7 @@ impl Module {
         self.entry().join(BINARY)
     }
 
-    fn write(&self, name: &str, content: &[u8]) -> Result<PathBuf, Error> {
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
         let path = self.entry().join(name);
         fs::write(&path, content).doing("write", &path)?;
         Ok(path)
@@ -175,10 +163,8 @@ impl Module {
         collector::relax(&mut go);
         // Without a module cache, Go takes every module for unchangeable and never indexes it again.
         if may_lack_module_cache() {
-            go.env(
-                "GODEBUG",
-                format!("{},goindex=0", env::var("GODEBUG").unwrap_or_default()),
-            );
+            let settings = env::var("GODEBUG").unwrap_or_default();
+            go.env("GODEBUG", format!("{settings},goindex=0"));
         }
         if self.sources.is_some() {
             go.env("GOWORK", "off");
@@ -206,11 +192,9 @@ impl Module {
         }
         if let Some(cause) = notes.strip_prefix("go: creating work dir: ") {
             let advice = "set TMPDIR, or GOTMPDIR if that is set, to a writable folder";
-            return Error::Toolchain(format!(
-                "Go cannot make its work folder ({advice}): {}",
-                cause.trim_end()
-            ))
-            .into();
+            let cause = cause.trim_end();
+            let message = format!("Go cannot make its work folder ({advice}): {cause}");
+            return Error::Toolchain(message).into();
         }
         if let Some(folder) = &self.sources
             && let Some(module) = module_path(folder)
@@ -234,19 +218,12 @@ impl Module {
         if sources == self.entry() {
             return line.to_owned();
         }
-        let [from, to] = [self.entry(), &user].map(|base| {
-            format!(
-                "{}{}",
-                shortest(sources, base).display(),
-                std::path::MAIN_SEPARATOR
-            )
-        });
-        let indent = line.len() - line.trim_start().len();
-        line[indent..]
-            .strip_prefix(&from)
-            .map_or(line.to_owned(), |rest| {
-                format!("{}{to}{rest}", &line[..indent])
-            })
+        let prefix = |base| format!("{}{MAIN_SEPARATOR}", shortest(sources, base).display());
+        let (indent, text) = line.split_at(line.len() - line.trim_start().len());
+        match text.strip_prefix(&prefix(self.entry())) {
+            Some(rest) => format!("{indent}{}{rest}", prefix(&user)),
+            None => line.to_owned(),
+        }
     }
 }
 
@@ -261,20 +238,15 @@ fn shortest(folder: &Path, base: &Path) -> PathBuf {
 }
 
 fn go_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let is_source = |name: &str| {
-        name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_'])
-    };
     let entries = fs::read_dir(folder).doing("list", folder)?.flatten();
     let mut files: Vec<_> = entries
-        .filter(|entry| entry.file_name().to_str().is_some_and(is_source))
+        .filter(|entry| entry.file_name().to_str().is_some_and(is_go_source))
         .map(|entry| entry.path())
         .collect();
     files.sort();
     if files.is_empty() {
-        return Err(Error::Input(format!(
-            "there are no Go files in {}",
-            folder.display()
-        )));
+        let message = format!("there are no Go files in {}", folder.display());
+        return Err(Error::Input(message));
     }
     Ok(files)
 }
@@ -287,20 +259,13 @@ fn key(source: &Source, go: &Path, compiled_policy: &str) -> String {
         Source::File(path) | Source::Folder(path) => add(path.as_os_str().as_encoded_bytes()),
         Source::Text(text) => add(text),
     }
-    for file in source
-        .own_module()
-        .into_iter()
-        .flat_map(|root| ["go.mod", "go.sum"].map(|name| root.join(name)))
-    {
-        add(&fs::read(file).unwrap_or_default());
+    if let Some(root) = source.own_module() {
+        for name in ["go.mod", "go.sum"] {
+            add(&fs::read(root.join(name)).unwrap_or_default());
+        }
     }
-    add(format!(
-        "{go:?}{:?}",
-        go.metadata()
-            .map(|file| (file.len(), file.modified().ok()))
-            .ok()
-    )
-    .as_bytes());
+    let stamp = go.metadata().map(|file| (file.len(), file.modified().ok()));
+    add(format!("{go:?}{:?}", stamp.ok()).as_bytes());
     add(compiled_policy.as_bytes());
     format!("{:032x}", hash.digest128())
 }

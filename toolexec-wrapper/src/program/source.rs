@@ -1,5 +1,6 @@
 //! What `gofence run` was given to build.
 
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -18,51 +19,36 @@ pub enum Source {
 impl Source {
     /// `-` is stdin.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let unreadable = |error: std::io::Error| {
-            Error::Input(format!("cannot read {}: {error}", path.display()))
-        };
+        let unreadable = |error| Error::Input(format!("cannot read {}: {error}", path.display()));
         if path == Path::new("-") {
-            return Self::read(std::io::stdin()).map_err(unreadable)?.checked();
+            return Self::text(read(io::stdin()).map_err(unreadable)?);
         }
         let absolute = std::path::absolute(path).map_err(unreadable)?;
         let metadata = absolute.metadata().map_err(unreadable)?;
         if metadata.is_dir() {
-            return Ok(Self::Folder(
-                fs::canonicalize(absolute).map_err(unreadable)?,
-            ));
+            let folder = fs::canonicalize(absolute).map_err(unreadable)?;
+            return Ok(Self::Folder(folder));
         }
         // The go command would not take a file of any other name for a program.
         let name = absolute.file_name().unwrap_or_default().to_string_lossy();
-        let is_go_file = name.ends_with(".go")
-            && !name.ends_with("_test.go")
-            && !name.starts_with(['.', '_', '-']);
+        let is_go_file = is_go_source(&name) && !name.starts_with('-');
         if is_go_file && absolute.to_str().is_some() && metadata.len() <= LARGEST_SOURCE as u64 {
             let folder =
                 fs::canonicalize(absolute.parent().unwrap_or(&absolute)).map_err(unreadable)?;
             return Ok(Self::File(folder.join(&*name)));
         }
-        fs::File::open(path)
-            .and_then(Self::read)
-            .map_err(unreadable)?
-            .checked()
+        Self::text(fs::File::open(path).and_then(read).map_err(unreadable)?)
     }
 
-    fn read(input: impl std::io::Read) -> std::io::Result<Self> {
-        let mut text = Vec::new();
-        std::io::Read::read_to_end(&mut input.take(LARGEST_SOURCE as u64 + 1), &mut text)?;
-        Ok(Self::Text(text))
-    }
-
-    fn checked(self) -> Result<Self, Error> {
-        match &self {
-            Self::Text(text) if text.len() > LARGEST_SOURCE => Err(Error::Input(
-                "the source is over 5 MB; keep data in files of its own".into(),
-            )),
-            Self::Text(text) if text.trim_ascii().is_empty() => Err(Error::Input(
-                "the source is empty; give a complete `package main`".into(),
-            )),
-            _ => Ok(self),
-        }
+    fn text(text: Vec<u8>) -> Result<Self, Error> {
+        let problem = if text.len() > LARGEST_SOURCE {
+            "the source is over 5 MB; keep data in files of its own"
+        } else if text.trim_ascii().is_empty() {
+            "the source is empty; give a complete `package main`"
+        } else {
+            return Ok(Self::Text(text));
+        };
+        Err(Error::Input(problem.into()))
     }
 
     /// The name that `go run` would give the binary.
@@ -81,6 +67,17 @@ impl Source {
         };
         module_root(folder)
     }
+}
+
+/// Reads just enough to tell that a source is too large.
+fn read(input: impl Read) -> io::Result<Vec<u8>> {
+    let (mut text, most) = (Vec::new(), LARGEST_SOURCE as u64 + 1);
+    input.take(most).read_to_end(&mut text)?;
+    Ok(text)
+}
+
+pub(super) fn is_go_source(name: &str) -> bool {
+    name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_'])
 }
 
 fn module_root(folder: &Path) -> Option<&Path> {

@@ -86,43 +86,30 @@ impl Survey {
                 continue;
             };
             if record.own.is_some() {
-                let files = package
-                    .go_files
-                    .iter()
-                    .chain(&package.cgo_files)
-                    .map(|name| package.dir.join(name));
+                let names = package.go_files.iter().chain(&package.cgo_files);
+                let files = names.map(|name| package.dir.join(name));
                 own.insert(&package.import_path, files.collect::<Vec<_>>());
             }
             records.push(record);
         }
         let start = fence.start();
-        let text = |path: Option<&Path>| {
-            path.map(Path::to_string_lossy)
-                .unwrap_or_default()
-                .into_owned()
-        };
+        let home = start.home.as_deref().unwrap_or(Path::new(""));
         let temp = fence.scratch().map_or(&start.temp, |_| &start.scratch);
-        let request = json!({"exports": exports, "packages": own, "home": text(start.home.as_deref()), "temp": text(Some(temp))});
+        let request = json!({"exports": exports, "packages": own, "home": home.to_string_lossy(), "temp": temp.to_string_lossy()});
         let answer = BundledTool::new("checker", &Toolchain::find(module.folder())?)
             .ask(&[request.to_string()])?;
         let usage = serde_json::from_str(&answer.concat())
             .map_err(|error| unreadable("the checker", &error))?;
-        Ok(Self {
-            gate: link::gate_findings(&records, fence.policy())?,
-            usage,
-            notes,
-        })
+        let gate = link::gate_findings(&records, fence.policy())?;
+        Ok(Self { gate, usage, notes })
     }
 }
 
 fn list(module: &Module) -> Result<(Vec<Package>, String), BuildFailure> {
     let mut go = module.go("list")?;
-    go.args([
-        "-export",
-        "-deps",
-        "-json=ImportPath,Dir,Export,GoFiles,CgoFiles",
-    ])
-    .args(module.packages());
+    let fields = "-json=ImportPath,Dir,Export,GoFiles,CgoFiles";
+    go.args(["-export", "-deps", fields])
+        .args(module.packages());
     let output = go.output().doing("run", "go")?;
     let notes = String::from_utf8_lossy(&output.stderr)
         .lines()
@@ -131,13 +118,10 @@ fn list(module: &Module) -> Result<(Vec<Package>, String), BuildFailure> {
     if !output.status.success() {
         return Err(module.failure(notes));
     }
-    let packages = serde_json::Deserializer::from_slice(&output.stdout)
-        .into_iter()
-        .collect::<Result<_, _>>();
-    Ok((
-        packages.map_err(|error| unreadable("`go list`", &error))?,
-        notes,
-    ))
+    let stream = serde_json::Deserializer::from_slice(&output.stdout);
+    let packages: Result<_, _> = stream.into_iter().collect();
+    let packages = packages.map_err(|error| unreadable("`go list`", &error))?;
+    Ok((packages, notes))
 }
 
 fn unreadable(tool: &str, error: &serde_json::Error) -> Error {
