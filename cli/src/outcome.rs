@@ -1,10 +1,12 @@
 //! How a call ended: the exit code, and the one object that `--json` prints whatever happens.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
+use gofence_policy_core::text::visible;
 use gofence_policy_core::{Denial, Kind, Operation};
 use serde::{Deserialize, Serialize};
 
@@ -104,45 +106,36 @@ pub fn bad_input(message: impl ToString) -> anyhow::Error {
 impl Outcome {
     /// A program or command ran to its end.
     pub fn exited(exit_code: i32, denials: &[Denial]) -> Self {
-        let mut outcome = Self {
-            exit_code,
-            ..Self::default()
-        }
-        .with_denials(denials);
+        let mut outcome = Self::default().with_denials(denials);
         if exit_code != 0 {
             let message = format!("exited with status {exit_code}");
-            outcome.status = Status::Failed;
-            outcome.error = Some(
-                match denials
-                    .iter()
-                    .rfind(|denial| denial.operation != Operation::Env)
-                {
-                    Some(denial) => ErrorReport {
-                        message: format!("{message} after a denial"),
-                        ..ErrorReport::denied(denial)
-                    },
-                    None => ErrorReport::new(ErrorCode::CommandFailed, message),
-                },
-            );
+            let cause = denials.iter().rfind(|it| it.operation != Operation::Env);
+            (outcome.status, outcome.exit_code) = (Status::Failed, exit_code);
+            outcome.error = Some(match cause {
+                Some(denial) => ErrorReport::denied(denial, format!("{message} after a denial")),
+                None => ErrorReport::new(ErrorCode::CommandFailed, message),
+            });
         }
         outcome
     }
 
+    /// gofence did the job itself, and has this to say.
+    pub fn done(stdout: String, stderr: String) -> Self {
+        Self {
+            stdout,
+            stderr,
+            ..Self::default()
+        }
+    }
+
     /// The policy refused, and nothing ran.
     pub fn refused(denials: &[Denial]) -> Self {
-        let lines = denials
-            .iter()
-            .map(Denial::to_string)
-            .collect::<Vec<_>>()
-            .join("\n");
-        let error = denials.first().map(|first| ErrorReport {
-            message: lines,
-            ..ErrorReport::denied(first)
-        });
+        let lines: Vec<_> = denials.iter().map(Denial::to_string).collect();
+        let report = |first| ErrorReport::denied(first, lines.join("\n"));
         Self {
             status: Status::Refused,
             exit_code: EXIT_REFUSED.into(),
-            error,
+            error: denials.first().map(report),
             ..Self::default()
         }
         .with_denials(denials)
@@ -202,20 +195,12 @@ impl Outcome {
 
 impl From<&Denial> for DenialReport {
     fn from(denial: &Denial) -> Self {
-        let Denial {
-            operation,
-            target,
-            rule,
-            source,
-            hint,
-            ..
-        } = denial.clone();
         Self {
-            operation,
-            target,
-            rule,
-            source,
-            hint,
+            operation: denial.operation,
+            target: denial.target.clone(),
+            rule: denial.rule.clone(),
+            source: denial.source.clone(),
+            hint: denial.hint.clone(),
         }
     }
 }
@@ -244,25 +229,37 @@ impl ErrorReport {
         }
     }
 
-    fn denied(denial: &Denial) -> Self {
-        let message = denial.to_string();
+    fn denied(denial: &Denial, message: String) -> Self {
         let recoverable = denial.kind == Kind::Unlisted || denial.operation == Operation::Import;
         Self {
             code: ErrorCode::of(denial.operation),
-            ai_message: message.clone(),
+            ai_message: denial.to_string(),
             message,
             recoverable,
         }
     }
 }
 
+pub fn success_or(code: u8, succeeded: bool) -> ExitCode {
+    ExitCode::from(if succeeded { 0 } else { code })
+}
+
+/// `path`, safe to print.
+pub fn shown(path: &Path) -> String {
+    visible(&path.to_string_lossy()).into_owned()
+}
+
+/// The last place at or before `near` where `text` can be cut.
+pub fn boundary(text: &str, near: usize) -> usize {
+    let found = (0..=near).rfind(|at| text.is_char_boundary(*at));
+    found.unwrap_or(0)
+}
+
 /// Writes to stdout. A reader that has gone away is no error.
 pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(text.as_ref())
-        .and_then(|()| stdout.flush())
-    {
+    let written = stdout.write_all(text.as_ref());
+    match written.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to stdout"),
     }
@@ -270,10 +267,6 @@ pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
 
 /// Writes a line to stderr, as gofence's own. Unlike `eprintln!` it cannot panic.
 pub fn note(message: &str) {
-    let prefix = if message.starts_with("gofence: ") {
-        ""
-    } else {
-        "gofence: "
-    };
-    _ = io::stderr().write_all(format!("{prefix}{message}\n").as_bytes());
+    let message = message.strip_prefix("gofence: ").unwrap_or(message);
+    _ = io::stderr().write_all(format!("gofence: {message}\n").as_bytes());
 }

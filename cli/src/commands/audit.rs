@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use gofence_launcher::audit::{self, ReadError, Summary};
 use gofence_policy_core::text::visible;
 
-use crate::outcome::{bad_input, note, print};
+use crate::outcome::{bad_input, note, print, shown};
 use crate::policy_flags::PolicyFlags;
 
 const MOST_RULES: usize = 10;
@@ -27,13 +27,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut files = args.files.clone();
     if files.is_empty() {
         let advice = "the policy keeps no audit log; name a log, or set audit.file in the policy";
-        let file = args
-            .policy
-            .load()?
-            .audit
-            .ok_or_else(|| bad_input(advice))?
-            .file
-            .to_path_buf();
+        let audit = args.policy.load()?.audit.ok_or_else(|| bad_input(advice))?;
+        let file = audit.file.to_path_buf();
         // The log is made by its first record.
         files.extend(Some(file).filter(|file| !matches!(file.try_exists(), Ok(false))));
     }
@@ -46,7 +41,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn add_log(summary: &mut Summary, file: &Path) -> anyhow::Result<()> {
-    let name = visible(&file.to_string_lossy()).into_owned();
+    let name = shown(file);
     let unreadable = |error| bad_input(format!("cannot read the audit log {name}: {error}"));
     let (mut read, mut skipped, mut is_foreign) = (0, 0, false);
     for record in audit::read(file).map_err(unreadable)? {
@@ -66,18 +61,14 @@ fn add_log(summary: &mut Summary, file: &Path) -> anyhow::Result<()> {
         }
     }
     if skipped > MOST_WARNINGS {
-        note(&format!(
-            "warning: {name}: {} more lines are left out",
-            skipped - MOST_WARNINGS
-        ));
+        let more = skipped - MOST_WARNINGS;
+        note(&format!("warning: {name}: {more} more lines are left out"));
     }
     if read == 0 && is_foreign {
-        Err(bad_input(format!(
-            "{name} holds no audit record that this gofence can read"
-        )))
-    } else {
-        Ok(())
+        let message = format!("{name} holds no audit record that this gofence can read");
+        return Err(bad_input(message));
     }
+    Ok(())
 }
 
 fn render(summary: &Summary) -> anyhow::Result<String> {
@@ -105,14 +96,9 @@ fn render(summary: &Summary) -> anyhow::Result<String> {
         text.push_str("\nRules hit most:\nDenials  Retries  Operation  Rule\n");
     }
     for ((operation, rule), counts) in rules.iter().take(MOST_RULES) {
-        writeln!(
-            text,
-            "{:7}  {:7}  {:9}  {}",
-            counts.denials,
-            counts.retries,
-            operation.name(),
-            visible(rule)
-        )?;
+        let (denials, retries) = (counts.denials, counts.retries);
+        let (operation, rule) = (operation.name(), visible(rule));
+        writeln!(text, "{denials:7}  {retries:7}  {operation:9}  {rule}")?;
     }
     if rules.len() > MOST_RULES {
         writeln!(text, "and {} more rules", rules.len() - MOST_RULES)?;

@@ -11,7 +11,7 @@ use gofence_policy_core::{Confinement, Mode, Policy, folders};
 use gofence_policy_file::Loaded;
 use gofence_toolexec::{BundledTool, Toolchain, cache_folder};
 
-use crate::outcome::{EXIT_ERROR, print};
+use crate::outcome::{EXIT_ERROR, print, shown, success_or};
 use crate::policy_flags::{self, PolicyFlags};
 
 /// Show the Go version, the cache, the policy in force, and what is enforced here
@@ -26,20 +26,13 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let loaded = policy_flags::load(&args.policy.request());
     let go = Toolchain::find(Path::new("."));
+    let version = go.as_ref().map(go_version).map_err(ToString::to_string);
+    let in_force = loaded.as_ref().map(policy_in_force);
     let rows = [
         ("gofence", Ok(env!("CARGO_PKG_VERSION").to_owned())),
-        (
-            "go",
-            go.as_ref().map(go_version).map_err(ToString::to_string),
-        ),
+        ("go", version),
         ("cache", cache(go.as_ref().ok())),
-        (
-            "policy",
-            loaded
-                .as_ref()
-                .map(policy_in_force)
-                .map_err(|error| format!("{error:#}")),
-        ),
+        ("policy", in_force.map_err(|error| format!("{error:#}"))),
     ];
     let mut text = String::new();
     for (name, state) in &rows {
@@ -50,11 +43,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     let policy = loaded.map_or_else(|_| Policy::default(), |loaded| loaded.policy);
     let protections = enforcement(&policy);
-    let width = protections
-        .iter()
-        .map(|protection| protection.name.len())
-        .max()
-        .unwrap_or(0);
+    let widths = protections.iter().map(|protection| protection.name.len());
+    let width = widths.max().unwrap_or(0);
     text.push_str("\nEnforced on commands and their descendants:\n");
     for protection in &protections {
         let state = protection
@@ -75,22 +65,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         );
     }
     print(text)?;
-    Ok(if refuses || rows.iter().any(|(_, state)| state.is_err()) {
-        EXIT_ERROR.into()
-    } else {
-        ExitCode::SUCCESS
-    })
+    let works = !refuses && rows.iter().all(|(_, state)| state.is_ok());
+    Ok(success_or(EXIT_ERROR, works))
 }
 
 fn go_version(go: &Toolchain) -> String {
-    visible(&format!(
-        "{} {}/{} ({})",
-        go.version,
-        go.os,
-        go.arch,
-        go.root.display()
-    ))
-    .into_owned()
+    let root = go.root.display();
+    visible(&format!("{} {}/{} ({root})", go.version, go.os, go.arch)).into_owned()
 }
 
 fn cache(go: Option<&Toolchain>) -> Result<String, String> {
@@ -105,11 +86,8 @@ fn cache(go: Option<&Toolchain>) -> Result<String, String> {
         }
         _ => "cold; `gofence warm` does the first build's work ahead of time",
     };
-    Ok(format!(
-        "{} ({:.1} MB; {state})",
-        visible(&folder.to_string_lossy()),
-        size_of_folder(&folder) as f64 / 1e6
-    ))
+    let megabytes = size_of_folder(&folder) as f64 / 1e6;
+    Ok(format!("{} ({megabytes:.1} MB; {state})", shown(&folder)))
 }
 
 fn size_of_folder(folder: &Path) -> u64 {
@@ -117,12 +95,8 @@ fn size_of_folder(folder: &Path) -> u64 {
         Ok(found) if found.is_dir() => size_of_folder(&entry.path()),
         found => found.map_or(0, |found| found.len()),
     };
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(size)
-        .sum()
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(size).sum()
 }
 
 fn policy_in_force(loaded: &Loaded) -> String {
@@ -132,18 +106,11 @@ fn policy_in_force(loaded: &Loaded) -> String {
     } else if loaded.policy.mode == Mode::Audit {
         lines.push("mode: audit, so denials are reported and then allowed".into());
     }
-    lines.extend(
-        loaded
-            .policy
-            .audit
-            .iter()
-            .map(|audit| format!("audit log: {}", visible(&audit.file.to_string_lossy()))),
-    );
-    lines.extend(
-        loaded
-            .warnings
-            .iter()
-            .map(|warning| format!("warning: {warning}")),
-    );
+    if let Some(audit) = &loaded.policy.audit {
+        lines.push(format!("audit log: {}", shown(&audit.file)));
+    }
+    for warning in &loaded.warnings {
+        lines.push(format!("warning: {warning}"));
+    }
     lines.join("\n")
 }

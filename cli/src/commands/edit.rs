@@ -11,7 +11,7 @@ use gofence_judge::{Action, Fence};
 use gofence_launcher::Session;
 use gofence_policy_core::{Start, text};
 
-use crate::outcome::{self, ErrorCode, Outcome, bad_input};
+use crate::outcome::{self, ErrorCode, Outcome, bad_input, boundary, shown};
 use crate::policy_flags::PolicyFlags;
 
 const EXAMPLES: &str = r#"Examples:
@@ -45,10 +45,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let mut outcome = apply(&session, &blocks, args.dry_run).with_duration(started.elapsed());
     if args.json {
-        outcome.truncated = truncate(
-            &mut outcome.stdout,
-            session.fence().policy().limits.max_output,
-        );
+        let limit = session.fence().policy().limits.max_output;
+        outcome.truncated = truncate(&mut outcome.stdout, limit);
     } else {
         outcome.stderr.lines().for_each(outcome::note);
         outcome::print(&outcome.stdout)
@@ -63,9 +61,7 @@ fn read_blocks(file: Option<&Path>) -> anyhow::Result<String> {
             "no edits given. Name a file of <edit> blocks, or pipe them in",
         ));
     }
-    let name = file.map_or("stdin".into(), |file| {
-        text::visible(&file.to_string_lossy()).into_owned()
-    });
+    let name = file.map_or("stdin".into(), shown);
     let mut bytes = Vec::new();
     let read = match file {
         Some(file) => {
@@ -73,9 +69,8 @@ fn read_blocks(file: Option<&Path>) -> anyhow::Result<String> {
         }
         None => io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes),
     };
-    if read.map_err(|error| bad_input(format!("cannot read {name}: {error}")))? as u64
-        > MAX_FILE_BYTES
-    {
+    read.map_err(|error| bad_input(format!("cannot read {name}: {error}")))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(bad_input(format!(
             "{name} holds over 100 MB. Send the edits in smaller parts"
         )));
@@ -87,10 +82,8 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     let mut edits = match gofence_edit::parse(blocks) {
         Ok(edits) => edits,
         Err(error) => {
-            return Outcome::error(
-                ErrorCode::EditFailed,
-                format!("malformed edit, nothing changed: {error}"),
-            );
+            let message = format!("malformed edit, nothing changed: {error}");
+            return Outcome::error(ErrorCode::EditFailed, message);
         }
     };
     let fence = session.fence();
@@ -109,10 +102,8 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     }
     let outcome = carry_out(&edits, &fence.working_folder(), dry_run).unwrap_or_else(|error| {
         if error.changed_nothing() {
-            Outcome::error(
-                ErrorCode::EditFailed,
-                format!("edit failed, nothing changed: {error}"),
-            )
+            let message = format!("edit failed, nothing changed: {error}");
+            Outcome::error(ErrorCode::EditFailed, message)
         } else {
             Outcome::error(ErrorCode::Internal, error.to_string())
         }
@@ -122,21 +113,14 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
 
 fn carry_out(edits: &[Edit], folder: &Path, dry_run: bool) -> Result<Outcome, EditError> {
     let plan = Plan::new(edits, folder)?;
-    let notes = plan
-        .notes()
-        .iter()
-        .map(String::as_str)
-        .chain(dry_run.then_some("dry run: nothing was changed"));
+    let notes = plan.notes().iter().map(String::as_str);
+    let notes = notes.chain(dry_run.then_some("dry run: nothing was changed"));
     let stderr = notes.map(|note| format!("gofence: {note}\n")).collect();
     let stdout = plan.diff();
     if !dry_run {
         plan.commit()?;
     }
-    Ok(Outcome {
-        stdout,
-        stderr,
-        ..Outcome::default()
-    })
+    Ok(Outcome::done(stdout, stderr))
 }
 
 /// Returns whether anything was cut off.
@@ -144,10 +128,6 @@ fn truncate(text: &mut String, limit: Option<u64>) -> bool {
     let Some(limit) = limit.filter(|limit| *limit < text.len() as u64) else {
         return false;
     };
-    text.truncate(
-        (0..=limit as usize)
-            .rfind(|at| text.is_char_boundary(*at))
-            .unwrap_or(0),
-    );
+    text.truncate(boundary(text, limit as usize));
     true
 }

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use gofence_judge::{Action, Assessment, Fence, Verdict, command_line};
+use gofence_judge::{Action, Fence, Verdict, command_line};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation, Start};
 
-use crate::outcome::{EXIT_REFUSED, bad_input, print};
+use crate::outcome::{EXIT_REFUSED, bad_input, print, success_or};
 use crate::policy_flags::PolicyFlags;
 
 const EXAMPLES: &str = "\
@@ -78,14 +78,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Question::Read { paths } => report.paths(paths, Operation::Read, Access::Read),
         Question::Write { paths } => report.paths(paths, Operation::Write, Access::Write),
         Question::Exec { command } => {
-            let words: Vec<String> = command
-                .iter()
-                .map(|it| it.to_string_lossy().into())
-                .collect();
-            let script = if let [script] = &words[..] {
-                script.clone()
-            } else {
-                command_line(&words)
+            let words = command.iter().map(|it| it.to_string_lossy().into_owned());
+            let script = match &words.collect::<Vec<_>>()[..] {
+                [script] => script.clone(),
+                words => command_line(words),
             };
             report.add(Operation::Exec, &script, Action::Script(&script));
         }
@@ -96,11 +92,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
         Question::Listen { addresses } => {
             for address in addresses {
-                report.add(
-                    Operation::Listen,
-                    address,
-                    Action::Listen(&endpoint(address)?),
-                );
+                let endpoint = endpoint(address)?;
+                report.add(Operation::Listen, address, Action::Listen(&endpoint));
             }
         }
         Question::Env { names } => {
@@ -110,11 +103,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
     }
     print(&report.text)?;
-    Ok(if report.verdict == Verdict::Allow {
-        ExitCode::SUCCESS
-    } else {
-        EXIT_REFUSED.into()
-    })
+    Ok(success_or(EXIT_REFUSED, report.verdict == Verdict::Allow))
 }
 
 fn endpoint(text: &str) -> anyhow::Result<Endpoint> {
@@ -131,32 +120,25 @@ impl Report<'_> {
     fn paths(&mut self, paths: &[PathBuf], operation: Operation, access: Access) {
         for path in paths {
             let path = self.fence.start().folder.join(self.fence.expand_home(path));
-            self.add(
-                operation,
-                &path.to_string_lossy(),
-                Action::Open(&path, access),
-            );
+            let action = Action::Open(&path, access);
+            self.add(operation, &path.to_string_lossy(), action);
         }
     }
 
     fn add(&mut self, operation: Operation, target: &str, action: Action) {
-        let Assessment {
-            verdict,
-            denials,
-            rule,
-            commands,
-        } = self.fence.assess(action);
-        self.verdict = self.verdict.max(verdict);
-        if !denials.is_empty() {
-            return denials.iter().for_each(|denial| self.deny(denial));
+        let assessed = self.fence.assess(action);
+        self.verdict = self.verdict.max(assessed.verdict);
+        if !assessed.denials.is_empty() {
+            return assessed.denials.iter().for_each(|denial| self.deny(denial));
         }
-        let granted = commands.iter().filter_map(|found| {
+        let granted = assessed.commands.iter().filter_map(|found| {
             let rule = format!("{} ({})", found.rule.as_ref()?, found.origin.as_ref()?);
             Some((found.argv.join(" "), rule))
         });
         let mut granted: Vec<_> = granted.collect();
         if granted.is_empty() {
-            granted.push((target.into(), rule.unwrap_or("no rule refuses it".into())));
+            let rule = assessed.rule.unwrap_or("no rule refuses it".into());
+            granted.push((target.into(), rule));
         }
         for (target, rule) in granted {
             let (target, rule) = (visible(&target), visible(&rule));

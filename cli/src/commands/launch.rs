@@ -6,10 +6,8 @@ use crate::outcome::{ErrorCode, Outcome};
 
 /// Whether `--` stands before the command line's last `count` words, which clap does not tell.
 pub fn follow_separator(count: usize) -> bool {
-    std::env::args_os()
-        .rev()
-        .nth(count)
-        .is_some_and(|before| before == "--")
+    let before = std::env::args_os().rev().nth(count);
+    before.is_some_and(|before| before == "--")
 }
 
 pub fn output(json: bool) -> Output {
@@ -21,14 +19,8 @@ pub fn output(json: bool) -> Output {
 }
 
 pub fn outcome(finished: Finished) -> Outcome {
-    let Finished {
-        ending,
-        stdout,
-        stderr,
-        truncated,
-        denials,
-    } = finished;
-    let outcome = match ending {
+    let denials = finished.denials;
+    let outcome = match finished.ending {
         Ending::Exited(code) => Outcome::exited(code, &denials),
         Ending::Limit(limit) => {
             Outcome::error(ErrorCode::LimitReached, limit.to_string()).with_denials(&denials)
@@ -36,9 +28,9 @@ pub fn outcome(finished: Finished) -> Outcome {
         Ending::Refused(denials) => Outcome::refused(&denials),
     };
     Outcome {
-        stdout: text(stdout),
-        stderr: text(stderr),
-        truncated,
+        stdout: text(finished.stdout),
+        stderr: text(finished.stderr),
+        truncated: finished.truncated,
         ..outcome
     }
 }

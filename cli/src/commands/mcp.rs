@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::process::ExitCode;
 
 use crate::mcp;
+use crate::outcome::{EXIT_FAILED, success_or};
 use crate::policy_flags::PolicyFlags;
 
 const EXAMPLES: &str = r#"Examples:
@@ -23,11 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let Some(server) = args.relay {
-        return Ok(if mcp::relay_question(server)? {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
-        });
+        return Ok(success_or(EXIT_FAILED, mcp::relay_question(server)?));
     }
     let policy = args.policy.load()?;
     mcp::serve(args.policy.request(), &policy)?;

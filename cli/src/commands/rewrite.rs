@@ -36,22 +36,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         let Some(original) = file.original else {
             continue;
         };
-        let (before, after) = (
-            fs::read_to_string(&original)?,
-            fs::read_to_string(&file.path)?,
-        );
+        let before = fs::read_to_string(&original)?;
+        let after = fs::read_to_string(&file.path)?;
         // The first line only gives the compiler the original's name.
-        let after = after
-            .split_once('\n')
-            .map_or(after.as_str(), |(_, rest)| rest);
+        let after = after.split_once('\n').map_or(&*after, |(_, rest)| rest);
         let name = original.to_string_lossy();
-        print(
-            TextDiff::from_lines(before.as_str(), after)
-                .unified_diff()
-                .context_radius(1)
-                .header(&name, &name)
-                .to_string(),
-        )?;
+        let lines = TextDiff::from_lines(before.as_str(), after);
+        let mut diff = lines.unified_diff();
+        print(diff.context_radius(1).header(&name, &name).to_string())?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -43,11 +43,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let is_source =
         |path: &Path| path.extension().is_some_and(|extension| extension == "go") && path.is_file();
-    let has_two = is_source(&args.source)
-        && args
-            .args
-            .first()
-            .is_some_and(|first| is_source(first.as_ref()));
+    let first = args.args.first().map(Path::new);
+    let has_two = is_source(&args.source) && first.is_some_and(is_source);
     if has_two && !follow_separator(args.args.len()) {
         return Err(bad_input(
             "run takes one file. Name the folder to build several, or put `--` before the program's arguments.",
@@ -63,20 +60,16 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             relay(text)
         }
     };
-    let mut outcome =
-        match with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n")))) {
-            Err(failure) => failed(failure, args.json),
-            Ok(build) => {
-                tell(&build.notes);
-                let session = Session::new(Fence::new(policy, Start::here()?));
-                launch::outcome(run_program(
-                    session,
-                    &build.program.path,
-                    &args.args,
-                    launch::output(args.json),
-                )?)
-            }
-        };
+    let built = with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n"))));
+    let mut outcome = match built {
+        Err(failure) => failed(failure, args.json),
+        Ok(build) => {
+            tell(&build.notes);
+            let session = Session::new(Fence::new(policy, Start::here()?));
+            let (program, output) = (&build.program.path, launch::output(args.json));
+            launch::outcome(run_program(session, program, &args.args, output)?)
+        }
+    };
     outcome.stderr.insert_str(0, &captured.borrow());
     Ok(outcome.with_duration(started.elapsed()).finish(args.json))
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::Args as _;
-use gofence_judge::{Action, Assessment, Fence, Verdict};
+use gofence_judge::{Action, Fence, Verdict};
 use gofence_launcher::{Session, run_script};
 use gofence_policy_core::Start;
 use gofence_policy_core::text::{quoted, visible};
@@ -40,9 +40,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     if let Some(flag) = late_flag(&args.script) {
         let advice = "Put it before the script or, if it is the command's own, put `--` there.";
+        let flag = visible(flag);
         return Err(bad_input(format!(
-            "{} follows the script, so nothing ran. {advice}",
-            visible(flag)
+            "{flag} follows the script, so nothing ran. {advice}"
         )));
     }
     let script = script(&args.script);
@@ -54,11 +54,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let outcome = if args.check {
         check(&fence, &script)
     } else {
-        launch::outcome(run_script(
-            Session::new(fence),
-            &script,
-            launch::output(args.json),
-        )?)
+        let output = launch::output(args.json);
+        launch::outcome(run_script(Session::new(fence), &script, output)?)
     };
     Ok(outcome.with_duration(started.elapsed()).finish(args.json))
 }
@@ -101,23 +98,18 @@ fn late_flag(words: &[String]) -> Option<&String> {
         .chain(rest.iter().cloned())
         .chain([first.clone()]);
     let matches = command.try_get_matches_from(reordered).ok();
-    let is_lone = matches.is_some_and(|matches| {
-        matches
-            .get_raw("script")
-            .is_some_and(|script| script.len() == 1)
-    });
+    let script = matches.as_ref().and_then(|it| it.get_raw("script"));
+    let is_lone = script.is_some_and(|script| script.len() == 1);
     (is_phrase(first) || is_lone).then_some(flag)
 }
 
 fn check(fence: &Fence, script: &str) -> Outcome {
-    let Assessment {
-        verdict, denials, ..
-    } = fence.assess(Action::Script(script));
-    if verdict != Verdict::Allow {
-        return Outcome::refused(&denials);
+    let assessed = fence.assess(Action::Script(script));
+    if assessed.verdict != Verdict::Allow {
+        return Outcome::refused(&assessed.denials);
     }
-    denials
-        .iter()
-        .for_each(|denial| note(&denial.message("would be denied")));
-    Outcome::exited(0, &denials)
+    for denial in &assessed.denials {
+        note(&denial.message("would be denied"));
+    }
+    Outcome::exited(0, &assessed.denials)
 }

@@ -83,10 +83,8 @@ impl PolicyHost for Args {
         if denials.is_empty() {
             return Ok(denials);
         }
-        Ok(Session::new(Fence::new(policy.clone(), start))
-            .enforce(denials)
-            .err()
-            .unwrap_or_default())
+        let session = Session::new(Fence::new(policy.clone(), start));
+        Ok(session.enforce(denials).err().unwrap_or_default())
     }
 
     fn note(&self, message: &str) {

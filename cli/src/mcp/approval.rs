@@ -38,7 +38,7 @@ pub fn relay_question(server: SocketAddr) -> anyhow::Result<bool> {
 }
 
 /// What the launcher gives an approver.
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 struct Subject {
     operation: Operation,
     target: String,
@@ -60,33 +60,25 @@ impl Question {
     }
 
     pub fn elicitation(&self) -> ElicitRequestParams {
-        let Subject {
-            operation,
-            target,
-            argv,
-            cwd,
-            source,
-            script,
-        } = &self.subject;
-        let command = if argv.is_empty() {
-            String::new()
-        } else {
-            format!("{argv:?}")
+        let subject = &self.subject;
+        let command = match &subject.argv[..] {
+            [] => String::new(),
+            argv => format!("{argv:?}"),
         };
-        let mut message = format!(
-            "Allow this? No rule of the gofence policy covers it.\n{operation}: {}",
-            visible(target)
-        );
+        let (operation, target) = (subject.operation, visible(&subject.target));
+        let mut message =
+            format!("Allow this? No rule of the gofence policy covers it.\n{operation}: {target}");
+        let (cwd, source) = (&subject.cwd, &subject.source);
         for (label, value) in [("command", &command), ("folder", cwd), ("source", source)] {
             if !value.is_empty() {
                 message += &format!("\n{label}: {}", visible(value));
             }
         }
-        if let Some(script) = script {
+        if let Some(script) = &subject.script {
             message += &format!("\nas part of:\n{}", visible_block(script));
         }
         let remember = json!({"type": "boolean", "title": "Do not ask about it again during this call", "default": false});
-        let properties = if self.subject.can_be_remembered() {
+        let properties = if subject.can_be_remembered() {
             json!({REMEMBER: remember})
         } else {
             json!({})
@@ -113,11 +105,9 @@ pub struct Relay(TcpListener);
 
 impl Relay {
     pub async fn open() -> anyhow::Result<Self> {
-        Ok(Self(
-            TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-                .await
-                .context("cannot listen for approvals on loopback")?,
-        ))
+        let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
+        let listener = bound.context("cannot listen for approvals on loopback")?;
+        Ok(Self(listener))
     }
 
     /// The command to put in the policy.
@@ -125,11 +115,8 @@ impl Relay {
         let gofence = gofence
             .to_str()
             .context("approvals need gofence at a path that is UTF-8")?;
-        Ok(vec![
-            gofence.into(),
-            "mcp".into(),
-            format!("--relay={}", self.0.local_addr()?),
-        ])
+        let relay = format!("--relay={}", self.0.local_addr()?);
+        Ok(vec![gofence.into(), "mcp".into(), relay])
     }
 
     /// Passes questions on, one at a time, until nobody takes them.
@@ -146,23 +133,13 @@ impl Relay {
             let key = (subject.operation, subject.target.clone());
             if !granted.contains(&key) {
                 let (answer, answered) = oneshot::channel();
-                questions
-                    .send(Question {
-                        subject: subject.clone(),
-                        answer,
-                    })
-                    .await
-                    .ok()?;
-                let Some(yes) = answered
-                    .await
-                    .ok()
-                    .filter(|answer| answer.action == ElicitationAction::Accept)
-                else {
-                    continue;
+                let can_be_remembered = subject.can_be_remembered();
+                questions.send(Question { subject, answer }).await.ok()?;
+                let yes = match answered.await {
+                    Ok(answer) if answer.action == ElicitationAction::Accept => answer,
+                    _ => continue,
                 };
-                if subject.can_be_remembered()
-                    && yes.content.is_some_and(|content| content[REMEMBER] == true)
-                {
+                if can_be_remembered && yes.content.is_some_and(|it| it[REMEMBER] == true) {
                     granted.insert(key);
                 }
             }
@@ -173,9 +150,7 @@ impl Relay {
 
 async fn read_subject(stream: &mut TcpStream) -> Option<Subject> {
     let (mut bytes, mut limited) = (Vec::new(), stream.take(MAX_QUESTION_BYTES));
-    tokio::time::timeout(PATIENCE, limited.read_to_end(&mut bytes))
-        .await
-        .ok()?
-        .ok()?;
+    let read = tokio::time::timeout(PATIENCE, limited.read_to_end(&mut bytes));
+    read.await.ok()?.ok()?;
     serde_json::from_slice(&bytes).ok()
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use gofence_policy_core::Policy;
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 use tokio::sync::{mpsc, oneshot};
@@ -47,8 +47,8 @@ impl Call {
             tokio::spawn(relay.serve(ask));
         }
         let activity = match work {
-            Work::Go { .. } => "building and running the program",
-            Work::Bash { .. } => "running the command",
+            Work::Go(_) => "building and running the program",
+            Work::Bash(_) => "running the command",
             Work::Edit { .. } => "editing",
         };
         let subprocess = Subprocess::start(gofence, &work, &policy)?;
@@ -83,17 +83,14 @@ impl Subprocess {
         let policy_file =
             save(policy).context("cannot write the call's policy to the temp folder")?;
         let (subcommand, operands) = match work {
-            Work::Go { .. } => ("run", vec!["-"]),
-            Work::Bash { command } => ("sh", vec!["--", command]),
-            Work::Edit { dry_run, .. } => {
-                ("edit", dry_run.then_some("--dry-run").into_iter().collect())
-            }
+            Work::Go(_) => ("run", vec!["-"]),
+            Work::Bash(command) => ("sh", vec!["--", command]),
+            Work::Edit { dry_run: true, .. } => ("edit", vec!["--dry-run"]),
+            Work::Edit { .. } => ("edit", vec![]),
         };
         let mut command = Command::new(gofence);
-        command
-            .args([subcommand, "--json", "--compiled"])
-            .arg(&policy_file)
-            .args(operands);
+        command.args([subcommand, "--json", "--compiled"]);
+        command.arg(&policy_file).args(operands);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         if let Some(workspace) = policy.workspace.as_deref() {
             workspace
@@ -116,29 +113,21 @@ impl Subprocess {
     }
 
     async fn supervise(mut self, work: Work, mut report: oneshot::Sender<Outcome>) {
-        let finished = tokio::select! {
-            finished = self.finish(&work) => Some(finished),
-            () = report.closed() => None,
-        };
-        match finished {
-            Some(finished) => {
-                _ = report.send(finished.unwrap_or_else(|error| Outcome::from_error(&error)))
+        tokio::select! {
+            finished = self.finish(&work) => {
+                _ = report.send(finished.unwrap_or_else(|error| Outcome::from_error(&error)));
             }
-            None => self.stop().await,
+            () = report.closed() => self.stop().await,
         }
     }
 
     async fn finish(&mut self, work: &Work) -> anyhow::Result<Outcome> {
         let input = match work {
-            Work::Go { code: text } | Work::Edit { edits: text, .. } => text.as_bytes(),
-            Work::Bash { .. } => &[],
+            Work::Go(text) | Work::Edit { edits: text, .. } => text.as_bytes(),
+            Work::Bash(_) => &[],
         };
-        let (mut stdin, mut stdout) = self
-            .child
-            .stdin
-            .take()
-            .zip(self.child.stdout.take())
-            .context("no pipes")?;
+        let mut stdin = self.child.stdin.take().context("no pipes")?;
+        let mut stdout = self.child.stdout.take().context("no pipes")?;
         let mut printed = Vec::new();
         // The subprocess may refuse its input without reading all of it.
         let (_, read) = tokio::join!(
@@ -149,7 +138,7 @@ impl Subprocess {
         let status = self.child.wait().await?;
         let mut outcome: Outcome = serde_json::from_slice(&printed)
             .with_context(|| format!("the call ended without a result ({status})"))?;
-        if let (Work::Go { code }, Status::BuildError, Some(error)) =
+        if let (Work::Go(code), Status::BuildError, Some(error)) =
             (work, outcome.status, &mut outcome.error)
         {
             error.ai_message +=
@@ -160,10 +149,8 @@ impl Subprocess {
 
     async fn stop(&mut self) {
         self.ask_to_stop();
-        if tokio::time::timeout(GRACE, self.child.wait())
-            .await
-            .is_err()
-        {
+        let stopped = tokio::time::timeout(GRACE, self.child.wait()).await;
+        if stopped.is_err() {
             _ = self.child.kill().await;
         }
     }
@@ -192,9 +179,7 @@ impl Drop for Subprocess {
 }
 
 fn save(policy: &Policy) -> io::Result<TempPath> {
-    let mut file = tempfile::Builder::new()
-        .prefix("gofence-call-")
-        .tempfile()?;
+    let mut file = NamedTempFile::with_prefix("gofence-call-")?;
     file.write_all(policy.to_compiled().as_bytes())?;
     Ok(file.into_temp_path())
 }

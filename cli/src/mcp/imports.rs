@@ -22,13 +22,12 @@ pub async fn advice(code: &str, errors: &str) -> String {
         return String::new();
     }
     let packages = standard_packages().await;
-    let lines = |names: &mut dyn Iterator<Item = &str>| -> String {
-        names
-            .filter_map(|name| import_line(name, &packages))
-            .collect()
-    };
+    let line = |name: &&str| import_line(name, &packages);
     let qualifiers = qualifiers(code);
-    let missing = lines(&mut qualifiers.intersection(&undefined).copied());
+    let missing: String = qualifiers
+        .intersection(&undefined)
+        .filter_map(line)
+        .collect();
     if missing.is_empty() {
         return missing;
     }
@@ -38,12 +37,9 @@ pub async fn advice(code: &str, errors: &str) -> String {
         let is_imported = |name: &str| {
             code.contains(&format!("\"{name}\"")) || code.contains(&format!("/{name}\""))
         };
-        let likely = lines(
-            &mut qualifiers
-                .difference(&undefined)
-                .copied()
-                .filter(|name| !is_imported(name)),
-        );
+        let others = qualifiers.difference(&undefined);
+        let unimported = others.filter(|name| !is_imported(name));
+        let likely: String = unimported.filter_map(line).collect();
         if !likely.is_empty() {
             advice += &format!(
                 "\nThe compiler stopped early. Unless they name variables, also add:{likely}"
@@ -63,23 +59,15 @@ fn qualifiers(code: &str) -> BTreeSet<&str> {
 }
 
 fn import_line(name: &str, packages: &str) -> Option<String> {
-    let is_public = |path: &&str| {
-        !path
-            .split('/')
-            .any(|part| part == "internal" || part == "vendor")
-    };
+    let is_private = |part| part == "internal" || part == "vendor";
     let mut paths: Vec<_> = packages
         .lines()
-        .filter(is_public)
+        .filter(|path| !path.split('/').any(is_private))
         .filter(|path| path.rsplit('/').next() == Some(name))
         .collect();
     paths.sort_by_key(|path| !USUAL.contains(path));
-    let (first, others) = paths.split_first()?;
-    let others: String = others
-        .iter()
-        .map(|path| format!(" // or \"{path}\""))
-        .collect();
-    Some(format!("\nimport \"{first}\"{others}"))
+    let line = format!("\nimport \"{}\"", paths.join("\" // or \""));
+    (!paths.is_empty()).then_some(line)
 }
 
 /// One import path a line, from the Go that is installed.

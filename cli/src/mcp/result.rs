@@ -4,7 +4,7 @@ use gofence_policy_core::text::visible;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
-use crate::outcome::{Outcome, Status};
+use crate::outcome::{Outcome, Status, boundary};
 
 /// How much of each end of a stream the text shows. The structured content has all of it.
 const SHOWN_BYTES: usize = 25_000;
@@ -37,20 +37,15 @@ fn text(outcome: &Outcome) -> String {
         )),
         Some(error) => {
             // A build's message is the compiler's output, which stderr has shown.
-            let advice = error
-                .ai_message
-                .strip_prefix(outcome.stderr.trim_end())
-                .unwrap_or(&error.ai_message);
+            let rest = error.ai_message.strip_prefix(outcome.stderr.trim_end());
+            let advice = rest.unwrap_or(&error.ai_message);
             parts.push(abridge(advice.trim_start()));
         }
         None => {}
     }
     parts.extend(untold_denials(outcome, &parts.join("\n")));
-    let parts: Vec<_> = parts
-        .iter()
-        .map(|part| part.trim_end_matches('\n'))
-        .filter(|part| !part.is_empty())
-        .collect();
+    let parts = parts.iter().map(|part| part.trim_end_matches('\n'));
+    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
     if parts.is_empty() {
         "(no output)".into()
     } else {
@@ -60,24 +55,17 @@ fn text(outcome: &Outcome) -> String {
 
 /// A command that is denied something sees only `Permission denied`, and may not even pass that on.
 fn untold_denials(outcome: &Outcome, text: &str) -> Option<String> {
-    let told: Vec<_> = text
-        .lines()
-        .filter(|line| line.contains("gofence: "))
-        .collect();
-    let lines = outcome
-        .denials
-        .iter()
-        .filter(|_| outcome.status != Status::Refused)
-        .filter_map(|denial| {
-            let target = visible(&denial.target);
-            let line = format!(
-                "{} {target} ({}). {}",
-                denial.operation,
-                visible(&denial.rule),
-                visible(&denial.hint)
-            );
-            (!told.iter().any(|told| told.contains(&*target))).then_some(line)
-        });
+    if outcome.status == Status::Refused {
+        return None;
+    }
+    let is_own = |line: &&str| line.contains("gofence: ");
+    let told: Vec<_> = text.lines().filter(is_own).collect();
+    let lines = outcome.denials.iter().filter_map(|denial| {
+        let [target, rule, hint] =
+            [&denial.target, &denial.rule, &denial.hint].map(|it| visible(it));
+        let line = format!("{} {target} ({rule}). {hint}", denial.operation);
+        (!told.iter().any(|told| told.contains(&*target))).then_some(line)
+    });
     let lines: Vec<_> = lines.take(SHOWN_DENIALS).collect();
     (!lines.is_empty()).then(|| format!("[not allowed by the policy]\n{}", lines.join("\n")))
 }
@@ -86,18 +74,9 @@ fn abridge(text: &str) -> String {
     if text.len() <= 2 * SHOWN_BYTES {
         return text.to_owned();
     }
-    let boundary = |near: usize| {
-        (0..=near)
-            .rfind(|at| text.is_char_boundary(*at))
-            .unwrap_or(0)
-    };
-    let (head, tail) = (boundary(SHOWN_BYTES), boundary(text.len() - SHOWN_BYTES));
-    format!(
-        "{}\n[{} bytes left out; print less to see them]\n{}",
-        &text[..head],
-        tail - head,
-        &text[tail..]
-    )
+    let [head, tail] = [SHOWN_BYTES, text.len() - SHOWN_BYTES].map(|near| boundary(text, near));
+    let (start, left_out, end) = (&text[..head], tail - head, &text[tail..]);
+    format!("{start}\n[{left_out} bytes left out; print less to see them]\n{end}")
 }
 
 pub fn schema() -> JsonObject {
@@ -123,12 +102,8 @@ pub fn schema() -> JsonObject {
 
 /// The schema of an object that has all of `properties`.
 fn record(properties: Value) -> Value {
-    let required: Vec<_> = properties
-        .as_object()
-        .into_iter()
-        .flat_map(JsonObject::keys)
-        .cloned()
-        .collect();
+    let fields = properties.as_object().into_iter();
+    let required: Vec<_> = fields.flat_map(JsonObject::keys).collect();
     json!({"type": "object", "properties": properties, "required": required})
 }
 

@@ -57,21 +57,17 @@ impl Server {
     }
 
     fn load(&self, narrowing: Narrowing) -> anyhow::Result<Policy> {
-        Ok(policy_flags::load(&Request {
-            narrowing,
-            ..self.0.request.clone()
-        })?
-        .policy)
+        let mut request = self.0.request.clone();
+        request.narrowing = narrowing;
+        Ok(policy_flags::load(&request)?.policy)
     }
 
     /// Returns whether the description changed. A broken policy keeps the old one; calls report it.
     async fn refresh_description(&self) -> bool {
-        let Ok(fresh) = self
-            .load(Narrowing::default())
-            .map(|policy| describe(&policy))
-        else {
+        let Ok(policy) = self.load(Narrowing::default()) else {
             return false;
         };
+        let fresh = describe(&policy);
         std::mem::replace(&mut *self.0.description.lock().await, fresh.clone()) != fresh
     }
 
@@ -84,13 +80,8 @@ impl Server {
             _ = context.peer.notify_tool_list_changed().await;
         }
         let (work, narrowing) = tools::read(&request.name, request.arguments.unwrap_or_default())?;
-        Call::start(
-            &self.0.gofence,
-            work,
-            self.load(narrowing)?,
-            can_elicit(context),
-        )
-        .await
+        let policy = self.load(narrowing)?;
+        Call::start(&self.0.gofence, work, policy, can_elicit(context)).await
     }
 
     async fn follow(&self, mut call: Call, context: &Context) -> CallToolResponse {
@@ -112,21 +103,15 @@ impl Server {
     async fn pause(&self, call: Call, question: Question) -> CallToolResponse {
         let state = format!("{:016x}", RandomState::new().hash_one(call.started));
         let request = InputRequest::Elicitation(ElicitRequest::new(question.elicitation()));
-        self.0
-            .paused
-            .lock()
-            .await
-            .insert(state.clone(), (call, question));
+        let paused = (call, question);
+        self.0.paused.lock().await.insert(state.clone(), paused);
         let (server, abandoned) = (self.clone(), state.clone());
         tokio::spawn(async move {
             tokio::time::sleep(PATIENCE).await;
             server.0.paused.lock().await.remove(&abandoned);
         });
-        InputRequiredResult::new(
-            Some([(QUESTION_KEY.to_owned(), request)].into()),
-            Some(state),
-        )
-        .into()
+        let requests = [(QUESTION_KEY.to_owned(), request)];
+        InputRequiredResult::new(Some(requests.into()), Some(state)).into()
     }
 
     async fn resume(
@@ -134,16 +119,11 @@ impl Server {
         state: &str,
         request: &CallToolRequestParams,
     ) -> Result<Call, ErrorData> {
-        let (call, question) = self.0.paused.lock().await.remove(state).ok_or_else(|| {
-            ErrorData::invalid_params(
-                "requestState is unknown or has expired; its call was stopped",
-                None,
-            )
-        })?;
-        let answer = request
-            .input_responses
-            .as_ref()
-            .and_then(|answers| answers.get(QUESTION_KEY));
+        let unknown = "requestState is unknown or has expired; its call was stopped";
+        let paused = self.0.paused.lock().await.remove(state);
+        let (call, question) = paused.ok_or_else(|| ErrorData::invalid_params(unknown, None))?;
+        let answers = request.input_responses.as_ref();
+        let answer = answers.and_then(|answers| answers.get(QUESTION_KEY));
         if let Some(answer) = answer.and_then(|answer| serde_json::from_value(answer.clone()).ok())
         {
             question.answer(answer);
@@ -154,13 +134,9 @@ impl Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(
-            ServerCapabilities::builder()
-                .enable_tools()
-                .enable_tool_list_changed()
-                .build(),
-        )
-        .with_server_info(Implementation::new("gofence", env!("CARGO_PKG_VERSION")))
+        let tools = ServerCapabilities::builder().enable_tools();
+        ServerConfig::new(tools.enable_tool_list_changed().build())
+            .with_server_info(Implementation::new("gofence", env!("CARGO_PKG_VERSION")))
     }
 
     async fn list_tools(
@@ -169,9 +145,8 @@ impl ServerHandler for Server {
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         self.refresh_description().await;
-        Ok(ListToolsResult::with_all_items(tools::list(
-            &self.0.description.lock().await,
-        )))
+        let tools = tools::list(&self.0.description.lock().await);
+        Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(
@@ -180,11 +155,8 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         if !tools::NAMES.contains(&&*request.name) {
-            let message = format!(
-                "unknown tool {:?}; the tools are {}",
-                request.name,
-                tools::NAMES.join(", ")
-            );
+            let (name, names) = (&request.name, tools::NAMES.join(", "));
+            let message = format!("unknown tool {name:?}; the tools are {names}");
             return Err(ErrorData::invalid_params(message, None));
         }
         let answered = async {
@@ -197,12 +169,8 @@ impl ServerHandler for Server {
                 Err(error) => result::of(&Outcome::from_error(&error)).into(),
             })
         };
-        let cancelled = || Err(ErrorData::internal_error("the call was cancelled", None));
-        context
-            .ct
-            .run_until_cancelled(answered)
-            .await
-            .unwrap_or_else(cancelled)
+        let answer = context.ct.run_until_cancelled(answered).await;
+        answer.unwrap_or_else(|| Err(ErrorData::internal_error("the call was cancelled", None)))
     }
 }
 
@@ -215,18 +183,15 @@ fn is_stateless(context: &Context) -> bool {
 
 /// A capability that names no mode means forms.
 fn can_elicit(context: &Context) -> bool {
-    let elicitation = context
-        .client_capabilities()
-        .and_then(|capabilities| capabilities.elicitation);
+    let capabilities = context.client_capabilities();
+    let elicitation = capabilities.and_then(|capabilities| capabilities.elicitation);
     elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }
 
 async fn elicit(question: Question, context: Context) {
-    if let Ok(answer) = context
-        .peer
-        .create_elicitation_with_timeout(question.elicitation(), Some(PATIENCE))
-        .await
-    {
+    let (peer, form) = (context.peer, question.elicitation());
+    let asked = peer.create_elicitation_with_timeout(form, Some(PATIENCE));
+    if let Ok(answer) = asked.await {
         question.answer(answer);
     }
 }
@@ -235,9 +200,7 @@ async fn report_progress(call: &Call, context: &Context) {
     if let Some(token) = context.meta.get_progress_token() {
         let seconds = call.started.elapsed().as_secs_f64();
         let message = format!("{} ({seconds:.0} s)", call.activity);
-        _ = context
-            .peer
-            .notify_progress(ProgressNotificationParam::new(token, seconds).with_message(message))
-            .await;
+        let progress = ProgressNotificationParam::new(token, seconds).with_message(message);
+        _ = context.peer.notify_progress(progress).await;
     }
 }

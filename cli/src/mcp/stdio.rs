@@ -50,13 +50,9 @@ impl Stdio {
         let errors = outgoing.clone();
         thread::Builder::new().spawn(move || write_all(&queue))?;
         thread::Builder::new().spawn(move || read_all(&messages, &errors))?;
-        Ok((
-            Self {
-                incoming: Arc::new(Mutex::new(incoming)),
-                outgoing: outgoing.clone(),
-            },
-            Writer(outgoing),
-        ))
+        let writer = Writer(outgoing.clone());
+        let incoming = Arc::new(Mutex::new(incoming));
+        Ok((Self { incoming, outgoing }, writer))
     }
 }
 
@@ -67,14 +63,12 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let queued = serde_json::to_string(&message)
-            .map_err(io::Error::from)
-            .and_then(|line| {
-                self.outgoing
-                    .send(Output::Line(line))
-                    .map_err(|_| io::ErrorKind::BrokenPipe.into())
-            });
-        std::future::ready(queued)
+        let queue = |line| {
+            let sent = self.outgoing.send(Output::Line(line));
+            sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
+        };
+        let line = serde_json::to_string(&message).map_err(io::Error::from);
+        std::future::ready(line.and_then(queue))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -103,10 +97,8 @@ fn read_all(
     let mut input = io::stdin().lock();
     loop {
         let mut line = Vec::new();
-        let length = input
-            .by_ref()
-            .take(MAX_MESSAGE_BYTES)
-            .read_until(b'\n', &mut line)?;
+        let mut limited = input.by_ref().take(MAX_MESSAGE_BYTES);
+        let length = limited.read_until(b'\n', &mut line)?;
         let parsed = match length as u64 {
             0 => return Ok(()),
             MAX_MESSAGE_BYTES if !line.ends_with(b"\n") => {
@@ -124,19 +116,14 @@ fn read_all(
 
 /// The error holds the reply, if one is due.
 fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Option<Value>> {
-    let line = line
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(line)
-        .trim_ascii();
+    let unmarked = line.strip_prefix("\u{feff}".as_bytes());
+    let line = unmarked.unwrap_or(line).trim_ascii();
     if line.is_empty() {
         return Err(None);
     }
     let value: Value = serde_json::from_slice(line).map_err(|error| {
-        reply(
-            &Value::Null,
-            ErrorCode::PARSE_ERROR,
-            &format!("not valid JSON: {error}. Send one message per line"),
-        )
+        let message = format!("not valid JSON: {error}. Send one message per line");
+        reply(&Value::Null, ErrorCode::PARSE_ERROR, &message)
     })?;
     let has = |key| value.get(key).is_some();
     let is_request = has("method") && has("id");
@@ -191,11 +178,8 @@ fn refuse_oversized(start: &[u8], input: &mut impl BufRead) -> Value {
     let request: Identified =
         serde_json::from_reader(io::BufReader::new(start.chain(&mut rest))).unwrap_or_default();
     _ = io::copy(&mut rest, &mut io::sink());
-    reply(
-        &request.id,
-        ErrorCode::INVALID_REQUEST,
-        "the message is over 32 MB. Source code may have at most 5 MB",
-    )
+    let message = "the message is over 32 MB. Source code may have at most 5 MB";
+    reply(&request.id, ErrorCode::INVALID_REQUEST, message)
 }
 
 struct RestOfLine<'a, R> {
@@ -209,11 +193,8 @@ impl<R: BufRead> Read for RestOfLine<'_, R> {
             return Ok(0);
         }
         let available = self.input.fill_buf()?;
-        let mut piece = available
-            .split_inclusive(|byte| *byte == b'\n')
-            .next()
-            .unwrap_or_default();
-        let length = piece.read(buffer)?;
+        let mut lines = available.split_inclusive(|byte| *byte == b'\n');
+        let length = lines.next().unwrap_or_default().read(buffer)?;
         self.ended = buffer[..length].ends_with(b"\n");
         self.input.consume(length);
         Ok(length)

@@ -36,20 +36,11 @@ pub fn list(allowed: &str) -> Vec<Tool> {
         "edits": {"type": "string", "description": "One or more <edit> blocks."},
         "dryRun": {"type": "boolean", "description": "Return the diff and change nothing."},
     });
+    let code = "A complete Go file of package main, of at most 5 MB.";
+    let command = "The bash command or script.";
     vec![
-        tool(
-            GO,
-            GO_PURPOSE,
-            narrowable(
-                "code",
-                "A complete Go file of package main, of at most 5 MB.",
-            ),
-        ),
-        tool(
-            BASH,
-            BASH_PURPOSE,
-            narrowable("command", "The bash command or script."),
-        ),
+        tool(GO, GO_PURPOSE, narrowable("code", code)),
+        tool(BASH, BASH_PURPOSE, narrowable("command", command)),
         tool(EDIT, EDIT_PURPOSE, object("edits", edit_input))
             .with_annotations(ToolAnnotations::new().open_world(false)),
     ]
@@ -73,8 +64,8 @@ fn object(required: &str, properties: Value) -> JsonObject {
 
 /// What a call asks for.
 pub enum Work {
-    Go { code: String },
-    Bash { command: String },
+    Go(String),
+    Bash(String),
     Edit { edits: String, dry_run: bool },
 }
 
@@ -84,29 +75,17 @@ pub fn read(name: &str, given: JsonObject) -> anyhow::Result<(Work, Narrowing)> 
         given,
         known: Vec::new(),
     };
-    let (work, narrowing) = match name {
-        GO => (
-            Work::Go {
-                code: arguments.required("code")?,
-            },
-            arguments.narrowing()?,
-        ),
-        BASH => (
-            Work::Bash {
-                command: arguments.required("command")?,
-            },
-            arguments.narrowing()?,
-        ),
-        _ => {
-            let edits = arguments.required("edits")?;
-            (
-                Work::Edit {
-                    edits,
-                    dry_run: arguments.optional("dryRun")?.unwrap_or(false),
-                },
-                Narrowing::default(),
-            )
-        }
+    let work = match name {
+        GO => Work::Go(arguments.required("code")?),
+        BASH => Work::Bash(arguments.required("command")?),
+        _ => Work::Edit {
+            edits: arguments.required("edits")?,
+            dry_run: arguments.optional("dryRun")?.unwrap_or(false),
+        },
+    };
+    let narrowing = match work {
+        Work::Edit { .. } => Narrowing::default(),
+        _ => arguments.narrowing()?,
     };
     // A misspelt narrowing must not be dropped, nor a model left to think that it widened anything.
     match arguments.given.keys().next() {

@@ -11,17 +11,13 @@ use gofence_toolexec::{Action as Effect, Call, Usage};
 use super::finding::Finding;
 
 pub fn judge(usage: &Usage, fence: &Fence) -> Vec<Finding> {
-    let listens = usage.calls.iter().any(|call| call.action == Effect::Listen);
     let program = Program {
         fence,
         usage,
-        listens,
+        listens: usage.calls.iter().any(|call| call.action == Effect::Listen),
     };
-    usage
-        .calls
-        .iter()
-        .map(|call| program.finding(call))
-        .collect()
+    let finding = |call| program.finding(call);
+    usage.calls.iter().map(finding).collect()
 }
 
 struct Program<'a> {
@@ -33,12 +29,8 @@ struct Program<'a> {
 impl Program<'_> {
     fn finding(&self, call: &Call) -> Finding {
         let operands = call.operands.as_deref().unwrap_or_default();
-        let finding = Finding::unknown(
-            &call.source,
-            &call.function,
-            operation(call.action),
-            operands.join(" "),
-        );
+        let (operation, target) = (operation(call.action), operands.join(" "));
+        let finding = Finding::unknown(&call.source, &call.function, operation, target);
         match self.denials(call.action, operands) {
             Some(denials) => finding.judged(denials, self.fence.policy()),
             None => finding,
@@ -58,12 +50,8 @@ impl Program<'_> {
             Effect::Listen => return Some(assess(Action::Listen(&self.endpoint(first)?))),
             Effect::Read => {
                 let read = |at| Some(assess(Action::Open(path(at)?, Access::Read)));
-                return Some(
-                    (0..operands.len())
-                        .map(read)
-                        .collect::<Option<Vec<_>>>()?
-                        .concat(),
-                );
+                let each: Option<Vec<_>> = (0..operands.len()).map(read).collect();
+                return Some(each?.concat());
             }
             Effect::Signal => Action::Signal(first),
             Effect::Env => Action::Variable(first),
@@ -114,12 +102,10 @@ impl Program<'_> {
     }
 
     fn endpoint(&self, address: &str) -> Option<Endpoint> {
-        Endpoint::parse(address)
-            .ok()
-            .filter(|endpoint| match endpoint {
-                Endpoint::Unix(name) => name.starts_with('@') || self.path(name).is_some(),
-                _ => true,
-            })
+        match Endpoint::parse(address).ok()? {
+            Endpoint::Unix(name) if !name.starts_with('@') && self.path(&name).is_none() => None,
+            endpoint => Some(endpoint),
+        }
     }
 }
 

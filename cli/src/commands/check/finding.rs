@@ -114,12 +114,8 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut line = format!(
-            "{}: {}: {}",
-            self.source,
-            self.verdict.name(),
-            self.operation
-        );
+        let verdict = self.verdict.name();
+        let mut line = format!("{}: {verdict}: {}", self.source, self.operation);
         if !self.target.is_empty() {
             line += &format!(" {}", self.target);
         }

@@ -50,36 +50,22 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let survey = match with_progress(|| Survey::new(&source, &fence)) {
         Ok(survey) => survey,
         Err(failure) => {
-            return Ok(failed(failure, args.json)
-                .with_duration(started.elapsed())
-                .finish(args.json));
+            let outcome = failed(failure, args.json).with_duration(started.elapsed());
+            return Ok(outcome.finish(args.json));
         }
     };
     let findings = findings(&survey, &fence);
-    let refused = findings
-        .iter()
-        .filter(|finding| finding.verdict == Label::Refused);
-    let denials: Vec<_> = refused
-        .flat_map(|finding| finding.denials.clone())
-        .collect();
-    let outcome = if denials.is_empty() {
+    let refused = labelled(&findings, Label::Refused);
+    let denials: Vec<_> = refused.flat_map(|it| it.denials.clone()).collect();
+    let mut outcome = if denials.is_empty() {
         Outcome::default()
     } else {
         Outcome::refused(&denials)
     };
-    let outcome = Outcome {
-        stdout: text(&findings),
-        stderr: survey.notes,
-        ..outcome
-    }
-    .with_duration(started.elapsed());
+    (outcome.stdout, outcome.stderr) = (text(&findings), survey.notes);
+    let (outcome, findings) = (&outcome.with_duration(started.elapsed()), &findings);
     if args.json {
-        print(
-            serde_json::to_string(&Report {
-                outcome: &outcome,
-                findings: &findings,
-            })? + "\n",
-        )?;
+        print(serde_json::to_string(&Report { outcome, findings })? + "\n")?;
     } else {
         relay(&outcome.stderr);
         print(&outcome.stdout)?;
@@ -100,12 +86,12 @@ fn findings(survey: &Survey, fence: &Fence) -> Vec<Finding> {
     findings
 }
 
+fn labelled(findings: &[Finding], verdict: Label) -> impl Iterator<Item = &Finding> {
+    findings.iter().filter(move |it| it.verdict == verdict)
+}
+
 fn text(findings: &[Finding]) -> String {
-    let count = |verdict: Label| match findings
-        .iter()
-        .filter(|finding| finding.verdict == verdict)
-        .count()
-    {
+    let count = |verdict| match labelled(findings, verdict).count() {
         0 => None,
         count => Some(format!("{count} {}", verdict.name())),
     };
@@ -115,9 +101,6 @@ fn text(findings: &[Finding]) -> String {
     } else {
         counts.join(", ")
     };
-    findings
-        .iter()
-        .map(|finding| format!("{finding}\n"))
-        .chain([format!("gofence: {summary}\n")])
-        .collect()
+    let lines: String = findings.iter().map(|it| format!("{it}\n")).collect();
+    format!("{lines}gofence: {summary}\n")
 }

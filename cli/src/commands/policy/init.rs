@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use gofence_policy_core::folders;
-use gofence_policy_core::text::visible;
 use gofence_policy_file::authoring;
 
-use crate::outcome::{bad_input, note, print};
+use crate::outcome::{bad_input, note, print, shown};
 
 const SCHEMA_FILE: &str = "gofence.schema.json";
 
@@ -29,33 +28,26 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let default = folders::default_policy();
-    let path = match args.file.as_ref().or(default.as_ref()) {
-        Some(path) if path.as_os_str() == "-" => {
-            return print(authoring::template(&args.extends, None));
-        }
-        Some(path) => path,
-        None => {
-            return Err(bad_input(
-                "there is no config folder. Set HOME, or name the file to write",
-            ));
-        }
-    };
-    let name = visible(&path.to_string_lossy()).into_owned();
-    create(path, &authoring::template(&args.extends, Some(SCHEMA_FILE))).map_err(|error| {
-        match error.kind() {
-            io::ErrorKind::AlreadyExists => bad_input(format!(
-                "{name} exists, and was left as it is. Edit it, or name another file"
-            )),
-            _ => bad_input(format!("cannot write {name}: {error}")),
-        }
+    let advice = "there is no config folder. Set HOME, or name the file to write";
+    let path = args.file.as_ref().or(default.as_ref());
+    let path = path.ok_or_else(|| bad_input(advice))?;
+    if path.as_os_str() == "-" {
+        return print(authoring::template(&args.extends, None));
+    }
+    let name = shown(path);
+    let template = authoring::template(&args.extends, Some(SCHEMA_FILE));
+    create(path, &template).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => bad_input(format!(
+            "{name} exists, and was left as it is. Edit it, or name another file"
+        )),
+        _ => bad_input(format!("cannot write {name}: {error}")),
     })?;
-    match create(&path.with_file_name(SCHEMA_FILE), &authoring::schema()) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-            note(&format!(
-                "warning: cannot write {SCHEMA_FILE} beside it: {error}"
-            ));
-        }
-        _ => {}
+    if let Err(error) = create(&path.with_file_name(SCHEMA_FILE), &authoring::schema())
+        && error.kind() != io::ErrorKind::AlreadyExists
+    {
+        note(&format!(
+            "warning: cannot write {SCHEMA_FILE} beside it: {error}"
+        ));
     }
     let how = if Some(path) == default.as_ref() {
         "It applies whenever no other policy is named."

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use gofence_launcher::audit::{self, Event, ReadError, Record};
-use gofence_policy_core::text::visible;
 use gofence_policy_core::{Operation, Start};
 use gofence_policy_file::authoring::{Attempt, CommandJudge, Learner};
 
-use crate::outcome::{bad_input, note, print};
+use crate::outcome::{bad_input, note, print, shown};
 use crate::policy_flags::PolicyFlags;
 
 const EXAMPLE: &str = "\
@@ -30,14 +29,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut files = args.files.clone();
     if files.is_empty() {
         let advice = "the policy keeps no audit log. Name a log, or set `audit: {file: PATH, detail: full}` and run again";
-        files.push(
-            policy
-                .audit
-                .as_ref()
-                .ok_or_else(|| bad_input(advice))?
-                .file
-                .to_path_buf(),
-        );
+        let audit = policy.audit.as_ref().ok_or_else(|| bad_input(advice))?;
+        files.push(audit.file.to_path_buf());
     }
     let judge = CommandJudge {
         deny_rules: gofence_judge::descendant,
@@ -51,8 +44,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
-    let name = visible(&file.to_string_lossy()).into_owned();
+    let name = shown(file);
     let unreadable = |error| bad_input(format!("cannot read the audit log {name}: {error}"));
+    let skip = |error| note(&format!("warning: {name}: {error}; it is skipped"));
     let (mut records, mut attempts, mut without_detail) = (0, 0, 0);
     for record in audit::read(file).map_err(unreadable)? {
         match record {
@@ -67,12 +61,8 @@ fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
                 }
             }
             Err(ReadError::Io(error)) => return Err(unreadable(error)),
-            Err(error @ ReadError::Torn(_)) => {
-                note(&format!("warning: {name}: {error}; it is skipped"))
-            }
-            Err(error @ ReadError::Malformed(_)) if records > 0 => {
-                note(&format!("warning: {name}: {error}; it is skipped"))
-            }
+            Err(error @ ReadError::Torn(_)) => skip(error),
+            Err(error @ ReadError::Malformed(_)) if records > 0 => skip(error),
             Err(error) => return Err(bad_input(format!("{name}: {error}"))),
         }
     }
@@ -93,16 +83,13 @@ fn add_log(learner: &mut Learner, file: &Path) -> anyhow::Result<()> {
 
 /// git may write its folder once the workspace is writable, which the log asks for by itself.
 fn is_gits_own_write(record: &Record) -> bool {
-    let is_git = record
-        .argv
-        .first()
-        .is_some_and(|program| Path::new(program).ends_with("git"));
-    let paths = record.target.as_ref().zip(record.workspace.as_ref());
-    is_git
+    let (Some(target), Some(workspace)) = (&record.target, &record.workspace) else {
+        return false;
+    };
+    let program = record.argv.first().map(Path::new);
+    program.is_some_and(|program| program.ends_with("git"))
         && record.operation == Operation::Write
-        && paths.is_some_and(|(target, workspace)| {
-            Path::new(target).starts_with(Path::new(workspace).join(".git"))
-        })
+        && Path::new(target).starts_with(Path::new(workspace).join(".git"))
 }
 
 /// `None` for a record that was kept without detail.

@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use gofence_policy_core::Start;
-use gofence_policy_core::text::visible;
-use gofence_policy_file::{Loaded, authoring};
+use gofence_policy_file::authoring;
 
-use crate::outcome::{Outcome, bad_input, note, print};
+use crate::outcome::{Outcome, bad_input, note, print, shown};
 use crate::policy_flags::{self, PolicyFlags};
 
 /// Write, check and read policies
@@ -93,12 +92,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn check(subject: &Subject, json: bool) -> anyhow::Result<ExitCode> {
-    let Loaded {
-        policy,
-        mut warnings,
-        source,
-    } = policy_flags::load(&subject.flags().request())?;
-    warnings.extend(authoring::lint(&policy, &Start::here()?));
+    let loaded = policy_flags::load(&subject.flags().request())?;
+    let (source, mut warnings) = (loaded.source, loaded.warnings);
+    warnings.extend(authoring::lint(&loaded.policy, &Start::here()?));
     let verdict = match warnings.len() {
         0 => format!("{source}: ok\n"),
         1 => format!("{source}: ok, with 1 warning\n"),
@@ -109,12 +105,7 @@ fn check(subject: &Subject, json: bool) -> anyhow::Result<ExitCode> {
         .map(|warning| format!("gofence: warning: {warning}"));
     if json {
         let stderr = warnings.map(|line| line + "\n").collect();
-        return Ok(Outcome {
-            stdout: verdict,
-            stderr,
-            ..Outcome::default()
-        }
-        .finish(true));
+        return Ok(Outcome::done(verdict, stderr).finish(true));
     }
     warnings.for_each(|line| note(&line));
     print(verdict)?;
@@ -122,7 +113,7 @@ fn check(subject: &Subject, json: bool) -> anyhow::Result<ExitCode> {
 }
 
 fn import(file: &Path) -> anyhow::Result<()> {
-    let name = visible(&file.to_string_lossy()).into_owned();
+    let name = shown(file);
     let proposal = if name == "-" {
         authoring::import_safecmd("stdin", io::stdin().lock())
     } else {
@@ -131,9 +122,8 @@ fn import(file: &Path) -> anyhow::Result<()> {
         authoring::import_safecmd(&name, content)
     };
     let proposal = proposal.map_err(bad_input)?;
-    proposal
-        .left_out
-        .iter()
-        .for_each(|line| note(&format!("not carried over: {line}")));
+    for line in &proposal.left_out {
+        note(&format!("not carried over: {line}"));
+    }
     print(proposal.yaml)
 }
