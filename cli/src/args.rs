@@ -46,15 +46,11 @@ enum Command {
 
 pub fn dispatch() -> ExitCode {
     let words: Vec<_> = env::args_os().skip(1).collect();
-    let names_subcommand = words
-        .first()
-        .and_then(|word| word.to_str())
-        .is_some_and(Command::has_subcommand);
+    let first = words.first().and_then(|word| word.to_str());
+    let names_subcommand = first.is_some_and(Command::has_subcommand);
     if !names_subcommand && gofence_toolexec::is_tool_call(&words) {
-        return conclude(
-            commands::toolexec::run(commands::toolexec::Args::short_form(words)),
-            false,
-        );
+        let args = commands::toolexec::Args::short_form(words);
+        return conclude(commands::toolexec::run(args), false);
     }
     let args = match crate::spaced_values::join(Cli::command, env::args_os().collect()) {
         Ok(args) => args,
@@ -96,11 +92,8 @@ fn misuse(error: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let text = error.render().to_string();
-    let mut message = text
-        .strip_prefix("error: ")
-        .unwrap_or(&text)
-        .trim_end()
-        .to_owned();
+    let text = text.strip_prefix("error: ").unwrap_or(&text);
+    let mut message = text.trim_end().to_owned();
     if error.kind() == ErrorKind::InvalidSubcommand {
         message.push_str(
             "\nNothing ran. To run a shell command under the policy, use: gofence sh 'COMMAND'",

@@ -42,11 +42,8 @@ pub fn with_progress<T>(build: impl FnOnce() -> T) -> T {
 
 /// Passes on the toolchain's own words.
 pub fn relay(text: &str) {
-    let clear = if io::stderr().is_terminal() && !text.is_empty() {
-        CLEAR_LINE
-    } else {
-        ""
-    };
+    let clears = io::stderr().is_terminal() && !text.is_empty();
+    let clear = if clears { CLEAR_LINE } else { "" };
     _ = write!(io::stderr(), "{clear}{text}");
 }
 

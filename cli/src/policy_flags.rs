@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gofence_policy_core::Policy;
-use gofence_policy_file::{Changes, LoadError, Loaded, Narrowing, Request};
+use gofence_policy_file::{Changes, LoadError, Loaded, Request};
 
 use crate::outcome::{ErrorCode, Failure, note};
 
@@ -78,10 +78,9 @@ impl PolicyFlags {
             return Ok(Policy::from_compiled(&std::fs::read(file)?)?);
         }
         let loaded = load(&self.request())?;
-        loaded
-            .warnings
-            .iter()
-            .for_each(|warning| note(&format!("warning: {warning}")));
+        for warning in &loaded.warnings {
+            note(&format!("warning: {warning}"));
+        }
         Ok(loaded.policy)
     }
 
@@ -103,9 +102,8 @@ impl PolicyFlags {
         };
         Request {
             policy: flags.policy,
-            absolute_only: false,
             changes,
-            narrowing: Narrowing::default(),
+            ..Request::default()
         }
     }
 }

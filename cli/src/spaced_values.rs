@@ -32,12 +32,9 @@ pub fn join(definition: fn() -> Command, mut args: Vec<OsString>) -> Result<Vec<
 }
 
 fn list_of(flag: &str) -> Option<&str> {
-    let list = flag
-        .strip_prefix("--allow-")
-        .or(flag.strip_prefix("--deny-"))?;
-    ["read", "write", "run", "net", "op"]
-        .contains(&list)
-        .then_some(list)
+    let (verb, list) = flag.strip_prefix("--")?.split_once('-')?;
+    let is_list = matches!(list, "read" | "write" | "run" | "net" | "op");
+    (is_list && matches!(verb, "allow" | "deny")).then_some(list)
 }
 
 fn flags_with_values(mut command: &Command, words: &[&str]) -> Result<Vec<usize>, String> {
@@ -94,10 +91,8 @@ fn next_operand<'a>(command: &Command, words: &[&'a str]) -> Option<&'a str> {
         }
         ([_, rest @ ..], Some(_)) => next_operand(command, rest),
         (["--", word, ..], _) => Some(word),
-        _ => words
-            .first()
-            .copied()
-            .filter(|word| *word == "-" || !word.starts_with('-')),
+        ([word, ..], _) if *word == "-" || !word.starts_with('-') => Some(word),
+        _ => None,
     }
 }
 
@@ -133,11 +128,8 @@ fn is_value(is_script: bool, flag: &str, word: &str, next: &str, rest: &[&str]) 
     let is_phrase = |word: &str| word.contains(char::is_whitespace);
     let is_tool = |text: &str| is_script && text.split(' ').next().is_some_and(is_plain_tool);
     let program = word.split([',', ' ', ':']).next();
-    let is_named_again = || {
-        rest.iter()
-            .flat_map(|it| it.split(' '))
-            .any(|it| Some(it) == program)
-    };
+    let mut later_words = rest.iter().flat_map(|it| it.split(' '));
+    let is_named_again = later_words.any(|it| Some(it) == program);
     let starts_command = is_script && !is_phrase(word) && !is_phrase(next) && !is_tool(next);
     let may_be_value_and_program = next.starts_with("./") || FOLDER_NAMES.contains(&word);
     let list = list_of(flag)?;
@@ -145,7 +137,7 @@ fn is_value(is_script: bool, flag: &str, word: &str, next: &str, rest: &[&str]) 
         "op" => !word.contains(char::is_alphanumeric),
         "net" if is_phrase(word) || word.starts_with(['.', '/', '~']) => false,
         "net" if word.contains(['.', ':']) || word == "localhost" => true,
-        "run" if !is_script || flag == "--deny-run" || is_named_again() => true,
+        "run" if !is_script || flag == "--deny-run" || is_named_again => true,
         "read" | "write" if word.contains(['/', '*', '~', '.']) && !is_phrase(word) => true,
         _ if rest[0].starts_with("--") && !is_tool(word) => true,
         "net" | "run" if starts_command => false,
