@@ -103,17 +103,19 @@ impl<'f, 'c> Rules<'f, 'c> {
             let refused = match &rule.pattern.0 {
                 Shape::Any => None,
                 Shape::Words(words) if self.is_program(&words.program, !rule.exception) => {
-                    let refused = self.call.refused_flag(words);
+                    let refused = || self.call.refused_flag(words);
                     let applies = match self.call.is_led_by(words, rule.exception) {
                         _ if is_question(words) && !self.only_asks(words) => false,
                         Match::No => false,
-                        _ if rule.exception => words.refused_flags.is_empty() || refused.is_some(),
+                        _ if rule.exception => {
+                            words.refused_flags.is_empty() || refused().is_some()
+                        }
                         found => found == Match::Yes,
                     };
                     if !applies {
                         continue;
                     }
-                    refused
+                    refused()
                 }
                 _ => continue,
             };

@@ -135,7 +135,7 @@ impl Call<'_> {
         };
         let git = self.git.as_ref().filter(|_| wanted.position == 0);
         let options = git.into_iter().flat_map(|git| &git.options);
-        let meant = self.entry(name);
+
         self.flags.iter().chain(options).filter(move |flag| {
             let abbreviates = self.tool.abbreviates
                 && flag.entry.is_none()
@@ -146,7 +146,7 @@ impl Call<'_> {
             let is_namesake = flag.position < wanted.position.min(self.verbs)
                 && flag
                     .entry
-                    .zip(meant)
+                    .zip(self.entry(name))
                     .is_some_and(|(own, meant)| own.takes_value() != meant.takes_value());
             let is_off = !wanted.broadly && flag.role() == Role::DryRun && !self.is_dry_run();
             (flag.is(name) || wanted.broadly && abbreviates) && !is_namesake && !is_off

@@ -254,22 +254,19 @@ impl Tool {
     /// The entry for a flag as typed: by its name, or else by the long name that it abbreviates.
     pub fn flag(&self, typed: &str) -> Option<FlagEntry> {
         let find = |matches: &dyn Fn(&str) -> bool| {
-            let mut entries = self.flags.split_ascii_whitespace();
-            entries.find(|entry| {
-                entry
-                    .split('=')
-                    .next()
-                    .is_some_and(|names| names.split('|').any(matches))
+            self.flags.split_ascii_whitespace().find(|entry| {
+                let names = entry.split_once('=').map_or(*entry, |(names, _)| names);
+                names.split('|').any(matches)
             })
         };
-        let is_long = typed.starts_with("--");
-        find(&|name| name == typed)
-            .or_else(|| {
-                find(&|name| {
-                    is_long && (name == "--*" || self.abbreviates && name.starts_with(typed))
-                })
-            })
-            .and_then(FlagEntry::parse)
+        let is_cut = |name: &str| name == "--*" || self.abbreviates && name.starts_with(typed);
+        // Most look-ups are for flags that the tool does not list.
+        let exact = self
+            .flags
+            .contains(typed)
+            .then(|| find(&|name| name == typed));
+        let abbreviated = || typed.starts_with("--").then(|| find(&is_cut))?;
+        FlagEntry::parse(exact.flatten().or_else(abbreviated)?)
     }
 }
 
