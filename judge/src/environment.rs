@@ -1,7 +1,7 @@
 //! Where a script or a command starts, and with which variables. The launcher starts it just so.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gofence_policy_core::resolve;
 
@@ -27,14 +27,6 @@ impl Fence {
             .ok()
             .filter(|current| current.starts_with(self.workspace()));
         inside.unwrap_or_else(|| self.workspace().to_owned())
-    }
-
-    /// No shell expands a `~` that was quoted, or passed by a harness.
-    pub fn expand_home(&self, path: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), &self.start().home) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => path.to_owned(),
-        }
     }
 
     /// The variables that are not hidden, with the scratch folder as the temp folder.

@@ -104,6 +104,14 @@ impl BoundPolicy {
         &self.workspace
     }
 
+    /// No shell expands a `~` that was quoted, or passed by a harness.
+    pub fn expand_home(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), &self.start().home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => path.to_owned(),
+        }
+    }
+
     /// Where the scratch folder really is; `start().scratch` is the name for `TMPDIR`. `None` under `open`.
     pub fn scratch(&self) -> Option<&Path> {
         self.scratch.as_deref()

@@ -161,11 +161,8 @@ impl<'f, 'c> Rules<'f, 'c> {
     }
 
     fn is_file(&self, wanted: &str) -> bool {
-        let home = self.fence.start().home.as_deref();
-        let wanted = match wanted.strip_prefix("~/").zip(home) {
-            Some((rest, home)) => home.join(rest),
-            None => self.fence.workspace().join(wanted),
-        };
+        let wanted = self.fence.expand_home(Path::new(wanted));
+        let wanted = self.fence.workspace().join(wanted);
         let name = |path: &Path| plain_name(&path.to_string_lossy(), System::HOST);
         let folder = |path: &Path| Some(resolve(path.parent()?, true, None).ok()?.path);
         let is_same =
