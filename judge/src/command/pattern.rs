@@ -135,13 +135,15 @@ impl Call<'_> {
         };
         let git = self.git.as_ref().filter(|_| wanted.position == 0);
         let options = git.into_iter().flat_map(|git| &git.options);
-
         self.flags.iter().chain(options).filter(move |flag| {
             let abbreviates = self.tool.abbreviates
                 && flag.entry.is_none()
                 && flag.typed.starts_with("--")
                 && name.starts_with(&flag.typed)
                 && !name.contains('=');
+            if !(flag.is(name) || wanted.broadly && abbreviates) {
+                return false;
+            }
             // `docker compose -f x rm` has no `rm -f`.
             let is_namesake = flag.position < wanted.position.min(self.verbs)
                 && flag
@@ -149,7 +151,7 @@ impl Call<'_> {
                     .zip(self.entry(name))
                     .is_some_and(|(own, meant)| own.takes_value() != meant.takes_value());
             let is_off = !wanted.broadly && flag.role() == Role::DryRun && !self.is_dry_run();
-            (flag.is(name) || wanted.broadly && abbreviates) && !is_namesake && !is_off
+            !is_namesake && !is_off
         })
     }
 

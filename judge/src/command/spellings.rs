@@ -10,7 +10,7 @@ const MOST_SPELLINGS: usize = 8;
 
 /// How a spelling relates to what was typed. It decides whether a rule that is only a program's
 /// name holds.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kinship {
     Typed,
     /// `systemctl reboot` does `reboot`.

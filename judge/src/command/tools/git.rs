@@ -78,7 +78,7 @@ pub(crate) const SUBCOMMANDS: &[Subcommand] = &[
         Data,
         "",
     ),
-        subcommand(
+    subcommand(
         "gc maintenance repack pack-refs pack-objects update-ref update-index update-server-info commit-tree write-tree
          mktree mktag merge-file am fast-import request-pull",
         Mode::Writes,

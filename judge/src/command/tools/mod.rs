@@ -261,12 +261,15 @@ impl Tool {
         };
         let is_cut = |name: &str| name == "--*" || self.abbreviates && name.starts_with(typed);
         // Most look-ups are for flags that the tool does not list.
-        let exact = self
-            .flags
-            .contains(typed)
-            .then(|| find(&|name| name == typed));
-        let abbreviated = || typed.starts_with("--").then(|| find(&is_cut))?;
-        FlagEntry::parse(exact.flatten().or_else(abbreviated)?)
+        if self.flags.contains(typed)
+            && let Some(entry) = find(&|name| name == typed)
+        {
+            return FlagEntry::parse(entry);
+        }
+        if !typed.starts_with("--") {
+            return None;
+        }
+        FlagEntry::parse(find(&is_cut)?)
     }
 }
 

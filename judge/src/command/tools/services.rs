@@ -65,7 +65,7 @@ pub(super) const TOOLS: &[Tool] = &[
     )
     .unabbreviated()
     .with(&[tool("exec run debug rsh", Container, "-i|--stdin -t|--tty"), LOGS]),
-        plain("lxc incus multipass", "").with(&[tool("exec", Container, "--env= --cwd= --user=")]),
+    plain("lxc incus multipass", "").with(&[tool("exec", Container, "--env= --cwd= --user=")]),
     plain("helm", "-n|--namespace= --kube-context= --kubeconfig=read -f|--values=read --set= --timeout= --dry-run=dry")
         .unabbreviated(),
     plain("gh", "-R|--repo= -q|--jq= --json= --hostname=").unabbreviated().with(&[

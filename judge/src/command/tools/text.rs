@@ -28,7 +28,7 @@ pub(super) const TOOLS: &[Tool] = &[
         Read,
         "",
     ),
-        tool("lsattr getfacl namei", List, ""),
+    tool("lsattr getfacl namei", List, ""),
     tool("top", Data, "-b|--batch-mode -n|--iterations= -d|--delay= -p|--pid= -u= -o="),
     tool("ss", Data, "-K|--kill -D|--diag=write -F|--filter=read -f|--family= -A|--query="),
     tool("diff3 sdiff", Read, "--diff-program=program -L|--label= -o|--output=write"),
