@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, io, process};
 
-use crate::paths::{Index, git_folders};
+use crate::paths::{Index, TempFolder, git_folders};
 use crate::{Policy, folders, resolve};
 
 /// All that a policy takes from its surroundings, read once. Paths are absolute.
@@ -69,6 +69,8 @@ pub struct BoundPolicy {
     scratch: Option<PathBuf>,
     index: OnceLock<Index>,
     git_folders: OnceLock<Vec<PathBuf>>,
+    skip_index: OnceLock<Index>,
+    temp_folders: OnceLock<Vec<TempFolder>>,
 }
 
 impl BoundPolicy {
@@ -88,6 +90,8 @@ impl BoundPolicy {
             scratch,
             index: OnceLock::new(),
             git_folders: OnceLock::new(),
+            skip_index: OnceLock::new(),
+            temp_folders: OnceLock::new(),
         }
     }
 
@@ -145,8 +149,17 @@ impl BoundPolicy {
     pub(crate) fn index(&self) -> &Index {
         self.index.get_or_init(|| Index::new(self))
     }
+
+    pub(crate) fn skip_index(&self) -> &Index {
+        self.skip_index.get_or_init(|| Index::of_skips(self))
+    }
+
+    pub(crate) fn temp_folders(&self) -> &[TempFolder] {
+        self.temp_folders
+            .get_or_init(|| TempFolder::all(&self.start))
+    }
 }
 
-fn real(path: &Path) -> PathBuf {
+pub(crate) fn real(path: &Path) -> PathBuf {
     resolve(path, true, None).map_or_else(|_| path.to_owned(), |resolved| resolved.path)
 }

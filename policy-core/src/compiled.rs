@@ -14,10 +14,12 @@ use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
 use crate::rule::{Guarded, is_about_guards};
 use crate::wording::{self, Wording};
-use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule};
+use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule, Undo, UndoMode};
 
 /// Raise it whenever [`Policy`] or anything in it changes shape.
-const WHOLE_FORMAT: &str = "1:";
+const WHOLE_FORMAT: &str = "2:";
+/// The same, less the last field: [`Policy::undo`].
+const FORMAT_WITHOUT_UNDO: &str = "1:";
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompiledError {
@@ -79,6 +81,12 @@ impl Policy {
         for (name, on) in switches {
             runtime.set(name, flag(on));
         }
+        let undo = match self.undo_mode() {
+            UndoMode::Auto => "auto",
+            UndoMode::Require => "require",
+            UndoMode::Off => "",
+        };
+        runtime.set("undo", undo);
         if let Some(workspace) = &self.workspace {
             runtime.set("workspace", bytes(workspace));
         }
@@ -117,11 +125,17 @@ impl Policy {
     }
 
     pub fn from_compiled(text: &[u8]) -> Result<Self, CompiledError> {
-        let text = text
-            .strip_prefix(WHOLE_FORMAT.as_bytes())
+        let without_undo = text.strip_prefix(FORMAT_WITHOUT_UNDO.as_bytes());
+        let text = without_undo
+            .or(text.strip_prefix(WHOLE_FORMAT.as_bytes()))
             .ok_or(CompiledError::Incompatible)?;
         let text = String::from_utf8_lossy(text).replace('+', " ");
-        match postcard::take_from_bytes(&percent_decode(text.as_bytes()).collect::<Vec<_>>()) {
+        let mut bytes: Vec<_> = percent_decode(text.as_bytes()).collect();
+        if without_undo.is_some() {
+            // postcard writes a struct as one field after another.
+            bytes.extend(postcard::to_stdvec(&Undo::default()).expect("it is plain data"));
+        }
+        match postcard::take_from_bytes(&bytes) {
             Ok((policy, [])) => Ok(policy),
             _ => Err(CompiledError::Damaged),
         }

@@ -26,7 +26,9 @@ pub use compiled::{CompiledError, RuntimePolicy};
 pub use denial::{Decision, Denial, Grant, Kind, Operation, Treatment};
 pub use hosts::{Endpoint, Host, HostPattern};
 pub use imports::{ImportAction, ImportPattern};
-pub use model::{Audit, AuditDetail, Confinement, Limits, Mode, NativePath, Policy};
+pub use model::{
+    Audit, AuditDetail, Confinement, Limits, Mode, NativePath, Policy, Undo, UndoMode,
+};
 pub use names::NamePattern;
 pub use operator::Operator;
 pub use paths::{

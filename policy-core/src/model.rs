@@ -45,6 +45,7 @@ pub struct Policy {
     /// Absolute paths that no rule can make writable: the policy files in force, the audit log,
     /// gofence and its cache.
     pub protected: Vec<NativePath>,
+    pub undo: Undo,
 }
 
 impl Policy {
@@ -63,6 +64,15 @@ impl Policy {
             && self.confinement == Confinement::Off
             && is_unlimited
             && self.audit.is_none()
+            && self.undo_mode() == UndoMode::Off
+    }
+
+    pub fn undo_mode(&self) -> UndoMode {
+        if self.disabled {
+            UndoMode::Off
+        } else {
+            self.undo.mode
+        }
     }
 
     /// False when no rule could refuse a command, so that scripts run without being parsed.
@@ -151,6 +161,40 @@ pub enum AuditDetail {
     #[default]
     Patterns,
     Full,
+}
+
+/// `None` is no limit. Sizes are in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Undo {
+    /// As written. [`Policy::undo_mode`] gives the one in force.
+    pub mode: UndoMode,
+    pub skip_paths: Vec<Rule<PathPattern>>,
+    pub keep: Option<Duration>,
+    /// Of the whole store.
+    pub max_size: Option<u64>,
+    /// For a file that has to be copied.
+    pub max_file_size: Option<u64>,
+}
+
+impl Default for Undo {
+    fn default() -> Self {
+        Self {
+            mode: UndoMode::Off,
+            skip_paths: Vec::new(),
+            keep: Some(Duration::from_secs(7 * 24 * 60 * 60)),
+            max_size: Some(2_000_000_000),
+            max_file_size: Some(256_000_000),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UndoMode {
+    /// A change that cannot be saved goes ahead, and is reported.
+    Auto,
+    /// It is denied.
+    Require,
+    Off,
 }
 
 /// A path that can be serialised even when it is not UTF-8, which `PathBuf` cannot.

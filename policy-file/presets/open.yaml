@@ -1,4 +1,4 @@
-# Allows everything: no guards, limits, confinement or scratch folder.
+# Allows everything: no guards, limits, confinement, undo or scratch folder. Includes undo.yaml.
 # Extend it to start from nothing denied; with `confinement: auto`, your rules also bind running commands.
 
 allowedPaths: [/]
@@ -9,6 +9,7 @@ allowedHosts: ["unix:*"]
 allowedListen: ["*", "unix:*"]
 fetchModules: true
 confinement: "off"
+undo: {mode: "off"}
 limits:
   timeout: none
   maxOutput: none

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use gofence_policy_core::{CompiledError, Origin, Policy, Rule};
+use gofence_policy_core::{CompiledError, Origin, Policy, Rule, Undo};
 use gofence_policy_file::Request;
 
 const EVERY_KEY: &str = r#"
@@ -30,10 +30,14 @@ approver: [/gofence-absent/ask, --now]
 limits: {timeout: 90s, maxOutput: 1kB, maxProcesses: 7, maxMemory: 2MB, maxCommandLength: 300}
 audit: {file: /gofence-absent/audit.jsonl, detail: full}
 confinement: require
+undo: {mode: require, skipPaths: [./cache, "!kept.db"], keep: 3d, maxSize: 1GB, maxFileSize: none}
 "#;
 
 /// `EVERY_KEY`, compiled in the current format.
 const STORED: &str = include_str!("compiled.txt");
+
+/// The same without `undo`, as the binaries of the first release carry it.
+const RELEASED: &str = include_str!("compiled-1.txt");
 
 /// Loads `EVERY_KEY`, less what depends on this run or on the presets.
 fn every_key() -> Policy {
@@ -81,6 +85,7 @@ fn every_key() -> Policy {
     keep_own(&mut policy.denied_operators);
     keep_own(&mut policy.denied_env);
     keep_own(&mut policy.imports);
+    keep_own(&mut policy.undo.skip_paths);
     policy.protected = vec![PathBuf::from("/gofence-absent/policy.yaml").into()];
     policy
 }
@@ -96,6 +101,17 @@ fn the_format_does_not_change_under_the_same_number() {
         "raise WHOLE_FORMAT, and store this in compiled.txt:\n{}\n",
         policy.to_compiled()
     );
+}
+
+#[test]
+fn the_released_format_is_read_with_undo_off() {
+    let expected = Policy {
+        undo: Undo::default(),
+        ..every_key()
+    };
+    let released = RELEASED.trim_end().as_bytes();
+    assert_eq!(Policy::from_compiled(released).unwrap(), expected);
+    assert!(Policy::from_compiled(&released[..released.len() - 1]).is_err());
 }
 
 #[test]

@@ -23,7 +23,17 @@ fn released_policies_show_as_they_did() {
                 ..Request::default()
             };
             let policy = load(&request).unwrap().policy;
-            assert_eq!(authoring::show(&policy), expected, "{request:?}");
+            assert_eq!(
+                without_undo(&authoring::show(&policy)),
+                expected,
+                "{request:?}"
+            );
         }
     }
+}
+
+/// The last section came after the release.
+fn without_undo(shown: &str) -> String {
+    let (released, _) = shown.split_once("\nundo:\n").unwrap();
+    format!("{released}\n")
 }

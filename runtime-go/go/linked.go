@@ -134,6 +134,8 @@ type settings struct {
 	freeCommands bool
 	// testBinary makes the module's root the default workspace.
 	testBinary bool
+	// undo is "auto" or "require", or empty when undo is off.
+	undo string
 	// workspace is empty unless the policy sets it.
 	workspace string
 	protected []string
@@ -169,6 +171,8 @@ func readSettings(section string) (s settings) {
 			s.freeCommands = on
 		case "testBinary":
 			s.testBinary = on
+		case "undo":
+			s.undo = value
 		case "workspace":
 			s.workspace = portablePath(value)
 		case "protected":

@@ -102,12 +102,7 @@ pub(crate) struct Index {
 impl Index {
     pub fn new(fence: &BoundPolicy) -> Self {
         let policy = fence.policy();
-        let mut builder = Builder {
-            fence,
-            read_only_workspace: fence.workspace_holds_home(),
-            links: HashMap::new(),
-            index: Self::default(),
-        };
+        let mut builder = Builder::new(fence, fence.workspace_holds_home());
         builder.add(&policy.allowed_paths, List::Allowed);
         builder.add(&policy.allowed_read_paths, List::AllowedRead);
         builder.add(&policy.denied_paths, List::Denied);
@@ -123,9 +118,51 @@ impl Index {
     /// `as_folder` is for listing or creating `path`, which `path/*` covers too.
     pub(super) fn matches(&self, path: &Path, as_folder: bool) -> Matches {
         let mut found = Matches::default();
-        self.root
-            .collect(&names(path).collect::<Vec<_>>(), as_folder, &mut found);
+        let names: Vec<_> = names(path).collect();
+        self.root.walk(&names, &mut |node, names_left| {
+            found.merge(&node.covering);
+            if as_folder && names_left == 0 {
+                found.merge(&node.folder);
+            }
+        });
         found
+    }
+
+    /// `undo.skipPaths` in a tree of its own, which only a run that changes something needs.
+    /// `Denied` has every entry, and `Own` the exceptions and the places that the user named.
+    pub fn of_skips(fence: &BoundPolicy) -> Self {
+        let mut builder = Builder::new(fence, false);
+        for (position, rule) in (0..).zip(&fence.policy().undo.skip_paths) {
+            for form in &rule.pattern.forms {
+                let Some(anchor) = builder.anchor(form.anchor) else {
+                    continue;
+                };
+                let is_own = rule.exception || rule.is_own_entry() && !form.is_anywhere();
+                let mut entry = Matches::default();
+                entry.0[List::Denied as usize] = Some(position);
+                entry.0[List::Own as usize] = is_own.then_some(position);
+                for prefix in builder.spellings(&system::anchored(&anchor, &form.prefix), true) {
+                    builder.index.root.descend(&prefix).insert(form, &entry);
+                }
+            }
+        }
+        builder.index
+    }
+
+    /// The position of the last entry that covers `path`, in a tree from [`Self::of_skips`].
+    /// A preset's entry or a bare name counts only if it ends at one of the last `open_names`.
+    pub(super) fn last_skip(&self, path: &Path, open_names: usize) -> Option<usize> {
+        let mut last = None;
+        let names: Vec<_> = names(path).collect();
+        self.root.walk(&names, &mut |node, names_left| {
+            let list = if names_left < open_names {
+                List::Denied
+            } else {
+                List::Own
+            };
+            last = last.max(node.covering.position(list));
+        });
+        last
     }
 }
 
@@ -165,15 +202,13 @@ impl Node {
         node.covering.merge(entry);
     }
 
-    fn collect(&self, names: &[Cow<[u8]>], as_folder: bool, found: &mut Matches) {
-        found.merge(&self.covering);
+    /// Visits each node that `names` lead through, with the number of names that are left there.
+    fn walk(&self, names: &[Cow<[u8]>], visit: &mut impl FnMut(&Self, usize)) {
+        visit(self, names.len());
         if let Some(node) = &self.any_depth {
-            (0..=names.len()).for_each(|skipped| node.collect(&names[skipped..], as_folder, found));
+            (0..=names.len()).for_each(|skipped| node.walk(&names[skipped..], visit));
         }
         let Some((name, rest)) = names.split_first() else {
-            if as_folder {
-                found.merge(&self.folder);
-            }
             return;
         };
         let globs = self
@@ -182,7 +217,7 @@ impl Node {
             .filter(|(glob, _)| wildcard::matches(glob, name))
             .map(|(_, node)| node);
         for node in self.literals.get(name.as_ref()).into_iter().chain(globs) {
-            node.collect(rest, as_folder, found);
+            node.walk(rest, visit);
         }
     }
 }
@@ -195,7 +230,16 @@ struct Builder<'a> {
     index: Index,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(fence: &'a BoundPolicy, read_only_workspace: bool) -> Self {
+        Self {
+            fence,
+            read_only_workspace,
+            links: HashMap::new(),
+            index: Index::default(),
+        }
+    }
+
     fn add(&mut self, rules: &[Rule<PathPattern>], list: List) {
         for (position, rule) in (0..).zip(rules) {
             let mut lists = Matches::default();

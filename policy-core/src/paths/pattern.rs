@@ -126,6 +126,7 @@ impl Policy {
             &mut self.allowed_read_paths,
             &mut self.denied_paths,
             &mut self.denied_write_paths,
+            &mut self.undo.skip_paths,
         ];
         lists
             .into_iter()

@@ -4,7 +4,7 @@ use super::{is_from, unique};
 use crate::load::entry::{List, Listed, with_pattern};
 use crate::load::units;
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{ImportAction, Mode, Policy};
+use gofence_policy_core::{ImportAction, Mode, PathPattern, Policy, Rule, UndoMode};
 
 /// A longer list ends in "and N more".
 const MOST_ENTRIES: usize = 60;
@@ -20,6 +20,7 @@ pub fn describe(policy: &Policy) -> String {
         ("Environment", environment(policy)),
         ("Go", go(policy)),
         ("Limits", limits(policy)),
+        ("Undo", undo(policy)),
         ("Anything else", vec![otherwise(policy).to_owned()]),
     ];
     let topics = topics
@@ -204,6 +205,14 @@ fn limits(policy: &Policy) -> Vec<String> {
     } else {
         parts.join(", ")
     }]
+}
+
+fn undo(policy: &Policy) -> Vec<String> {
+    let writes = |rule: &Rule<PathPattern>| !rule.exception && !is_from(rule, "locked");
+    if policy.undo_mode() == UndoMode::Off || !policy.allowed_paths.iter().any(writes) {
+        return Vec::new();
+    }
+    vec!["`gofence undo` puts back the files that the last run changed; `gofence history` lists the runs".into()]
 }
 
 fn otherwise(policy: &Policy) -> &'static str {

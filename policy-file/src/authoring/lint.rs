@@ -29,6 +29,7 @@ pub fn lint(policy: &Policy, start: &Start) -> Vec<String> {
     linter.against(&writable, &denied, "can never take effect");
     linter.against(&readable, &denied, "can never take effect");
     linter.against(&writable, &unwritable, "allows only reading");
+    linter.alone("undo.skipPaths", &policy.undo.skip_paths, paths);
 
     let allowed = linter.alone("allowedCommands", &policy.allowed_commands, identity);
     let denied = linter.alone("deniedCommands", &policy.denied_commands, identity);
@@ -81,6 +82,17 @@ fn settings(policy: &Policy) -> Vec<String> {
         warnings.push(format!(
             "`limits.maxMemory` is {bytes} bytes, which stops any program. Give a unit, as in 512MB"
         ));
+    }
+    let undo = &policy.undo;
+    for (key, size) in [
+        ("maxSize", undo.max_size),
+        ("maxFileSize", undo.max_file_size),
+    ] {
+        if let Some(bytes) = size.filter(|bytes| *bytes < 1000) {
+            warnings.push(format!(
+                "`undo.{key}` is {bytes} bytes, which saves next to nothing. Give a unit, as in 512MB"
+            ));
+        }
     }
     if let Some(workspace) = &policy.workspace
         && !workspace.is_dir()

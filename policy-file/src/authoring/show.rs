@@ -22,7 +22,10 @@ pub fn show(policy: &Policy) -> String {
         yaml.field("workspace", path(workspace));
     }
     yaml.field("allowNetwork", policy.allow_network);
-    for &(key, list) in List::ALL {
+    for &(key, list) in List::ALL
+        .iter()
+        .filter(|(_, list)| *list != List::SkipPaths)
+    {
         let entries = list.entries(policy);
         if list == List::AllowedHosts && policy.allow_network {
             sockets(&mut yaml, policy);
@@ -57,7 +60,25 @@ pub fn show(policy: &Policy) -> String {
     }
     let confinement = keys::CONFINEMENTS[policy.confinement as usize];
     yaml.field("confinement", scalar(confinement));
+    undo(&mut yaml, policy);
     yaml.finish()
+}
+
+fn undo(yaml: &mut Yaml, policy: &Policy) {
+    yaml.line("undo:");
+    yaml.field(
+        "  mode",
+        scalar(keys::UNDO_MODES[policy.undo.mode as usize]),
+    );
+    let mut list = Yaml::default();
+    list.line("skipPaths:\n  - \"!*\"");
+    items(&mut list, &List::SkipPaths.entries(policy));
+    for line in list.finish().lines() {
+        yaml.line(format!("  {line}"));
+    }
+    for (key, amount) in units::show_undo_limits(&policy.undo) {
+        yaml.line(format!("  {key}: {}", amount.as_deref().unwrap_or("none")));
+    }
 }
 
 fn path(path: &Path) -> String {

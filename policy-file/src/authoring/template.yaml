@@ -37,6 +37,9 @@ extends: workspace
 
 #limits: {timeout: 2m, maxOutput: 10MB, maxProcesses: 50, maxMemory: 2GB}
 
+# `gofence undo` puts a run's changes back. `require` denies a change that cannot be saved.
+#undo: {mode: auto, skipPaths: [./tmp], keep: 7d, maxSize: 2GB, maxFileSize: 256MB}
+
 # To find out what a program needs: switch these on, run it, then run `gofence policy learn`.
 #mode: audit
 #audit: {file: ~/gofence.jsonl, detail: full}

@@ -7,7 +7,8 @@ use super::entry::{self, Entry, List};
 use super::tree::{Fault, Field, Value};
 use super::{expand, keys, mistaken, units, values};
 use gofence_policy_core::{
-    Audit, AuditDetail, Confinement, ImportAction, ImportPattern, Mode, Policy, Rule, wildcard,
+    Audit, AuditDetail, Confinement, ImportAction, ImportPattern, Mode, Policy, Rule, UndoMode,
+    wildcard,
 };
 
 const MAX_RULES: usize = 100_000;
@@ -73,6 +74,7 @@ impl Draft {
             "approver" => self.set_approver(field, layer)?,
             "limits" => self.set_limits(field)?,
             "audit" => self.set_audit(field, layer)?,
+            "undo" => self.set_undo(field, layer)?,
             key => {
                 let list = List::named(key)
                     .ok_or_else(|| Fault::at(field.line, keys::unknown(key, keys::POLICY)))?;
@@ -239,6 +241,28 @@ impl Draft {
                     limits.max_command_length = values::amount(field, units::count)?
                 }
                 key => return Err(Fault::at(field.line, keys::unknown(key, keys::LIMITS))),
+            }
+        }
+        Ok(())
+    }
+
+    fn set_undo(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
+        if values::text(field).is_ok_and(|text| values::as_switch(text) == Some(false)) {
+            self.policy.undo.mode = UndoMode::Off;
+            return Ok(());
+        }
+        for field in values::checked(values::fields(field, "{mode: auto}")?, keys::UNDO)? {
+            let undo = &mut self.policy.undo;
+            match &*field.key {
+                "mode" => {
+                    let meanings = [UndoMode::Auto, UndoMode::Require, UndoMode::Off];
+                    undo.mode = values::choice(field, keys::UNDO_MODES, &meanings)?;
+                }
+                "skipPaths" => self.add_rules(List::SkipPaths, field, layer)?,
+                "keep" => undo.keep = values::amount(field, units::age)?,
+                "maxSize" => undo.max_size = values::amount(field, units::size)?,
+                "maxFileSize" => undo.max_file_size = values::amount(field, units::size)?,
+                key => return Err(Fault::at(field.line, keys::unknown(key, keys::UNDO))),
             }
         }
         Ok(())

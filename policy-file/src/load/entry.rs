@@ -14,7 +14,7 @@ pub(crate) const MAX_LENGTH: usize = 16_384;
 
 /// Makes [`List`] from a row for each: its key, its field of the policy, and its pattern's parser.
 macro_rules! lists {
-    ($($name:ident: $key:literal, $field:ident, $parse:expr;)*) => {
+    ($($name:ident: $key:literal, $($field:ident).+, $parse:expr;)*) => {
         /// The keys that hold lists of rules.
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub(crate) enum List { $($name),* }
@@ -23,20 +23,20 @@ macro_rules! lists {
             pub const ALL: &[(&str, Self)] = &[$(($key, Self::$name)),*];
 
             pub fn len(self, policy: &Policy) -> usize {
-                match self { $(Self::$name => policy.$field.len()),* }
+                match self { $(Self::$name => policy.$($field).+.len()),* }
             }
 
             pub fn entries(self, policy: &Policy) -> Vec<Listed> {
-                match self { $(Self::$name => policy.$field.iter().map(listed).collect()),* }
+                match self { $(Self::$name => policy.$($field).+.iter().map(listed).collect()),* }
             }
 
             fn clear(self, policy: &mut Policy) {
-                match self { $(Self::$name => policy.$field.clear()),* }
+                match self { $(Self::$name => policy.$($field).+.clear()),* }
             }
 
             fn push(self, policy: &mut Policy, rule: Listed) -> Result<(), PatternError> {
                 match self {
-                    $(Self::$name => policy.$field.push(with_pattern($parse(&rule.text)?, rule))),*
+                    $(Self::$name => policy.$($field).+.push(with_pattern($parse(&rule.text)?, rule))),*
                 }
                 Ok(())
             }
@@ -56,6 +56,7 @@ lists! {
     DeniedHosts: "deniedHosts", denied_hosts, HostPattern::parse;
     AllowedListen: "allowedListen", allowed_listen, HostPattern::parse;
     DeniedEnv: "deniedEnv", denied_env, NamePattern::parse;
+    SkipPaths: "skipPaths", undo.skip_paths, |text| PathPattern::parse(text, Deny);
 }
 
 impl List {
@@ -71,7 +72,7 @@ impl List {
     pub fn path_kind(self) -> Option<ListKind> {
         match self {
             Self::AllowedPaths | Self::AllowedReadPaths => Some(Allow),
-            Self::DeniedPaths | Self::DeniedWritePaths => Some(Deny),
+            Self::DeniedPaths | Self::DeniedWritePaths | Self::SkipPaths => Some(Deny),
             _ => None,
         }
     }

@@ -31,6 +31,7 @@ use Shape::{Amount, Choice, Imports, Rules, Section, Switch, Text, Words};
 
 pub(crate) const MODES: &[&str] = &["enforce", "audit"];
 pub(crate) const CONFINEMENTS: &[&str] = &["auto", "require", "off"];
+pub(crate) const UNDO_MODES: &[&str] = &["auto", "require", "off"];
 pub(crate) const DETAILS: &[&str] = &["patterns", "full"];
 pub(crate) const IMPORT_VERDICTS: &[&str] = &["deny", "warn", "allow"];
 
@@ -60,6 +61,7 @@ pub(crate) const POLICY: &[Key] = &[
     key("limits", Section(LIMITS), "Bounds on a run. none lifts one."),
     key("audit", Section(AUDIT), "The audit log."),
     key("confinement", Choice(CONFINEMENTS), "require refuses to start a child that the kernel cannot confine."),
+    key("undo", Section(UNDO), "What is saved, so that gofence undo can put a run's changes back."),
 ];
 
 #[rustfmt::skip]
@@ -75,6 +77,15 @@ pub(crate) const LIMITS: &[Key] = &[
 pub(crate) const AUDIT: &[Key] = &[
     key("file", Text, "Where to append records. Without it, or with none, there is no log."),
     key("detail", Choice(DETAILS), "patterns records rules and times. full adds targets and arguments."),
+];
+
+#[rustfmt::skip]
+pub(crate) const UNDO: &[Key] = &[
+    key("mode", Choice(UNDO_MODES), "auto reports a change that cannot be saved. require denies it."),
+    key("skipPaths", Rules, "Paths not to save."),
+    key("keep", Amount, "How long a run can be undone, such as 7d."),
+    key("maxSize", Amount, "How large the store may grow, such as 2GB. The oldest runs go first."),
+    key("maxFileSize", Amount, "The largest file to save, where that takes a copy, such as 256MB."),
 ];
 
 #[rustfmt::skip]
@@ -98,6 +109,8 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("allowedHosts", &["alloweddomains"]),
     ("deniedHosts", &["denynet", "denieddomains"]),
     ("imports", &["deniedimports", "allowedimports"]),
+    ("skipPaths", &["skip", "exclude", "excludepaths", "ignore", "ignorepaths"]),
+    ("keep", &["retention", "maxage"]),
     ("match", &["command", "pattern", "path"]),
     ("file", &["path"]),
 ];
@@ -122,7 +135,7 @@ fn fix(name: &str, known: &[Key]) -> String {
     if name.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         return "it holds a no-break space. Use plain spaces".to_owned();
     }
-    for (section, keys) in [("limits", LIMITS), ("audit", AUDIT)] {
+    for (section, keys) in [("limits", LIMITS), ("audit", AUDIT), ("undo", UNDO)] {
         let plain = folded.strip_prefix(section).unwrap_or(&folded);
         if is_known(section)
             && let Some(key) = keys.iter().find(|key| fold(key.name) == plain)

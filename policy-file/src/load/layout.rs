@@ -15,7 +15,7 @@ const SECTION_NAME: &str = "defaults.codeMode.sandboxing";
 const CONFIG_KEYS: [&str; 4] = ["defaults", "models", "mcpServers", "codeMode"];
 
 /// Policy keys that a harness may well have a use of its own for.
-const COMMON_WORDS: [&str; 8] = [
+const COMMON_WORDS: [&str; 9] = [
     "enabled",
     "extends",
     "mode",
@@ -24,6 +24,7 @@ const COMMON_WORDS: [&str; 8] = [
     "interactive",
     "limits",
     "audit",
+    "undo",
 ];
 
 /// Maps whose keys are the user's own names.

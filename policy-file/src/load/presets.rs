@@ -60,9 +60,9 @@ macro_rules! preset {
     };
 }
 
-pub(crate) static LOCKED: Preset = preset!("locked", "guards", "commands/blocklist");
+pub(crate) static LOCKED: Preset = preset!("locked", "guards", "commands/blocklist", "undo");
 pub(crate) static WORKSPACE: Preset = preset!("workspace", "commands/workspace");
-pub(crate) static OPEN: Preset = preset!("open");
+pub(crate) static OPEN: Preset = preset!("open", "undo");
 
 pub(crate) static ALL: [&Preset; 7] = [
     &LOCKED,

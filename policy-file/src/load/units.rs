@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use gofence_policy_core::Limits;
+use gofence_policy_core::{Limits, Undo};
 
 /// What one of a unit is worth, by its name in lower case.
 type Worth = fn(&str) -> Option<u64>;
@@ -14,6 +14,12 @@ const LARGEST: f64 = 1e15;
 /// Reads `30`, `30s`, `1.5 min` or `1m30s`. A bare number is seconds.
 pub(crate) fn duration(text: &str) -> Result<Option<Duration>, String> {
     Ok(amount(text, milliseconds, "a duration such as 30s or 10m")?.map(Duration::from_millis))
+}
+
+/// Reads `7d` or `12h`. A bare number could as well mean days or runs as seconds.
+pub(crate) fn age(text: &str) -> Result<Option<Duration>, String> {
+    let worth = |unit: &str| milliseconds(unit).filter(|_| !unit.is_empty());
+    Ok(amount(text, worth, "a duration such as 7d or 12h")?.map(Duration::from_millis))
 }
 
 /// Reads `10MB`, `10 MB` or `1GiB`. A bare number is bytes.
@@ -38,8 +44,17 @@ pub(crate) fn show_limits(limits: &Limits) -> [(&'static str, Option<String>, &'
     ]
 }
 
+/// The key of each of undo's limits, and its amount as a file would give it.
+pub(crate) fn show_undo_limits(undo: &Undo) -> [(&'static str, Option<String>); 3] {
+    [
+        ("keep", undo.keep.map(show_duration)),
+        ("maxSize", undo.max_size.map(show_size)),
+        ("maxFileSize", undo.max_file_size.map(show_size)),
+    ]
+}
+
 fn show_duration(duration: Duration) -> String {
-    show(duration.as_millis() as u64, milliseconds, "h m s ms")
+    show(duration.as_millis() as u64, milliseconds, "d h m s ms")
 }
 
 fn show_size(size: u64) -> String {

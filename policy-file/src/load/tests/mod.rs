@@ -6,6 +6,7 @@ pub(crate) mod fuzz;
 mod meaning;
 mod mistaken;
 mod presets;
+mod undo;
 
 use std::path::Path;
 

@@ -1,0 +1,61 @@
+//! Which paths undo does not save: `undo.skipPaths`, and the temp folders.
+
+use std::path::{Path, PathBuf};
+
+use super::system::names;
+use crate::bound::real;
+use crate::{BoundPolicy, Start, folders};
+
+pub(crate) struct TempFolder {
+    path: PathBuf,
+    /// Whether people keep work in it, as an allow rule on a folder inside it then shows.
+    may_hold_work: bool,
+}
+
+impl TempFolder {
+    pub(crate) fn all(start: &Start) -> Vec<Self> {
+        let temp = real(&start.temp);
+        let mut all = vec![(folders::scratch_parent(&temp), false), (temp, true)];
+        if cfg!(unix) {
+            all.extend([(real(Path::new("/tmp")), true), ("/dev/shm".into(), true)]);
+            all.extend(["/dev", "/proc", "/sys"].map(|path| (path.into(), false)));
+        }
+        let folder = |(path, may_hold_work)| Self {
+            path,
+            may_hold_work,
+        };
+        all.into_iter().map(folder).collect()
+    }
+}
+
+impl BoundPolicy {
+    /// Whether undo leaves a change to `real` unsaved. Only the first call resolves the rules
+    /// through links, so make it before the first change.
+    pub fn undo_skips(&self, real: &Path) -> bool {
+        // A branch may be named `node_modules`, and a project may lie in a folder of that name.
+        let open_names = if self.git_folders().iter().any(|git| real.starts_with(git)) {
+            0
+        } else {
+            let rest = real.strip_prefix(self.workspace());
+            rest.map_or(usize::MAX, |rest| names(rest).count())
+        };
+        let position = self.skip_index().last_skip(real, open_names);
+        position.is_some_and(|at| !self.policy().undo.skip_paths[at].exception)
+            || self.is_temporary(real)
+    }
+
+    /// Whether `real` lies in a temp folder, and not in a workspace, a repository or an allowed
+    /// folder inside that.
+    pub fn is_temporary(&self, real: &Path) -> bool {
+        let around = self.temp_folders().iter();
+        let around = around.filter(|temp| real.starts_with(&temp.path));
+        let Some(temp) = around.max_by_key(|temp| temp.path.as_os_str().len()) else {
+            return false;
+        };
+        let keeps = |folder: &Path| real.starts_with(folder) && folder.starts_with(&temp.path);
+        let is_allowed = |prefix: &PathBuf| keeps(prefix) && *prefix != temp.path;
+        !(keeps(self.workspace())
+            || self.git_folders().iter().any(|git| keeps(git))
+            || temp.may_hold_work && self.writable_prefixes().iter().any(is_allowed))
+    }
+}
