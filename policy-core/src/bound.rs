@@ -67,6 +67,7 @@ pub struct BoundPolicy {
     start: Start,
     workspace: PathBuf,
     scratch: Option<PathBuf>,
+    stores: Vec<PathBuf>,
     index: OnceLock<Index>,
     git_folders: OnceLock<Vec<PathBuf>>,
     skip_index: OnceLock<Index>,
@@ -75,6 +76,11 @@ pub struct BoundPolicy {
 
 impl BoundPolicy {
     pub fn new(policy: Policy, start: Start) -> Self {
+        Self::with_state_home(policy, start, folders::state_home().as_deref())
+    }
+
+    /// With an absolute `state_home`, or none, in the place of this process's `XDG_STATE_HOME`.
+    pub fn with_state_home(policy: Policy, start: Start, state_home: Option<&Path>) -> Self {
         let workspace = real(policy.workspace.as_deref().unwrap_or(&start.folder));
         // Only the temp folder is resolved: a link planted in place of the scratch folder must not widen it.
         let scratch = (!policy.open && !policy.disabled).then(|| {
@@ -84,6 +90,7 @@ impl BoundPolicy {
             }
         });
         Self {
+            stores: folders::stores(state_home, start.home.as_deref()),
             policy,
             start,
             workspace,
@@ -119,6 +126,15 @@ impl BoundPolicy {
     /// Where the scratch folder really is; `start().scratch` is the name for `TMPDIR`. `None` under `open`.
     pub fn scratch(&self) -> Option<&Path> {
         self.scratch.as_deref()
+    }
+
+    /// Undo's store, which need not exist yet. No rule makes it readable or writable.
+    pub fn store(&self) -> Option<&Path> {
+        self.stores.first().map(PathBuf::as_path)
+    }
+
+    pub(crate) fn stores(&self) -> &[PathBuf] {
+        &self.stores
     }
 
     /// Resolves the rules now. Call it before anything runs that could move a link.

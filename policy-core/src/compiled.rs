@@ -183,6 +183,7 @@ fn encode_wordings(out: &mut String) {
         ),
         ("homeWorkspace", wording::HOME_WORKSPACE),
         ("protected", wording::PROTECTED),
+        ("store", wording::STORE),
         ("unresolved", wording::UNRESOLVED),
         ("foreignEnvironment", wording::FOREIGN_ENVIRONMENT),
         ("unlistedHost", wording::UNLISTED_HOST),

@@ -15,6 +15,22 @@ pub fn default_policy() -> Option<PathBuf> {
     Some(config.join("gofence").join("policy.yaml"))
 }
 
+/// Undo's store, and then the places where it would be with fewer variables set.
+pub(crate) fn stores(state_home: Option<&Path>, home: Option<&Path>) -> Vec<PathBuf> {
+    let local = cfg!(windows).then(|| absolute_variable("LOCALAPPDATA"));
+    let places = [
+        state_home.map(|folder| folder.join("gofence")),
+        // Beside the cache, which anyone may delete.
+        local.flatten().map(|folder| folder.join("gofence-state")),
+        home.map(|home| home.join(".local").join("state").join("gofence")),
+    ];
+    places.into_iter().flatten().collect()
+}
+
+pub(crate) fn state_home() -> Option<PathBuf> {
+    absolute_variable("XDG_STATE_HOME")
+}
+
 pub fn home() -> Option<PathBuf> {
     env::home_dir().filter(|home| home.is_absolute())
 }

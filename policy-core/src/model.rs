@@ -75,7 +75,7 @@ impl Policy {
         }
     }
 
-    /// False when no rule could refuse a command, so that scripts run without being parsed.
+    /// False when no rule could refuse a command, so that a script need not be understood to run.
     pub fn judges_commands(&self) -> bool {
         let allows_all = ends_in(&self.allowed_commands, |rule| rule.text == "*");
         let writes_all = ends_in(&self.allowed_paths, |rule| rule.text == "/");

@@ -87,6 +87,12 @@ pub const PROTECTED: Wording = Wording::fixed(
     "the policy in force, the audit log, gofence and its cache are never writable",
     "Ask the user to make this change.",
 );
+pub const STORE: Wording = Wording::fixed(
+    Kind::Invariant,
+    "store",
+    "gofence keeps what undo has saved there, and it is never readable or writable",
+    "Use `gofence history` to see what a run changed, and `gofence undo` to put it back.",
+);
 pub const UNRESOLVED: Wording = Wording::fixed(
     Kind::Invariant,
     "unresolved",

@@ -12,6 +12,8 @@ type startPlace struct {
 	home        string
 	temp        string
 	searchPath  string
+	// stateHome and localAppData are where undo's store may be; each is absolute or empty.
+	stateHome, localAppData string
 	// scratchName is the scratch folder as TMPDIR names it; empty under the open preset.
 	scratchName string
 }
@@ -51,6 +53,7 @@ func readStartPlace() (place startPlace) {
 	if place.home = homeFolder(); !isAbsolute(place.home) {
 		place.home = policy.builderHome
 	}
+	place.stateHome, place.localAppData = folderInVariable("XDG_STATE_HOME"), localAppDataFolder()
 	place.temp = joinPath(place.startFolder, tempFolder())
 	switch temp := cleanPath(place.temp); {
 	case policy.open:

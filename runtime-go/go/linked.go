@@ -101,6 +101,8 @@ type wording struct {
 	// entry is the deny rule that matched; without one, name picks a fixed wording.
 	entry *listEntry
 	name  string
+	// ofStore gives "protected" the words for undo's store.
+	ofStore bool
 }
 
 func (w wording) allows() bool { return w == wording{} }
@@ -116,6 +118,9 @@ func (w wording) spellOut() (kind, rule, reason, hint string) {
 		rule, rest := cut(unescape(w.entry.explanation), 0)
 		reason, hint := cut(rest, 0)
 		return kindDenied, rule, reason, hint
+	}
+	if w.ofStore {
+		w.name = "store"
 	}
 	kind = kindInvariant
 	eachRecord(linkedWordings, func(r record) {

@@ -14,7 +14,9 @@ type pathRules struct {
 	realWorkspace, realScratch string
 	scratchAsNamed             string
 	// links are those that the rules' prefixes passed. A broker must not follow any made later.
-	links           []string
+	links []string
+	// storeLinks lead to undo's store. Without one of them, the next run would hide another place.
+	storeLinks      []string
 	hidesVariables  bool
 	workspaceIsOpen bool
 }
@@ -67,8 +69,9 @@ func bindPathRules(section string, s *settings, place *startPlace) *pathRules {
 		}
 	})
 	for _, path := range s.protected {
-		b.add(path, "", &matches{listProtected: 1})
+		b.add(path, "", &matches{listProtected: neverWritten})
 	}
+	b.hideStores(place)
 	return b.pathRules
 }
 
@@ -106,8 +109,8 @@ func listsOf(key string, number int32, entry *listEntry, holdsInScratch, readOnl
 	return lists
 }
 
-// add holds the prefix both as written and resolved through links.
-func (b *ruleBinder) add(prefix, names string, lists *matches) {
+// add holds the prefix both as written and resolved through links, and gives the latter.
+func (b *ruleBinder) add(prefix, names string, lists *matches) string {
 	written := cleanPath(prefix)
 	b.tree.insert(written, names, lists)
 	resolved := b.realPath(prefix)
@@ -117,6 +120,7 @@ func (b *ruleBinder) add(prefix, names string, lists *matches) {
 	if b.winner(lists, listWritable) != nil {
 		b.tree.leadTo(resolved)
 	}
+	return resolved
 }
 
 func (b *ruleBinder) realPath(path string) string { return b.realPlace(path).path }

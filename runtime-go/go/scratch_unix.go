@@ -9,6 +9,8 @@ func homeFolder() string {
 	return home
 }
 
+func localAppDataFolder() string { return "" }
+
 func tempFolder() string {
 	if temp, _ := syscall.Getenv("TMPDIR"); temp != "" {
 		return temp

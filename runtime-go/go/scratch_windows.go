@@ -10,6 +10,8 @@ func homeFolder() string {
 	return portablePath(home)
 }
 
+func localAppDataFolder() string { return folderInVariable("LOCALAPPDATA") }
+
 func tempFolder() string {
 	temp, _ := askForPath(func(buffer *uint16, size uint32) (uint32, error) { return syscall.GetTempPath(size, buffer) })
 	return temp

@@ -6,6 +6,8 @@ package runtime
 
 func portablePath(path string) string { return path }
 
+func isAbsoluteAsWritten(path string) bool { return isAbsolute(path) }
+
 func systemPath(path string) string { return path }
 
 func variableKey(name string) string { return name }

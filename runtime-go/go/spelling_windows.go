@@ -31,6 +31,12 @@ func withLongName(path string) string {
 	return folder + "/" + name
 }
 
+// isAbsoluteAsWritten is true for a path that starts with a drive's root, a server or a device.
+func isAbsoluteAsWritten(path string) bool {
+	slashAt := func(at int) bool { return at < len(path) && (path[at] == '/' || path[at] == '\\') }
+	return slashAt(0) && slashAt(1) || slashAt(2) && path[1] == ':'
+}
+
 // systemPath is for people and for the broker.
 func systemPath(path string) string { return toWindowsPath(path) }
 

@@ -38,7 +38,7 @@ func (t *twin) answer(fields []string) string {
 	case "policy":
 		s := readSettings(fields[1])
 		linkedWordings = fields[2]
-		t.paths = bindPathRules(fields[3], &s, &startPlace{startFolder: fields[6], home: fields[7], temp: fields[8], scratchName: fields[9]})
+		t.paths = bindPathRules(fields[3], &s, &startPlace{startFolder: fields[6], home: fields[7], temp: fields[8], scratchName: fields[9], stateHome: fields[10]})
 		t.hosts, t.variables = readHostRules(fields[4], s.allowNetwork), readVariableRules(fields[5])
 		return "bound"
 	case "connect":

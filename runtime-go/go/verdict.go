@@ -23,6 +23,9 @@ func (a accessKind) operation() string {
 // judge takes a clean path that passes through no link.
 func (r *pathRules) judge(path string, access accessKind) wording {
 	found := r.matching(path, access)
+	if found[listProtected] == inStore || access != accessRead && r.isStoreLink(path) {
+		return storeWording
+	}
 	if access != accessRead && found[listProtected] != 0 {
 		return wording{name: "protected"}
 	}
@@ -55,6 +58,9 @@ func (r *pathRules) judgePlace(written string, place resolvedPath, access access
 	why := r.judge(place.path, access)
 	if written = cleanPath(written); written != place.path && why.name != "protected" {
 		found := r.matching(written, access)
+		if found[listProtected] == inStore {
+			return written, storeWording
+		}
 		if entry := r.denyRule(written, access, &found); entry != nil {
 			return written, wording{entry: entry}
 		}

@@ -32,7 +32,7 @@ impl Twins {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        for name in ["work/data", "home/.ssh", "outside", "tmp"] {
+        for name in ["work/data", "home/.ssh", "outside", "tmp", "kept/gofence"] {
             fs::create_dir_all(root.join(name)).unwrap();
         }
         for (link, target) in [
@@ -40,6 +40,8 @@ impl Twins {
             ("out", "../outside"),
             ("key", "../home/.ssh/id"),
             ("data/up", ".."),
+            ("state", "../kept"),
+            ("../kept/gofence/link", "../../outside"),
         ] {
             symlink(target, root.join("work").join(link)).unwrap();
         }
@@ -82,7 +84,7 @@ impl Twins {
         })
         .unwrap()
         .policy;
-        let places = [folder, "home", "tmp", "tmp/scratch"]
+        let places = [folder, "home", "tmp", "tmp/scratch", "work/state"]
             .map(|name| self.root.join(name).components().collect::<PathBuf>());
         let runtime = policy.for_runtime();
         let sections = [
@@ -98,8 +100,8 @@ impl Twins {
             self.ask_go(&[&["policy"], &sections[..], &names].concat()),
             "bound"
         );
-        let [folder, home, temp, scratch] = places;
-        self.fence = Some(BoundPolicy::new(
+        let [folder, home, temp, scratch, state_home] = places;
+        self.fence = Some(BoundPolicy::with_state_home(
             policy,
             Start {
                 folder,
@@ -109,6 +111,7 @@ impl Twins {
                 search_path: "".into(),
                 links: None,
             },
+            Some(&state_home),
         ));
     }
 
@@ -189,6 +192,8 @@ const NAMES: &[&str] = &[
     ".",
     "../tmp/scratch",
     "../home",
+    "state",
+    "state/gofence",
 ];
 const GLOBS: &[&str] = &[
     "a", "ab", "data", "in", "out", "*", "**", "a*", "*b", "?", "[a-d]*", "[!a]", "{a,é}", "*a*",

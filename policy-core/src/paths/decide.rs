@@ -87,6 +87,9 @@ impl BoundPolicy {
             ));
         }
         let found = self.index().matches(real, request.access != Access::Write);
+        if found.is_store() || request.access != Access::Read && self.index().stores.is_link(real) {
+            return Err(request.refuse(real, wording::STORE));
+        }
         if request.access != Access::Read && found.position(List::Protected).is_some() {
             return Err(request.refuse(real, wording::PROTECTED));
         }
@@ -120,6 +123,7 @@ impl BoundPolicy {
             ..*request
         };
         let top = self.resolve(&from)?;
+        self.spares_store(&from, &top.path, destination)?;
         let grant = self.resolved_path(&from, &top)?;
         let is_folder = top
             .path
@@ -144,6 +148,27 @@ impl BoundPolicy {
             self.entries_beneath(&from, &tops)?;
         }
         Ok(grant)
+    }
+
+    /// It comes before a tree's other denials, which an approval or audit mode may lift.
+    fn spares_store(
+        &self,
+        request: &PathRequest,
+        top: &Path,
+        destination: Option<&Path>,
+    ) -> Result<(), Box<Denial>> {
+        if self.policy().disabled {
+            return Ok(());
+        }
+        let stores = &self.index().stores;
+        let at_destination = || {
+            let to = resolve(destination?, false, request.caller).ok()?;
+            stores.beneath(&to.path, top)
+        };
+        match stores.beneath(top, top).or_else(at_destination) {
+            Some(store) => Err(request.refuse(store, wording::STORE)),
+            None => Ok(()),
+        }
     }
 
     /// Judges each entry beneath `tops[0]`, under every one of `tops`.
@@ -216,6 +241,9 @@ impl BoundPolicy {
             let found = self
                 .index()
                 .matches(&written, request.access != Access::Write);
+            if found.is_store() {
+                return Some((written, wording::STORE));
+            }
             if let Some(wording) = self.deny_rule(request, &written, &found) {
                 return Some((written, wording));
             }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::pattern::{Anchor, Form, Name};
 use super::resolve::{clean, resolve_with};
+use super::store::Stores;
 use super::system::{self, fold, names};
 use crate::rule::is_about_guards;
 use crate::{BoundPolicy, PathPattern, Rule, wildcard};
@@ -30,8 +31,11 @@ pub(super) enum List {
     GuardsWrite,
     /// A writable prefix and the folders that lead to it, which may be made.
     Leading,
+    /// What is never written and, at [`STORE`], what is not read either.
     Protected,
 }
+
+const STORE: u32 = 1;
 
 impl List {
     fn own_and_guards(self) -> Option<(Self, Self)> {
@@ -52,6 +56,10 @@ pub(super) struct Matches([Option<u32>; LISTS]);
 impl Matches {
     pub fn position(&self, list: List) -> Option<usize> {
         self.0[list as usize].map(|position| position as usize)
+    }
+
+    pub fn is_store(&self) -> bool {
+        self.0[List::Protected as usize] == Some(STORE)
     }
 
     pub fn rule<'a>(
@@ -97,6 +105,7 @@ pub(crate) struct Index {
     root: Node,
     /// The fixed prefixes of what is writable, resolved through links.
     pub(super) writable: Vec<PathBuf>,
+    pub(super) stores: Stores,
 }
 
 impl Index {
@@ -111,6 +120,14 @@ impl Index {
             for prefix in builder.spellings(path, true) {
                 builder.index.root.descend(&prefix).covering.0[List::Protected as usize] = Some(0);
             }
+        }
+        for store in fence.stores() {
+            let spellings = builder.spellings(store, true);
+            for prefix in &spellings {
+                builder.index.root.descend(prefix).covering.0[List::Protected as usize] =
+                    Some(STORE);
+            }
+            builder.index.stores.add(store, spellings);
         }
         builder.index
     }

@@ -12,6 +12,7 @@ mod other_systems;
 mod pattern;
 mod resolve;
 mod skips;
+mod store;
 mod system;
 mod system_files;
 mod windows;
