@@ -1,8 +1,9 @@
-# Files as in `workspace`. Each command and host is put to the user, and all is logged.
+# Files as in `workspace`. Each host, and each command but undo's two, is put to the user. All is logged.
 extends: locked
 
 allowedReadPaths: [/]
 allowedPaths: [.]
+allowedCommands: [gofence undo|history]
 allowedListen: ["127.0.0.1:*", "[::1]:*"]
 fetchModules: true
 interactive: true

@@ -45,6 +45,10 @@ impl Call<'_> {
         if self.starts_with(pattern) && (self.git.is_none() || starts_with_flag) {
             return Match::Yes;
         }
+        // gofence may take a first word that is no subcommand for a Go tool to run.
+        if self.name == "gofence" && !broadly {
+            return Match::No;
+        }
         // Where the tables cannot tell what a flag is, an allow rule trusts only the words as typed.
         let reads_flags =
             broadly || !self.tool.names.is_empty() && self.tool.operands != Operands::Interpreter;

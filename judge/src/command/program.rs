@@ -1,6 +1,6 @@
 //! Which program a command's first word means.
 
-use std::env::{join_paths, split_paths};
+use std::env::{current_exe, join_paths, split_paths};
 use std::ffi::OsStr;
 use std::fs::canonicalize;
 use std::path::{Path, PathBuf};
@@ -36,7 +36,7 @@ impl System {
 pub(crate) struct Program<'a> {
     /// As deny rules and the tool tables know it.
     pub name: String,
-    /// Whether it is the program of that name on the starting `PATH`.
+    /// Whether it is the program of that name on the starting `PATH`, or this very gofence.
     pub is_installed: bool,
     word: &'a str,
     folder: Option<&'a Path>,
@@ -109,6 +109,12 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// No script can write this file, but it could replace a link to it.
+    fn is_this_gofence(&self, fence: &BoundPolicy) -> bool {
+        let own = || Some(resolve(&current_exe().ok()?, true, None).ok()?.path);
+        self.name == "gofence" && self.file(fence).is_some_and(|file| Some(file) == own())
+    }
+
     fn comes_from_start(&self, fence: &BoundPolicy) -> bool {
         let started = || split_paths(&fence.start().search_path);
         let trusted = || {
@@ -122,6 +128,7 @@ impl<'a> Program<'a> {
                 return false;
             };
             return trusted().any(|known| known == folder)
+                || self.is_this_gofence(fence)
                 || canonicalize(folder)
                     .is_ok_and(|real| trusted().flat_map(canonicalize).any(|known| known == real));
         }

@@ -28,26 +28,26 @@ pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings 
         .into_iter()
         .partition(|(name, value)| inherited.get(name) == Some(value));
     let mut judge = Judge::new(fence, kept);
-    if !fence.policy().judges_commands() {
-        return judge.unjudged(&argv);
-    }
     let mut state = State::new(invocation.cwd);
     for (name, value) in changed {
         state.put(&name, Some(Variable::new(vec![value], true)));
     }
-    if judge.admits(&texts(&argv).join(" ")) {
+    if !fence.policy().disabled && judge.admits(&texts(&argv).join(" ")) {
         judge.program(&argv, &state);
+    }
+    if !fence.policy().judges_commands() {
+        return judge.unjudged(&argv);
     }
     judge.findings()
 }
 
 pub(crate) fn script(fence: &BoundPolicy, text: &str, cwd: &Path, env: &Variables) -> Findings {
     let mut judge = Judge::new(fence, by_name(env));
+    if !fence.policy().disabled && judge.admits(text) {
+        judge.script(text, Dialect::Bash, State::new(cwd));
+    }
     if !fence.policy().judges_commands() {
         return judge.unjudged(&["bash", "-c", text].map(Argument::new));
-    }
-    if judge.admits(text) {
-        judge.script(text, Dialect::Bash, State::new(cwd));
     }
     judge.findings()
 }

@@ -91,6 +91,9 @@ deniedCommands:
   - match: sed -i
     reason: it changes files unseen, and succeeds even when nothing matches
     hint: Use `gofence edit` (the edit tool), which checks the matches and shows the change.
+  - match: gofence history --clear
+    reason: it forgets what undo has saved, for good
+    hint: Ask the user to run it.
   - match: "@hidden-command"
     reason: it makes a tool run another program, which cannot be judged
     hint: Leave it out, and run that program as a command of its own.

@@ -52,6 +52,7 @@ allowedCommands:
   - cargo version|locate-project|pkgid
   - cargo fmt --check
   - cargo metadata --no-deps
+  - gofence history
   # git
   - git * --help|-h
   - git status|log|show|diff|diff-tree|diff-files|diff-index|range-diff|blame|annotate|grep|shortlog|whatchanged

@@ -1,7 +1,8 @@
-# Commands that make files, and local git: stage, commit, stash, create and switch branches.
+# Commands that make files, `gofence undo`, and local git: stage, commit, stash, create and switch branches.
 # Nothing here discards work, deletes a ref, or changes git's configuration or remotes.
 allowedCommands:
   - mkdir|touch|cp|mv|tee
+  - gofence undo
   - git add|stage|commit
   - git push --dry-run
   - git mv:-f

@@ -100,8 +100,12 @@ fn commands(policy: &Policy) -> Vec<String> {
     // `*` makes all before it moot.
     let last_star = allowed.iter().rposition(|entry| entry.text == "*");
     let allowed = &allowed[last_star.unwrap_or(0)..];
+    let is_any = last_star.is_some();
     let allowed = summary(allowed, |entry| Some(command(entry, "without")));
     let mut sentences = vec![match allowed {
+        Some(commands) if policy.interactive && !is_any => {
+            format!("run {commands}. Any other needs the user's approval")
+        }
         Some(commands) => format!("run {commands}"),
         None if policy.interactive => "each one needs the user's approval".into(),
         None => return vec!["none can be run".into()],

@@ -21,7 +21,7 @@ use crate::command::effects::Use;
 use crate::command::tools::Dialect;
 use crate::command::{Argument, Check, CommandRule};
 use crate::{Findings, FoundCommand};
-use gofence_policy_core::wording::Wording;
+use gofence_policy_core::wording::{STORE, Wording};
 use gofence_policy_core::{BoundPolicy, Denial, Kind, Operation, last_match};
 
 pub(super) type Environment = HashMap<String, String>;
@@ -146,7 +146,11 @@ impl<'f> Judge<'f> {
         self.findings
     }
 
+    /// For a policy whose rules refuse no command. Undo's store is out of reach even so.
     pub fn unjudged(mut self, argv: &[Argument]) -> Findings {
+        self.findings.denials.retain(|it| it.rule == STORE.rule);
+        self.findings.commands.clear();
+        self.found.clear();
         self.record(argv, None, self.fence.policy().allowed_commands.last());
         self.findings
     }

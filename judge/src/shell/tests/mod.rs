@@ -6,6 +6,7 @@ mod limits;
 mod rules;
 mod shfmt;
 mod spellings;
+mod undo;
 
 use std::ffi::OsString;
 use std::fs;
