@@ -32,6 +32,8 @@ mod proofs;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]
+mod store_guard;
+#[cfg(unix)]
 mod surroundings;
 mod usage;
 mod world;

@@ -1,12 +1,11 @@
 //! The `undo` key, and the paths that it leaves unsaved.
 
-use std::path::Path;
 use std::time::Duration;
 
 use super::{load_files, policy, start, try_yaml};
 use crate::authoring::{describe, lint};
 use crate::load::{Request, presets};
-use gofence_policy_core::{BoundPolicy, Start, Undo, UndoMode};
+use gofence_policy_core::{Undo, UndoMode};
 
 #[test]
 fn it_is_on_in_every_preset_but_open() {
@@ -82,14 +81,14 @@ fn slips_are_explained() {
 #[cfg(unix)]
 #[track_caller]
 fn check(yaml: &str, workspace: &str, skipped: &str, saved: &str) {
-    let start = Start {
+    let start = gofence_policy_core::Start {
         folder: workspace.into(),
         ..start()
     };
-    let bound = BoundPolicy::new(policy(yaml), start);
+    let bound = gofence_policy_core::BoundPolicy::new(policy(yaml), start);
     for (paths, expected) in [(skipped, true), (saved, false)] {
         for path in paths.split_whitespace() {
-            let path = Path::new(workspace).join(path);
+            let path = std::path::Path::new(workspace).join(path);
             assert_eq!(bound.undo_skips(&path), expected, "{path:?}");
         }
     }
