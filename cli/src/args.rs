@@ -13,7 +13,8 @@ const EXAMPLES: &str = "\
 Examples:
   go build -toolexec=gofence .    Build a binary that obeys the policy
   gofence run main.go             Build a program and run it within the limits
-  gofence sh 'git status | head'  Judge a shell command and run it";
+  gofence sh 'git status | head'  Judge a shell command and run it
+  gofence undo                    Put back what the last run changed";
 
 /// Stops accidents by LLM-written Go programs and shell commands
 #[derive(Parser)]
@@ -27,6 +28,8 @@ struct Cli {
 enum Command {
     Run(commands::run::Args),
     Sh(commands::sh::Args),
+    Undo(commands::undo::Args),
+    History(commands::history::Args),
     Explain(commands::explain::Args),
     Rewrite(commands::rewrite::Args),
     Edit(commands::edit::Args),
@@ -63,6 +66,8 @@ pub fn dispatch() -> ExitCode {
     match command {
         Command::Run(args) => conclude(commands::run::run(&args), args.json),
         Command::Sh(args) => conclude(commands::sh::run(&args), args.json),
+        Command::Undo(args) => conclude(commands::undo::run(&args), args.json),
+        Command::History(args) => conclude(commands::history::run(&args), args.json),
         Command::Explain(args) => conclude(commands::explain::run(&args), false),
         Command::Rewrite(args) => conclude(commands::rewrite::run(&args), false),
         Command::Warm(args) => conclude(commands::warm::run(&args), false),

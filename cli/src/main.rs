@@ -3,6 +3,7 @@
 mod args;
 mod building;
 mod commands;
+mod journal;
 mod mcp;
 mod outcome;
 mod policy_flags;

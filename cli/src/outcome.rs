@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
+use gofence_journal::{Changes, Recorded};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{Denial, Kind, Operation};
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,9 @@ pub struct Outcome {
     pub duration_ms: u64,
     pub denials: Vec<DenialReport>,
     pub error: Option<ErrorReport>,
+    /// Its id for `gofence undo`, if it changed anything.
+    pub run: Option<String>,
+    pub changes: Changes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +75,7 @@ pub enum ErrorCode {
     BuildFailed,
     LimitReached,
     EditFailed,
+    UndoFailed,
     BadPolicy,
     BadInput,
     Internal,
@@ -141,11 +146,11 @@ impl Outcome {
         .with_denials(denials)
     }
 
-    /// A build or an edit failed, a limit was reached, or gofence could not do its job.
+    /// A build, an edit or an undo failed, a limit was reached, or gofence could not do its job.
     pub fn error(code: ErrorCode, message: impl Into<String>) -> Self {
         let (status, exit_code) = match code {
             ErrorCode::BuildFailed => (Status::BuildError, EXIT_FAILED),
-            ErrorCode::EditFailed => (Status::Failed, EXIT_FAILED),
+            ErrorCode::EditFailed | ErrorCode::UndoFailed => (Status::Failed, EXIT_FAILED),
             ErrorCode::LimitReached => (Status::Limit, EXIT_LIMIT),
             _ => (Status::Error, EXIT_ERROR),
         };
@@ -169,6 +174,24 @@ impl Outcome {
         self
     }
 
+    /// Adds what the run changed, and tells of what it destroyed: in `stderr` if that is captured.
+    pub fn with_changes(mut self, recorded: Option<Recorded>, is_captured: bool) -> Self {
+        let Some(recorded) = recorded else {
+            return self;
+        };
+        for line in recorded.warnings.iter().chain(&recorded.undo_line) {
+            if !is_captured {
+                note(line);
+            } else if self.stderr.is_empty() || self.stderr.ends_with('\n') {
+                self.stderr += &format!("gofence: {line}\n");
+            } else {
+                self.stderr += &format!("\ngofence: {line}\n");
+            }
+        }
+        (self.run, self.changes) = (recorded.run, recorded.changes);
+        self
+    }
+
     pub fn with_duration(mut self, duration: Duration) -> Self {
         self.duration_ms = duration.as_millis().try_into().unwrap_or(u64::MAX);
         self
@@ -184,7 +207,7 @@ impl Outcome {
                 return EXIT_ERROR.into();
             }
         } else if let Some(error) = &self.error
-            && (error.code == ErrorCode::EditFailed
+            && (matches!(error.code, ErrorCode::EditFailed | ErrorCode::UndoFailed)
                 || !matches!(self.status, Status::Failed | Status::BuildError))
         {
             note(&error.message);
@@ -215,6 +238,7 @@ impl ErrorReport {
                 "Do less in one call, or ask the user to raise the limit.",
                 true,
             ),
+            ErrorCode::UndoFailed => ("Follow the advice above, or stop and tell the user.", true),
             ErrorCode::BadInput => ("Correct the call and try again.", true),
             _ => (
                 "Nothing in the call can fix this. Stop and tell the user.",

@@ -24,7 +24,7 @@ impl ListFlag for clap::Arg {
     }
 }
 
-#[derive(clap::Args, Clone, Debug, Default)]
+#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 pub struct PolicyFlags {
     /// A policy file or a preset [default: $GOFENCE_POLICY, the user's policy.yaml, or workspace]
     #[arg(long, help_heading = HEADING, value_name = "FILE|PRESET")]

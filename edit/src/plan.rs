@@ -93,6 +93,13 @@ impl Plan {
             .collect()
     }
 
+    /// The real path of each file that it changes.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.changes
+            .iter()
+            .map(|change| change.original.path.as_path())
+    }
+
     /// Writes every file, or none.
     pub fn commit(self) -> Result<(), EditError> {
         commit::replace_all(&self.changes)

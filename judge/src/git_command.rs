@@ -2,7 +2,6 @@
 
 use crate::command::tools::lists;
 use crate::command::{Argument, Call};
-use crate::work_tree::WorkTreeChange;
 
 pub struct GitCommand(Vec<Argument>);
 
@@ -18,19 +17,11 @@ impl GitCommand {
     /// Whether it has one of `subcommands`, and none of the flags and verbs in `unless`. Both
     /// lists are separated by spaces.
     pub fn is(&self, subcommands: &str, unless: &str) -> bool {
-        let call = self.call();
+        let call = Call::new("git", &self.0, None);
         let mut operands = call.operands.iter().map(|operand| operand.text.as_str());
         operands.next().is_some_and(|name| lists(subcommands, name))
             && !operands.any(|operand| lists(unless, operand))
             && !call.has(unless)
-    }
-
-    pub fn work_tree_change(&self) -> Option<WorkTreeChange> {
-        WorkTreeChange::of(&self.call())
-    }
-
-    fn call(&self) -> Call<'_> {
-        Call::new("git", &self.0, None)
     }
 }
 

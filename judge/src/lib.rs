@@ -9,7 +9,6 @@ mod fence;
 mod findings;
 mod git_command;
 mod shell;
-mod work_tree;
 
 pub use assess::{Action, Assessment, Verdict};
 pub use command::{is_plain_tool, subcommand};
@@ -18,4 +17,3 @@ pub use fence::Fence;
 pub use findings::{Findings, FoundCommand, Invocation, Variables, command_line};
 pub use git_command::GitCommand;
 pub use shell::descendant;
-pub use work_tree::WorkTreeChange;

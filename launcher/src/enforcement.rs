@@ -24,6 +24,11 @@ pub fn enforcement(policy: &Policy) -> Vec<Protection> {
     protections
 }
 
+/// Whether undo learns of what commands change.
+pub fn sees_commands(policy: &Policy) -> bool {
+    confines(policy) && KERNEL.supervises()
+}
+
 /// The rules that hold for a Go program and, on any machine, not for a command.
 pub fn rules_not_binding_commands(policy: &Policy) -> Vec<String> {
     let mut rules = Vec::new();

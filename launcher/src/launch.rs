@@ -7,10 +7,11 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
+use gofence_journal::Recorded;
 use gofence_policy_core::Denial;
 
 use crate::broker::Broker;
-use crate::confine::{Confined, Plan, Restrictions, Supervision};
+use crate::confine::{Confined, Plan, Restrictions, Supervision, why_unseen};
 use crate::limits::{self, Limit, Watch};
 use crate::output::{Budget, Output, Pumps};
 use crate::session::Session;
@@ -36,6 +37,8 @@ pub struct Finished {
     /// Whether `maxOutput` cut the output short.
     pub truncated: bool,
     pub denials: Vec<Denial>,
+    /// What it changed, if anything. Its lines have not been printed.
+    pub recorded: Option<Recorded>,
 }
 
 impl Finished {
@@ -46,6 +49,7 @@ impl Finished {
             stderr: Vec::new(),
             truncated: false,
             denials,
+            recorded: None,
         }
     }
 }
@@ -80,7 +84,7 @@ pub fn run_program(
 
 /// Judges a bash script, and runs it in [`gofence_judge::Fence::working_folder`].
 pub fn run_script(session: Session, script: &str, output: Output) -> Result<Finished, Error> {
-    let session = Arc::new(session);
+    let session = Arc::new(session.named(script));
     let (fence, mut command) = (session.fence(), Command::new(bash(&session)?));
     let (workspace, variables) = (fence.workspace(), fence.script_environment());
     let entering = Error::to(format!("enter the workspace {}", workspace.display()));
@@ -96,6 +100,9 @@ pub fn run_script(session: Session, script: &str, output: Output) -> Result<Fini
         let plan = Plan::new(fence, authorized.approved);
         let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Script)
             .map_err(Error::to("confine the script"))?;
+        if let Some(why) = why_unseen(plan.as_ref(), &restrictions) {
+            session.expect_command(Some(why));
+        }
         let supervision = plan.map(|plan| Supervision {
             session: session.clone(),
             plan,
@@ -167,6 +174,7 @@ fn run(
         stderr,
         truncated: budget.exceeded().is_some(),
         denials: Vec::new(),
+        recorded: None,
     };
     Ok((finished, code))
 }
@@ -229,9 +237,11 @@ fn conclude(
     finished: Result<(Finished, i32), Error>,
 ) -> Result<Finished, Error> {
     session.summarise();
+    let recorded = session.finish_run();
     scratch::tidy(session.fence(), std::process::id());
     finished.map(|(finished, _)| Finished {
         denials: session.denials(),
+        recorded,
         ..finished
     })
 }

@@ -26,6 +26,7 @@ mod scratch;
 mod session;
 mod signals;
 mod tree;
+mod undo;
 #[cfg(unix)]
 mod unix;
 
@@ -35,13 +36,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use broker::serve_bare_program;
 pub use confine::Protection;
-pub use enforcement::{enforcement, rules_not_binding_commands};
+pub use enforcement::{enforcement, rules_not_binding_commands, sees_commands};
 pub use launch::{Ending, Finished, run_program, run_script};
 pub use limits::Limit;
 pub use output::Output;
 pub use released::check_script;
 pub use scratch::evict_scratch;
 pub use session::Session;
+pub use undo::ask_enclosing;
 
 /// gofence could not do its job, so nothing ran.
 #[derive(Debug, thiserror::Error)]

@@ -23,6 +23,16 @@ pub(crate) fn number(pid: u32, file: &str, key: &str) -> Option<i32> {
     value.trim().parse().ok()
 }
 
+/// One of the fields of `stat` that follow the name, by its number in proc(5).
+pub(crate) fn stat_field(stat: &str, number: usize) -> Option<&str> {
+    stat.rsplit(')').next()?.split_whitespace().nth(number - 3)
+}
+
+/// With its number, this tells a process from all others.
+pub(crate) fn start_time(pid: u32) -> Option<u64> {
+    stat_field(&read(pid, "stat"), 22)?.parse().ok()
+}
+
 pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
     let local = libc::iovec {
         iov_base: buffer.as_mut_ptr().cast(),

@@ -12,6 +12,7 @@ use crate::audit::{Event, Log, Record};
 use crate::lock;
 use crate::report::Report;
 use crate::requester::Requester;
+use crate::undo::Keeping;
 
 /// One call of gofence, or one run of a sandboxed binary.
 pub struct Session {
@@ -21,6 +22,7 @@ pub struct Session {
     commands: AtomicU64,
 
     pub(crate) approvals: Approvals,
+    pub(crate) keeping: Mutex<Keeping>,
 }
 
 /// How a denied operation came to go ahead.
@@ -39,6 +41,7 @@ impl Session {
             commands: AtomicU64::new(0),
 
             approvals: Approvals::default(),
+            keeping: Mutex::default(),
         }
     }
 

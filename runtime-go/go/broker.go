@@ -5,7 +5,8 @@ import (
 	"syscall"
 )
 
-// The broker is the gofence that judges commands, asks for approvals and writes the audit log.
+// The broker is the gofence that judges commands, asks for approvals, and writes the audit log and
+// undo's journal.
 // launcher/src/broker/mod.rs lists the requests, and frame.rs gives their encoding.
 
 const (
@@ -81,7 +82,7 @@ func askBroker(request ...string) (brokerReply, []systemHandle, error) {
 		if reply, handles, answered := exchangeFrames(broker.channel, request); answered {
 			return reply, handles, nil
 		}
-		broker.failure = plainError("the gofence that served this program has stopped")
+		broker.failure = lostBroker{}
 	}
 	return nil, nil, broker.failure
 }
@@ -155,6 +156,11 @@ func (r *brokerReply) takeDenial() *denial {
 		source: r.take(), reason: r.take(), hint: r.take(),
 	}
 }
+
+// lostBroker is the error once a broker has been there, and is gone.
+type lostBroker struct{}
+
+func (lostBroker) Error() string { return "the gofence that served this program has stopped" }
 
 // plainError stands in for errors.New: inside package syscall, "errors" names something else.
 type plainError string

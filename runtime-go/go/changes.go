@@ -42,8 +42,8 @@ type fileChange struct {
 }
 
 // beforeChange decides every change that the program makes to the file system, and a tree whole,
-// before any of it changes. excused is true if the policy refused and the change goes ahead all the
-// same, by approval or in audit mode.
+// before any of it changes. It then has undo keep what the change would destroy. excused is true if
+// the policy refused and the change goes ahead all the same, by approval or in audit mode.
 //
 // An open on Linux comes here with its path as written, and then refuses to pass a link. If it
 // meets one it has changed nothing, and comes again with the real path.
@@ -74,6 +74,9 @@ func beforeChange(c fileChange) (excused bool, err error) {
 		if err = walk.judgeTree(c.source, c.target); err == nil {
 			err = walk.judgeTree(c.target, c.source)
 		}
+	}
+	if err == nil {
+		err = keepForUndo(c)
 	}
 	return walk.topExcused || walk.excused, err
 }

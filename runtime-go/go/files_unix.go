@@ -37,6 +37,29 @@ func CheckChangeHandle(fd int) error {
 	return handleCall(fd).check(changeMetadata)
 }
 
+// CheckRewriteHandle precedes a change in place through a descriptor. That needs no rule, but undo
+// has kept only the length of a file that was opened for appending.
+func CheckRewriteHandle(fd int) error {
+	if !hasAppended.Load() {
+		return nil
+	}
+	call := handleCall(fd)
+	if call.path == "" {
+		return nil
+	}
+	file := call.locate()
+	file.allowed = true
+	return file.check(changeOverwrite)
+}
+
+// CheckMap is CheckRewriteHandle for mmap.
+func CheckMap(fd, protection, flags int) error {
+	if protection&syscall.PROT_WRITE == 0 || flags&syscall.MAP_SHARED == 0 {
+		return nil
+	}
+	return CheckRewriteHandle(fd)
+}
+
 // handleCall has no path for a file that is closed or has no name, which is nobody's to lose.
 func handleCall(fd int) fileCall {
 	var status syscall.Stat_t

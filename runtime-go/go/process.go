@@ -55,6 +55,7 @@ func requestPermit(command plannedCommand) (*commandPermit, error) {
 			hint:   "Ask the user to install gofence, and build the program again.",
 		})
 	}
+	forgetUntold()
 	if reply.take() != "allowed" {
 		return nil, printedDenial(reply.takeDenial())
 	}

@@ -27,12 +27,7 @@ func isExcusedTree(path string) bool {
 func excuseTree(top string, change int) {
 	excusedTrees.Lock()
 	defer excusedTrees.Unlock()
-	if excusedTrees.removals == nil {
-		excusedTrees.removals = map[string]int{}
-	}
-	if excusedTrees.removals[top] += change; excusedTrees.removals[top] == 0 {
-		delete(excusedTrees.removals, top)
-	}
+	excusedTrees.removals = counted(excusedTrees.removals, top, change)
 }
 
 // checkedRemoval runs remove if all of the tree may go.
@@ -57,6 +52,8 @@ func checkedRemoval(from folderHandle, path string, remove func() error) error {
 		excuseTree(top.place.path, 1)
 		defer excuseTree(top.place.path, -1)
 	}
+	noteRemoval(top.place.path, 1)
+	defer noteRemoval(top.place.path, -1)
 	return remove()
 }
 

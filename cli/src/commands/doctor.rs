@@ -7,14 +7,14 @@ use std::process::ExitCode;
 
 use gofence_launcher::{enforcement, rules_not_binding_commands};
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{Confinement, Mode, Policy, folders};
+use gofence_policy_core::{BoundPolicy, Confinement, Mode, Policy, Start, UndoMode, folders};
 use gofence_policy_file::Loaded;
 use gofence_toolexec::{BundledTool, Toolchain, cache_folder};
 
 use crate::outcome::{EXIT_ERROR, print, shown, success_or};
 use crate::policy_flags::{self, PolicyFlags};
 
-/// Show the Go version, the cache, the policy in force, and what is enforced here
+/// Show the Go version, the cache, the policy in force, undo's store, and what is enforced here
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gofence doctor --policy develop")]
 pub struct Args {
@@ -28,11 +28,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let go = Toolchain::find(Path::new("."));
     let version = go.as_ref().map(go_version).map_err(ToString::to_string);
     let in_force = loaded.as_ref().map(policy_in_force);
+    let policy = loaded
+        .as_ref()
+        .map_or_else(|_| Policy::default(), |loaded| loaded.policy.clone());
     let rows = [
         ("gofence", Ok(env!("CARGO_PKG_VERSION").to_owned())),
         ("go", version),
         ("cache", cache(go.as_ref().ok())),
         ("policy", in_force.map_err(|error| format!("{error:#}"))),
+        ("undo", undo(&policy)),
     ];
     let mut text = String::new();
     for (name, state) in &rows {
@@ -41,7 +45,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             .unwrap_or_else(|problem| format!("PROBLEM: {problem}"));
         writeln!(text, "{name:8} {}", state.replace('\n', "\n         "))?;
     }
-    let policy = loaded.map_or_else(|_| Policy::default(), |loaded| loaded.policy);
+
     let protections = enforcement(&policy);
     let widths = protections.iter().map(|protection| protection.name.len());
     let width = widths.max().unwrap_or(0);
@@ -88,6 +92,38 @@ fn cache(go: Option<&Toolchain>) -> Result<String, String> {
     };
     let megabytes = size_of_folder(&folder) as f64 / 1e6;
     Ok(format!("{} ({megabytes:.1} MB; {state})", shown(&folder)))
+}
+
+/// Only under `require` does a store that cannot be used keep gofence from working.
+fn undo(policy: &Policy) -> Result<String, String> {
+    let mode = match policy.undo_mode() {
+        UndoMode::Auto => "auto",
+        UndoMode::Require => "require",
+        UndoMode::Off => return Ok("off".into()),
+    };
+    let bound = BoundPolicy::new(
+        policy.clone(),
+        Start::here().map_err(|error| error.to_string())?,
+    );
+    let store = bound.store().map_or("the store".into(), shown);
+    let usage = match gofence_journal::usage(&bound) {
+        Ok(usage) => usage,
+        Err(error) if policy.undo.mode == UndoMode::Require => {
+            return Err(format!(
+                "every change will be denied: {store} cannot be used: {error}"
+            ));
+        }
+        Err(error) => return Ok(format!("NOTHING IS SAVED: {store} cannot be used: {error}")),
+    };
+    let (runs, megabytes) = (usage.runs, usage.bytes as f64 / 1e6);
+    let mut text = format!("{mode}, in {store} ({runs} runs, {megabytes:.1} MB)");
+    if usage.is_on_other_file_system {
+        text.push_str("\nthe store is on another file system, so removed files are copied, up to undo.maxFileSize");
+    }
+    if !gofence_launcher::sees_commands(policy) {
+        text.push_str("\nwhat commands change is not seen here, and cannot be undone");
+    }
+    Ok(text)
 }
 
 fn size_of_folder(folder: &Path) -> u64 {

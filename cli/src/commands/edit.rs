@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_edit::{Edit, EditError, MAX_FILE_BYTES, Plan};
+use gofence_journal::Operation;
 use gofence_judge::{Action, Fence};
 use gofence_launcher::Session;
 use gofence_policy_core::{Start, text};
@@ -37,13 +38,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let session = Session::new(Fence::new(args.policy.load()?, Start::here()?));
+    let session = Session::new(Fence::new(args.policy.load()?, Start::here()?)).named("edit");
     if session.fence().policy().disabled {
         outcome::note("the sandbox is off: the policy says enabled: false");
     }
     let blocks = read_blocks(args.file.as_deref().filter(|file| *file != Path::new("-")))?;
     let started = Instant::now();
-    let mut outcome = apply(&session, &blocks, args.dry_run).with_duration(started.elapsed());
+    let outcome = apply(&session, &blocks, args.dry_run);
+    let mut outcome = outcome
+        .with_changes(session.finish_run(), true)
+        .with_duration(started.elapsed());
     if args.json {
         let limit = session.fence().policy().limits.max_output;
         outcome.truncated = truncate(&mut outcome.stdout, limit);
@@ -100,7 +104,7 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     if let Err(refusals) = session.enforce(denials) {
         return Outcome::refused(&refusals);
     }
-    let outcome = carry_out(&edits, &fence.working_folder(), dry_run).unwrap_or_else(|error| {
+    let outcome = carry_out(session, &edits, dry_run).unwrap_or_else(|error| {
         if error.changed_nothing() {
             let message = format!("edit failed, nothing changed: {error}");
             Outcome::error(ErrorCode::EditFailed, message)
@@ -111,13 +115,17 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     outcome.with_denials(&session.denials())
 }
 
-fn carry_out(edits: &[Edit], folder: &Path, dry_run: bool) -> Result<Outcome, EditError> {
-    let plan = Plan::new(edits, folder)?;
+fn carry_out(session: &Session, edits: &[Edit], dry_run: bool) -> Result<Outcome, EditError> {
+    let plan = Plan::new(edits, &session.fence().working_folder())?;
     let notes = plan.notes().iter().map(String::as_str);
     let notes = notes.chain(dry_run.then_some("dry run: nothing was changed"));
     let stderr = notes.map(|note| format!("gofence: {note}\n")).collect();
     let stdout = plan.diff();
     if !dry_run {
+        let keep = |file| session.before_change(Operation::Overwrite(file));
+        if let Err(denial) = plan.files().try_for_each(keep) {
+            return Ok(Outcome::refused(&[*denial]));
+        }
         plan.commit()?;
     }
     Ok(Outcome::done(stdout, stderr))

@@ -18,7 +18,7 @@ pub fn output(json: bool) -> Output {
     }
 }
 
-pub fn outcome(finished: Finished) -> Outcome {
+pub fn outcome(finished: Finished, json: bool) -> Outcome {
     let denials = finished.denials;
     let outcome = match finished.ending {
         Ending::Exited(code) => Outcome::exited(code, &denials),
@@ -33,6 +33,7 @@ pub fn outcome(finished: Finished) -> Outcome {
         truncated: finished.truncated,
         ..outcome
     }
+    .with_changes(finished.recorded, json)
 }
 
 fn text(bytes: Vec<u8>) -> String {

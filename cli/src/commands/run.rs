@@ -39,6 +39,18 @@ pub struct Args {
     policy: PolicyFlags,
 }
 
+impl Args {
+    fn command_line(&self) -> String {
+        let words = [self.source.as_os_str()]
+            .into_iter()
+            .chain(self.args.iter().map(OsString::as_os_str));
+        let words: Vec<_> = words
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
+        format!("run {}", gofence_judge::command_line(&words))
+    }
+}
+
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let is_source =
@@ -65,9 +77,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Err(failure) => failed(failure, args.json),
         Ok(build) => {
             tell(&build.notes);
-            let session = Session::new(Fence::new(policy, Start::here()?));
+            let session =
+                Session::new(Fence::new(policy, Start::here()?)).named(args.command_line());
             let (program, output) = (&build.program.path, launch::output(args.json));
-            launch::outcome(run_program(session, program, &args.args, output)?)
+            launch::outcome(
+                run_program(session, program, &args.args, output)?,
+                args.json,
+            )
         }
     };
     outcome.stderr.insert_str(0, &captured.borrow());

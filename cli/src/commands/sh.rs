@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         check(&fence, &script)
     } else {
         let output = launch::output(args.json);
-        launch::outcome(run_script(Session::new(fence), &script, output)?)
+        launch::outcome(run_script(Session::new(fence), &script, output)?, args.json)
     };
     Ok(outcome.with_duration(started.elapsed()).finish(args.json))
 }

@@ -88,6 +88,13 @@ pub fn schema() -> JsonObject {
     let error = record(
         json!({"code": string, "message": string, "aiMessage": string, "recoverable": boolean}),
     );
+    let changed = record(
+        json!({"path": string, "change": {"type": "string", "enum": ["created", "modified", "deleted"]}}),
+    );
+    let changes = record(json!({
+        "created": integer, "modified": integer, "deleted": integer, "notSaved": integer,
+        "paths": {"type": "array", "items": changed},
+    }));
     rmcp::model::object(record(json!({
         "status": {"type": "string", "enum": ["ok", "failed", "build-error", "refused", "limit", "error"]},
         "exitCode": integer,
@@ -97,6 +104,8 @@ pub fn schema() -> JsonObject {
         "durationMs": integer,
         "denials": {"type": "array", "items": denial},
         "error": {"anyOf": [error, {"type": "null"}]},
+        "run": {"anyOf": [string, {"type": "null"}]},
+        "changes": changes,
     })))
 }
 

@@ -35,8 +35,8 @@ pub fn serve_bare_program() -> Result<(), Error> {
             return reply.map_err(talking());
         }
     };
+    let session = Arc::new(Session::new(fence).named(program.command_line()));
     channel.send(&[b"ready"], &[]).map_err(talking())?;
-    let session = Arc::new(Session::new(fence));
     let (forest, running) = (Arc::new(forest), Arc::default());
     let bare = Bare {
         program: program.pid,
@@ -55,6 +55,13 @@ pub fn serve_bare_program() -> Result<(), Error> {
         monitor.mark_served(watching.thread());
     });
     server.log_remaining();
+    for warning in session
+        .finish_run()
+        .into_iter()
+        .flat_map(|run| run.warnings)
+    {
+        session.notice(&warning);
+    }
     scratch::tidy(session.fence(), program.pid);
     Ok(())
 }

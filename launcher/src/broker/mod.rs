@@ -1,4 +1,4 @@
-//! Serves the Go runtime, which leaves commands, approvals and the audit log to Rust.
+//! Serves the Go runtime, which leaves commands, approvals, the audit log and undo to Rust.
 //!
 //! Under `gofence run` the broker is a thread of that gofence. A bare binary starts one as a process
 //! of its own. The program sends one request at a time; `runtime-go/go/broker.go` is the other end.
@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | `hello` | protocol, policy, pid, the `Start` | `ready`, or `error` and why |
 //! | `settle` | a denial, the working folder | `approved`, `audited`, or `denied` and the denial |
+//! | `keep` | the kind of change, its target, its source | `kept` and a folder whose changes need not be told, `elsewhere` if none need, or `denied` and the denial |
 //! | `start` | program, folder, source, new root, argv, environment | `allowed`, a number, whether to report the exit, changes to the environment, the confinement; or `denied` and the denial |
 //! | `listener` | the number, with descriptors | none |
 //! | `started` | the number, the pid | none |

@@ -20,7 +20,12 @@ impl Program {
         Self { pid }
     }
 
+    pub(super) fn command_line(&self) -> String {
+        "a Go program".into()
+    }
+
     /// Asked only once the program has closed its channel.
+
     pub(super) fn fate(&self) -> Fate {
         Fate::Ended
     }
@@ -33,6 +38,13 @@ impl Program {
         let handle =
             Pid::from_raw(pid as i32).and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok());
         Self { pid, handle }
+    }
+
+    pub(super) fn command_line(&self) -> String {
+        let line = crate::procfs::read(self.pid, "cmdline");
+        gofence_judge::command_line(&Vec::from_iter(
+            line.split_terminator('\0').map(String::from),
+        ))
     }
 
     /// Asked only once the program has closed its channel, which replacing itself also does.
@@ -52,11 +64,9 @@ impl Program {
     }
 
     fn status_as_zombie(&self) -> Option<i32> {
-        // proc(5) has the state third, just after the name, and the exit status 52nd.
         let stat = crate::procfs::read(self.pid, "stat");
-        let mut fields = stat.rsplit(')').next()?.split_whitespace();
-        fields.next().filter(|&state| state == "Z")?;
-        fields.nth(52 - 4)?.parse().ok()
+        let [state, exit_status] = [3, 52].map(|number| crate::procfs::stat_field(&stat, number));
+        exit_status.filter(|_| state == Some("Z"))?.parse().ok()
     }
 }
 

@@ -93,6 +93,7 @@ impl Server {
     fn answer(&mut self, mut fields: Fields, handles: Vec<Handle>) -> io::Result<Option<Reply>> {
         match fields.text()?.as_str() {
             "settle" => return self.enforce(fields).map(|reply| Some((reply, Vec::new()))),
+            "keep" => return self.keep(fields).map(|reply| Some((reply, Vec::new()))),
             "start" => return self.start(fields).map(Some),
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,
@@ -119,6 +120,34 @@ impl Server {
             Ok(AllowedBy::AuditMode) => vec![b"audited".into()],
             Err(denial) => denied(&denial),
         })
+    }
+
+    fn keep(&self, mut fields: Fields) -> io::Result<Message> {
+        use gofence_journal::Operation::*;
+        let (kind, target, source) = (fields.text()?, fields.path()?, fields.path()?);
+        let change = match kind.as_str() {
+            "create" => Create(&target),
+            "overwrite" => Overwrite(&target),
+            "append" => Append(&target),
+            "metadata" => Metadata(&target),
+            "remove" => Remove(&target),
+            "removeTree" => RemoveTree(&target),
+            "rename" => Rename(&source, &target),
+            "exchange" => Exchange(&source, &target),
+            "link" => Link(&source, &target),
+            _ => return Err(malformed()),
+        };
+        if !self.session.keeps_changes() {
+            return Ok(vec![b"elsewhere".into()]);
+        }
+        if let Err(denial) = self.session.before_change(change) {
+            return Ok(denied(&denial));
+        }
+        let exempt = self.session.exempt_folder(&target).unwrap_or_default();
+        Ok(vec![
+            b"kept".into(),
+            exempt.into_os_string().into_encoded_bytes(),
+        ])
     }
 
     fn start(&mut self, mut fields: Fields) -> io::Result<Reply> {
@@ -192,6 +221,7 @@ impl Server {
             .extend(authorized.logged.map(|logged| (self.last_number, logged)));
         let restrictions =
             restrictions.map_err(|error| cannot(format!("it cannot be confined: {error}")))?;
+        session.expect_command(confine::why_unseen(plan.as_ref(), &restrictions));
         let tree = self.forest.new_tree();
         if let Some(plan) = plan.filter(|_| restrictions.has_listener()) {
             let supervision = Supervision {

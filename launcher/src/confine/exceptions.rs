@@ -135,6 +135,6 @@ pub(super) const EXCEPTIONS: &[Exception] = &[
 pub(super) const FOR_QUERIES: &[Exception] = &[
     DEVICES,
     GIT_FOLDER,
-    row(GitRunning("ls-files diff", "--no-index"), &[Read], "*", IsFile, Allow),
+    row(GitRunning("ls-files", ""), &[Read], "*", IsFile, Allow),
     row(Anyone, &[Read, Write, Exec, Connect, Listen, Signal], "*", Always, RefuseQuietly),
 ];

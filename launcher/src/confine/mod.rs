@@ -3,7 +3,8 @@
 //!
 //! - `Kernel`: what this machine offers, as a list of protections with the write floor first;
 //! - `Restrictions`: a plan in the kernel's terms, to apply here or to hand to a Go program;
-//! - `supervise`: serves the listener that a Go program sends back after applying them.
+//! - `supervise`: serves the listener that a Go program sends back after applying them;
+//! - `enclosing`: the way from inside a sandbox to its supervisor.
 #![cfg_attr(
     not(target_os = "linux"),
     expect(dead_code, reason = "only Linux has a back end")
@@ -28,7 +29,7 @@ mod system;
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use plan::{Plan, confines};
-pub(crate) use system::{Restrictions, supervise};
+pub(crate) use system::{Restrictions, enclosing, supervise};
 
 use crate::session::Session;
 use crate::tree::Tree;
@@ -43,6 +44,15 @@ const PROTECTIONS: [&str; 6] = [
     "keeping commands off the network",
     "keeping signals inside the process tree",
 ];
+
+/// Why the changes of a command that starts under `restrictions` go unrecorded, if they do.
+pub(crate) fn why_unseen(plan: Option<&Plan>, restrictions: &Restrictions) -> Option<&'static str> {
+    match plan {
+        _ if restrictions.has_listener() => None,
+        Some(_) => Some("gofence cannot see what commands change on this system"),
+        None => Some("gofence cannot see what commands change under confinement: off"),
+    }
+}
 
 /// One kind of protection for commands and their descendants.
 #[derive(Debug)]

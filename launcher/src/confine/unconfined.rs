@@ -14,6 +14,10 @@ impl Kernel {
         Self
     }
 
+    pub(crate) fn supervises(&self) -> bool {
+        false
+    }
+
     pub(crate) fn needs_memory_proxy(&self) -> bool {
         false
     }
@@ -55,4 +59,15 @@ impl Restrictions {
 
 pub(crate) fn supervise(_: Vec<Handle>, _: Supervision) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Without a supervisor, no gofence can be reached from inside its sandbox.
+pub(crate) mod enclosing {
+    pub(crate) fn is_there() -> bool {
+        false
+    }
+
+    pub(crate) fn ask(_: &[u8]) -> std::io::Result<Vec<u8>> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
 }

@@ -53,6 +53,8 @@ pub(super) enum Call {
     Create(Name, Access),
     Remove(Name),
     Truncate(Name),
+    /// Changes a file in place through a descriptor, which may have been opened only to append.
+    Rewrite(Name),
     Attributes(Name),
     Times(Name),
     /// With the flags of `renameat2`.
@@ -74,6 +76,8 @@ pub(super) enum Call {
     QueueSignal(i32, i32),
     /// A descriptor, a signal's number and flags.
     SignalByHandle(i32, i32, u32),
+    /// The descriptor of a request from a gofence inside the sandbox, or -1 to see if anyone answers.
+    Ask(i32),
 }
 
 pub(super) type Arguments = [u64; 6];
@@ -136,9 +140,13 @@ impl Socket {
     }
 }
 
-/// The `ioctl` requests that change a file through a descriptor that only reads: `FS_IOC_` and
-/// `SETFLAGS`, `FSSETXATTR`, `SETVERSION`, `ENABLE_VERITY` and `SET_ENCRYPTION_POLICY`.
-pub(super) const CHANGING_REQUESTS: &[i32] = &[
+/// An `ioctl` request of gofence's own.
+pub(super) const ASK_SUPERVISOR: i32 = 0x0000_67fe;
+
+/// Apart from that one, the `ioctl` requests that change a file through a descriptor that only reads:
+/// `FS_IOC_` and `SETFLAGS`, `FSSETXATTR`, `SETVERSION`, `ENABLE_VERITY` and `SET_ENCRYPTION_POLICY`.
+pub(super) const SUPERVISED_REQUESTS: &[i32] = &[
+    ASK_SUPERVISOR,
     0x4008_6602,
     0x401c_5820,
     0x4008_7602,
@@ -158,6 +166,10 @@ const EVERYWHERE: &[Row] = &[
     (libc::SYS_renameat2, |a| Rename(at(a[0], a[1]), at(a[2], a[3]), a[4] as u32)),
     (libc::SYS_linkat, |a| Link(at(a[0], a[1]).with_link_flags(a[4]), at(a[2], a[3]))),
     (libc::SYS_truncate, |a| Truncate(here(a[0]).following(true))),
+    (libc::SYS_ftruncate, |a| Rewrite(at(a[0], 0))),
+    (libc::SYS_fallocate, |a| Rewrite(at(a[0], 0))),
+    // The filter passes on only a shared mapping that can be written.
+    (libc::SYS_mmap, |a| Rewrite(at(a[4], 0))),
     (libc::SYS_fchmod, |a| Attributes(at(a[0], 0))),
     (libc::SYS_fchmodat, |a| Attributes(at(a[0], a[1]).following(true))),
     (SYS_FCHMODAT2, |a| Attributes(at(a[0], a[1]).with_flags(a[3]))),
@@ -173,8 +185,8 @@ const EVERYWHERE: &[Row] = &[
     (libc::SYS_fremovexattr, |a| Attributes(at(a[0], 0))),
     (SYS_REMOVEXATTRAT, |a| Attributes(at(a[0], a[1]).with_flags(a[2]))),
     (SYS_FILE_SETATTR, |a| Attributes(at(a[0], a[1]).with_flags(a[4]))),
-    // The filter passes on only `CHANGING_REQUESTS`.
-    (libc::SYS_ioctl, |a| Attributes(at(a[0], 0))),
+    // The filter passes on only `SUPERVISED_REQUESTS`.
+    (libc::SYS_ioctl, |a| if a[1] as i32 == ASK_SUPERVISOR { Ask(a[0] as i32) } else { Attributes(at(a[0], 0)) }),
     (libc::SYS_execve, |a| Execute { name: here(a[0]).following(true), argv: a[1] }),
     (libc::SYS_execveat, |a| Execute { name: at(a[0], a[1]).with_flags(a[4]), argv: a[2] }),
     (libc::SYS_connect, |a| Connect(Socket::connected(a[1], a[2]))),

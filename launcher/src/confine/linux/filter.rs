@@ -6,7 +6,8 @@ use std::{io, thread};
 
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX};
 use libc::{
-    BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,
+    BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long,
+    sock_filter,
 };
 use libc::{SECCOMP_RET_ALLOW as ALLOW, SECCOMP_RET_USER_NOTIF as ASK};
 
@@ -34,7 +35,8 @@ impl Filter {
         for call in calls::supervised() {
             let steps: &[_] = match call {
                 libc::SYS_sendto => &if_null(4, ALLOW, ASK),
-                libc::SYS_ioctl => &if_among(1, calls::CHANGING_REQUESTS, ASK, ALLOW),
+                libc::SYS_ioctl => &if_among(1, calls::SUPERVISED_REQUESTS, ASK, ALLOW),
+                libc::SYS_mmap => &if_writes_file(ASK, ALLOW),
                 _ => &[answer(ASK)],
             };
             on(&mut program, call, steps);
@@ -137,6 +139,19 @@ fn if_null(argument: u32, then: u32, otherwise: u32) -> [sock_filter; 6] {
         jump(BPF_JEQ, 0, 0, 3),
         load(low + 4),
         jump(BPF_JEQ, 0, 0, 1),
+        answer(then),
+        answer(otherwise),
+    ]
+}
+
+/// For `mmap`: a mapping that is writable and shared, and not anonymous.
+fn if_writes_file(then: u32, otherwise: u32) -> [sock_filter; 7] {
+    [
+        load(low_half(2)),
+        jump(BPF_JSET, libc::PROT_WRITE as u32, 0, 4),
+        load(low_half(3)),
+        jump(BPF_JSET, libc::MAP_SHARED as u32, 0, 2),
+        jump(BPF_JSET, libc::MAP_ANONYMOUS as u32, 1, 0),
         answer(then),
         answer(otherwise),
     ]

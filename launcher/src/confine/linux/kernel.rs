@@ -48,6 +48,10 @@ impl Kernel {
         matches!(self.landlock, Ok(LANDLOCK_WITH_SCOPES..))
     }
 
+    pub(crate) fn supervises(&self) -> bool {
+        self.supervisor.is_ok()
+    }
+
     pub(crate) fn protections(&self) -> Vec<Protection> {
         let (landlock, supervisor) = (self.landlock.clone(), self.supervisor.clone());
         let landlock = landlock.map(|version| format!("Landlock, ABI {version}"));

@@ -4,6 +4,7 @@
 //! that is made for the purpose, here or in the Go runtime, and needs no helper process in between.
 
 mod calls;
+pub(crate) mod enclosing;
 mod filter;
 mod floor;
 mod kernel;

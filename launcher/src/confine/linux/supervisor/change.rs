@@ -1,17 +1,21 @@
 //! The one place that every change to the file system passes before it happens.
 
-use gofence_policy_core::Access;
+use gofence_journal::Operation;
+use gofence_policy_core::{Access, Presence};
 
 use super::caller::Caller;
 use super::locate::Located;
 use super::{DENIED, Reply, Supervisor};
-use crate::confine::review::Attempt;
+use crate::confine::review::{Attempt, Ruling};
 
 pub(super) enum Change {
     /// Makes a file, a folder, a link or a socket where there is none.
     Create(Located, Access),
-    /// Opens an existing file for writing.
-    Open(Located),
+    /// These two open an existing file for writing.
+    Overwrite(Located),
+    Append(Located),
+    /// Writes in place, through a descriptor that the command holds already.
+    Rewrite(Located),
     Truncate(Located),
     Remove(Located),
     /// Its mode, owner or extended attributes.
@@ -23,35 +27,83 @@ pub(super) enum Change {
     Link(Located, Located),
 }
 
+impl Change {
+    /// The file that it makes, changes or replaces.
+    pub(super) fn target(&self) -> &Located {
+        use Change::*;
+        let (Create(file, _)
+        | Overwrite(file)
+        | Append(file)
+        | Rewrite(file)
+        | Truncate(file)
+        | Remove(file)
+        | Attributes(file)
+        | Times(file)
+        | Rename(_, file)
+        | Exchange(_, file)
+        | Link(_, file)) = self;
+        file
+    }
+
+    /// `None` for one of the standard streams.
+    fn operation(&self) -> Option<Operation<'_>> {
+        let target = &self.target().real;
+        let path = &target.path;
+        (target.presence != Presence::Stream).then_some(match self {
+            Self::Create(..) => Operation::Create(path),
+            Self::Overwrite(_) | Self::Rewrite(_) | Self::Truncate(_) => Operation::Overwrite(path),
+            Self::Append(_) => Operation::Append(path),
+            Self::Remove(_) => Operation::Remove(path),
+            Self::Attributes(_) | Self::Times(_) => Operation::Metadata(path),
+            Self::Rename(from, _) => Operation::Rename(&from.real.path, path),
+            Self::Exchange(one, _) => Operation::Exchange(&one.real.path, path),
+            Self::Link(from, _) => Operation::Link(&from.real.path, path),
+        })
+    }
+}
+
 impl Supervisor {
-    pub(super) fn before_change(&mut self, caller: &Caller, change: Change) -> Reply {
-        if self.was_refused(caller) {
+    /// Judges the change, and has undo keep what it would destroy.
+    pub(super) fn before_change(&mut self, caller: &Caller, mut change: Change) -> Reply {
+        let git = self.git_command(caller);
+        if git.is_some_and(|git| self.gits.was_rolled_back(git)) {
             return DENIED;
         }
+        let reply = self.judge_change(caller, &mut change).and(|| {
+            let keep = |operation| self.of.session.keep_for_undo(operation, git);
+            let unsaved = change
+                .operation()
+                .and_then(|operation| keep(operation).err());
+            let ruling = unsaved.map_or(Ruling::Allowed, |denial| Ruling::Stands(*denial));
+            self.enforce(caller, ruling, || caller.requester())
+        });
+        if let Some(git) = git.filter(|_| reply == DENIED) {
+            self.after_denial(caller, git, &change);
+        }
+        reply
+    }
+
+    fn judge_change(&self, caller: &Caller, change: &mut Change) -> Reply {
         match change {
-            Change::Create(file, access) => {
-                match self.access(caller, &file, access, Attempt::Other) {
-                    Reply::Proceed if file.real.path.ends_with("index.lock") => {
-                        self.lock_index(caller, &file.real.path)
-                    }
-                    reply => reply,
-                }
+            Change::Create(file, access) => self.access(caller, file, *access, Attempt::Other),
+            Change::Overwrite(file) | Change::Append(file) => {
+                self.access(caller, file, Access::Write, Attempt::Open)
             }
-            Change::Open(file) => self.access(caller, &file, Access::Write, Attempt::Open),
+            Change::Rewrite(_) => Reply::Proceed,
             // The policy lets the null device be used by what follows links, and `touch` does it
             // no harm. Root must not remove it or change its mode.
-            Change::Times(file) => self.write(caller, &file.following(true)),
+            Change::Times(file) => self.write(caller, file.following(true)),
             Change::Truncate(file) | Change::Remove(file) | Change::Attributes(file) => {
-                self.write(caller, &file.following(false))
+                self.write(caller, file.following(false))
             }
-            Change::Rename(from, to) => self.carry(caller, &from, &to),
+            Change::Rename(from, to) => self.carry(caller, from, to),
             Change::Exchange(one, other) => self
-                .carry(caller, &one, &other)
-                .and(|| self.carry(caller, &other, &one)),
+                .carry(caller, one, other)
+                .and(|| self.carry(caller, other, one)),
             // A hard link is a second way to write its source.
             Change::Link(from, to) => self
-                .access(caller, &from, Access::Write, Attempt::Link)
-                .and(|| self.write(caller, &to)),
+                .access(caller, from, Access::Write, Attempt::Link)
+                .and(|| self.write(caller, to)),
         }
     }
 

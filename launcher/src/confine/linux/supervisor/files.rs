@@ -41,7 +41,10 @@ impl Supervisor {
                 file.real.path.push("(unnamed file)");
                 Change::Create(file, Access::Write)
             }
-            Presence::Present if writes => Change::Open(file),
+            Presence::Present if writes && has(libc::O_APPEND) && !has(libc::O_TRUNC) => {
+                Change::Append(file)
+            }
+            Presence::Present if writes => Change::Overwrite(file),
             Presence::Present => {
                 return Ok(self.access(caller, &file, Access::Read, Attempt::Open));
             }
@@ -77,6 +80,12 @@ impl Supervisor {
             file if file.exists() => self.before_change(caller, change(file)),
             _ => Reply::Proceed,
         })
+    }
+
+    /// The descriptor was judged when it was opened, so one that leads nowhere is no matter.
+    pub(super) fn rewrite(&mut self, caller: &Caller, name: Name) -> Seen<Reply> {
+        self.change(caller, name, Change::Rewrite)
+            .or(Ok(Reply::Proceed))
     }
 
     pub(super) fn rename(

@@ -55,6 +55,7 @@ impl Listener {
         let (error, flags) = match reply {
             Reply::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Reply::Fail(errno) => (-errno, 0),
+            Reply::PassOver => (-libc::EACCES, 0),
             Reply::Done => (0, 0),
         };
         let mut answer = libc::seccomp_notif_resp {

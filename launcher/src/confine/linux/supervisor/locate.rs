@@ -100,8 +100,9 @@ impl Located {
         })
     }
 
-    pub(super) fn following(self, follow: bool) -> Self {
-        Self { follow, ..self }
+    pub(super) fn following(&mut self, follow: bool) -> &Self {
+        self.follow = follow;
+        self
     }
 
     pub(super) fn exists(&self) -> bool {

@@ -8,12 +8,13 @@ mod change;
 mod commands;
 mod files;
 mod git_query;
+mod inner;
 mod listener;
 mod locate;
 mod memory_proxy;
 mod network;
+mod rollback;
 mod signals;
-mod work_tree;
 
 use std::os::fd::OwnedFd;
 
@@ -38,6 +39,8 @@ use crate::requester::Requester;
 enum Reply {
     Proceed,
     Fail(i32),
+    /// Denied, where the tool does well without it.
+    PassOver,
     /// The supervisor has done what was asked, so the call succeeds without being made.
     Done,
 }
@@ -56,7 +59,7 @@ pub(super) struct Supervisor {
     /// Whether the command itself, which was judged before it got here, has been started.
     has_started: bool,
     bound: network::Bound,
-    work_trees: work_tree::Replies,
+    gits: rollback::Gits,
 }
 
 impl Supervisor {
@@ -66,7 +69,7 @@ impl Supervisor {
             proxy: proxy.map(MemoryProxy::new),
             has_started: false,
             bound: network::Bound::default(),
-            work_trees: work_tree::Replies::new(),
+            gits: rollback::Gits::default(),
         }
     }
 
@@ -115,11 +118,16 @@ impl Supervisor {
             }
             Call::Remove(name) => self.change(caller, name, Change::Remove),
             Call::Truncate(name) => self.change(caller, name, Change::Truncate),
+            Call::Rewrite(name) => self.rewrite(caller, name),
+            Call::Ask(descriptor) => Ok(self.answer_inner(caller, descriptor)),
             Call::Attributes(name) => self.change(caller, name, Change::Attributes),
             Call::Times(name) => self.change(caller, name, Change::Times),
             Call::Rename(from, to, flags) => self.rename(caller, from, to, flags),
             Call::Link(from, to) => self.link(caller, from, to),
-            Call::Execute { name, argv } => self.execute(caller, name, argv),
+            Call::Execute { name, argv } => {
+                self.gits.forget(caller.thread);
+                self.execute(caller, name, argv)
+            }
             Call::Connect(address) => self.connect(caller, address),
             Call::Bind(address) => self.bind(caller, address),
             Call::Send { headers, count } => self.send(caller, headers, count),
@@ -179,7 +187,8 @@ impl Supervisor {
         let session = &self.of.session;
         let goes_ahead = match ruling {
             Ruling::Allowed => true,
-            Ruling::RefusedQuietly(denial) => session.verdict(&denial) == Verdict::Allow,
+            Ruling::RefusedQuietly(denial) if session.verdict(&denial) == Verdict::Allow => true,
+            Ruling::RefusedQuietly(_) => return Reply::PassOver,
             Ruling::Stands(denial) => {
                 let source = match (caller.name(), self.of.source.as_str()) {
                     (name, "") => name,
@@ -202,7 +211,13 @@ impl Supervisor {
             "`{}` cannot be supervised because its memory cannot be read, so {outcome}",
             caller.name()
         ));
-        if required { DENIED } else { Reply::Proceed }
+        if required {
+            return DENIED;
+        }
+        self.of
+            .session
+            .expect_command(Some("a command could not be supervised"));
+        Reply::Proceed
     }
 
     fn stop_foreign(&self, thread: u32) -> Reply {

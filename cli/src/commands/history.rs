@@ -1,0 +1,119 @@
+//! `gofence history`: the runs that changed something, and what each changed.
+
+use std::process::ExitCode;
+
+use gofence_journal::{Listed, Request, Response, Shown};
+use gofence_policy_core::text::visible;
+use serde_json::json;
+
+use crate::journal::{ask, brief, counted, listed};
+use crate::outcome::{note, print};
+use crate::policy_flags::PolicyFlags;
+
+const EXAMPLES: &str = "\
+Examples:
+  gofence history
+  gofence history 7k2f9q --diff
+  gofence history --clear 7k2f9q";
+
+const VERBS: [&str; 3] = ["deleted", "modified", "created"];
+
+/// List this workspace's runs, newest first, or show what one changed
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A run's id
+    run: Option<String>,
+    /// Show the run's changes as git diff would
+    #[arg(long, requires = "run", conflicts_with = "clear")]
+    diff: bool,
+    /// Forget the run and all that it saved; without a run, all of this workspace's
+    #[arg(long)]
+    clear: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let request = match args.run.clone() {
+        run if args.clear => Request::Clear(run),
+        Some(run) => Request::Show {
+            run,
+            diff: args.diff,
+        },
+        None => Request::List,
+    };
+    let (object, text) = match ask(&request, &args.policy)? {
+        Err(outcome) => return Ok(outcome.finish(args.json)),
+        Ok(Response::Runs(runs)) => (json!({"runs": runs}), table(&runs)),
+        Ok(Response::Shown(shown)) => {
+            if shown.hidden > 0 && !args.json {
+                note(&format!("the policy hides {} of its paths", shown.hidden));
+            }
+            (json!(shown), details(shown))
+        }
+        Ok(Response::Cleared(count)) => {
+            let runs = if count == 1 { "run" } else { "runs" };
+            (
+                json!({"cleared": count}),
+                format!("Forgot {count} {runs}.\n"),
+            )
+        }
+        Ok(Response::Undone(_)) => anyhow::bail!("the store answered another request"),
+    };
+    print(if args.json {
+        format!("{object}\n")
+    } else {
+        text
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn table(runs: &[Listed]) -> String {
+    if runs.is_empty() {
+        return "No run has changed anything in this workspace.\n".into();
+    }
+    let rows: Vec<_> = runs.iter().map(|run| (run, brief(&run.command))).collect();
+    let width = rows
+        .iter()
+        .map(|(_, command)| command.chars().count())
+        .max()
+        .unwrap_or(0);
+    let line = |(run, command): &(&Listed, String)| {
+        format!(
+            "{}  {}  {command:width$}  {}\n",
+            run.id,
+            run.time,
+            state(run)
+        )
+    };
+    rows.iter().map(line).collect()
+}
+
+fn state(run: &Listed) -> String {
+    if run.running {
+        return "running".into();
+    }
+    let incomplete = run
+        .reason
+        .as_ref()
+        .map(|why| format!("incomplete: {}", visible(why)));
+    let marks = [(run.undone, "undone"), (run.interrupted, "interrupted")];
+    let marks = marks
+        .into_iter()
+        .filter(|mark| mark.0)
+        .map(|mark| mark.1.to_owned());
+    let marks = marks.chain(incomplete).map(|mark| format!(" ({mark})"));
+    counted(&run.changes, VERBS) + &marks.collect::<String>()
+}
+
+/// A diff stands alone, so that it can be given to `git apply`.
+fn details(shown: Shown) -> String {
+    let run = std::slice::from_ref(&shown.run);
+    shown
+        .diff
+        .unwrap_or_else(|| table(run) + &listed(&shown.paths, VERBS))
+}

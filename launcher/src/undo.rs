@@ -1,0 +1,178 @@
+//! A session's part in undo: its run's journal, git's transactions, and requests from inside it.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use gofence_journal::{
+    Asker, Obstacle, Operation as Change, Recorded, Recorder, Request, Response, Transaction,
+};
+use gofence_policy_core::{Denial, Operation, UndoMode};
+
+use crate::confine::enclosing;
+use crate::lock;
+use crate::requester::Requester;
+use crate::session::{Session, invariant};
+
+const UNSAVED_HINT: &str =
+    "Do without this change, or ask the user to make it, or to change the policy's undo settings.";
+
+/// A process, by its number and the time at which it started.
+pub(crate) type ProcessKey = (u32, u64);
+
+type Answer = Result<Response, gofence_journal::Error>;
+
+#[derive(Default)]
+pub(crate) struct Keeping {
+    command: String,
+    recorder: Option<Recorder>,
+    /// Whether the run is recorded here. Found out at its first change.
+    is_own: Option<bool>,
+    /// The part of the run that was ended for an undo inside it, if that undo did not go ahead.
+    earlier: Option<Recorded>,
+    transactions: HashMap<ProcessKey, Transaction>,
+}
+
+impl Keeping {
+    fn recorder(&mut self, session: &Session) -> Option<&mut Recorder> {
+        // A gofence around this one sees every change anyway, and keeps the store out of reach.
+        let is_own = || session.policy().undo_mode() != UndoMode::Off && !enclosing::is_there();
+        if *self.is_own.get_or_insert_with(is_own) && self.recorder.is_none() {
+            self.recorder = Some(Recorder::new(session.fence(), &self.command));
+        }
+        self.recorder.as_mut()
+    }
+}
+
+impl Session {
+    /// Gives the run the name that history shows.
+    pub fn named(self, command: impl Into<String>) -> Self {
+        lock(&self.keeping).command = command.into();
+        self
+    }
+
+    /// Keeps what an allowed change would destroy. The denial, which `undo.mode: require` gives to
+    /// one that could not be undone, is logged but left for the caller to print.
+    pub fn before_change(&self, change: Change) -> Result<(), Box<Denial>> {
+        let requester = Requester::new(Vec::new(), &self.fence().start().folder);
+        self.keep_for_undo(change, None)
+            .map_err(|denial| self.refuse(*denial, &requester))
+    }
+
+    /// `transaction` names the git command that the change is part of.
+    pub(crate) fn keep_for_undo(
+        &self,
+        change: Change,
+        transaction: Option<ProcessKey>,
+    ) -> Result<(), Box<Denial>> {
+        let (keeping, fence) = (&mut *lock(&self.keeping), self.fence());
+        let kept = keeping
+            .recorder(self)
+            .map_or(Ok(()), |it| it.before(fence, change));
+        kept.map_err(|unsaved| {
+            let reason = format!(
+                "undo.mode is require, and this could not be undone: {}",
+                unsaved.reason
+            );
+            invariant(
+                Operation::Write,
+                &unsaved.path.to_string_lossy(),
+                "undo",
+                reason,
+                UNSAVED_HINT,
+            )
+        })?;
+        if let Some(key) = transaction {
+            let transaction = keeping
+                .transactions
+                .entry(key)
+                .or_insert_with(|| Transaction::new(fence));
+            transaction.before(fence, change, keeping.recorder.as_ref());
+        }
+        Ok(())
+    }
+
+    /// Whether this gofence records the run's changes.
+    pub(crate) fn keeps_changes(&self) -> bool {
+        lock(&self.keeping).recorder(self).is_some()
+    }
+
+    /// A folder around `path` whose changes a Go program need not tell of.
+    pub(crate) fn exempt_folder(&self, path: &Path) -> Option<PathBuf> {
+        lock(&self.keeping)
+            .recorder(self)?
+            .exempt_folder(self.fence(), path)
+    }
+
+    /// For when a command starts. `unseen` says why its changes will go unrecorded, if they will.
+    pub(crate) fn expect_command(&self, unseen: Option<&str>) {
+        if let Some(recorder) = lock(&self.keeping).recorder(self) {
+            recorder.expect_others();
+            unseen.inspect(|why| recorder.mark_incomplete(why));
+        }
+    }
+
+    /// Ends the run. `None` if it changed nothing.
+    pub fn finish_run(&self) -> Option<Recorded> {
+        let mut keeping = lock(&self.keeping);
+        keeping.transactions.clear();
+        let recorded = keeping
+            .recorder
+            .take()
+            .and_then(|it| it.finish(self.fence()));
+        recorded.or(keeping.earlier.take())
+    }
+}
+
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "only Linux has a supervisor")
+)]
+impl Session {
+    /// Gives what could not be put back; `None` if the command had changed nothing.
+    pub(crate) fn roll_back(&self, key: ProcessKey) -> Option<Vec<Obstacle>> {
+        let keeping = &mut *lock(&self.keeping);
+        let transaction = keeping.transactions.remove(&key)?;
+        Some(transaction.roll_back(self.fence(), keeping.recorder.as_mut()))
+    }
+
+    pub(crate) fn end_transactions(&self, has_ended: impl Fn(ProcessKey) -> bool) {
+        lock(&self.keeping)
+            .transactions
+            .retain(|key, _| !has_ended(*key));
+    }
+
+    /// Answers a `gofence undo` or `gofence history` inside the sandbox, whose output goes to `streams`.
+    pub(crate) fn answer(&self, request: &Request, streams: &[PathBuf]) -> Answer {
+        let (keeping, fence) = (&mut *lock(&self.keeping), self.fence());
+        // After `rm notes.txt; gofence undo`, the newest run is this one, as far as it has come.
+        let means_newest = matches!(request, Request::Undo(undo) if undo.run.is_none());
+        let ends = |it: &mut Recorder| means_newest && it.has_changed_more_than(fence, streams);
+        if let Some(recorder) = keeping.recorder.take_if(ends) {
+            keeping.transactions.clear();
+            keeping.earlier = recorder.finish(fence);
+        }
+        let asker = Asker {
+            policy: fence,
+            is_confined: true,
+            own_run: keeping.recorder.as_ref().and_then(Recorder::id),
+            progress: &|_, _| {},
+        };
+        let answer = gofence_journal::answer(request, &asker);
+        if let Ok(Response::Undone(undone)) = &answer {
+            keeping
+                .earlier
+                .take_if(|it| undone.run.is_some() && it.run.as_ref() == Some(&undone.of));
+        }
+        answer
+    }
+}
+
+/// Puts a request to the gofence whose sandbox this process runs in. `None` if there is none.
+pub fn ask_enclosing(request: &Request) -> io::Result<Option<Answer>> {
+    if !enclosing::is_there() {
+        return Ok(None);
+    }
+    let answer = enclosing::ask(&serde_json::to_vec(request)?)?;
+    Ok(Some(serde_json::from_slice(&answer)?))
+}
