@@ -35,5 +35,7 @@ mod run;
 mod store_guard;
 #[cfg(unix)]
 mod surroundings;
+#[cfg(target_os = "linux")]
+mod undo;
 mod usage;
 mod world;

@@ -10,5 +10,5 @@ mod files;
 mod limits;
 mod network;
 mod sh;
-mod stage;
+pub mod stage;
 mod work_tree;

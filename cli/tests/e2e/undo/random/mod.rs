@@ -1,0 +1,1 @@
+//! Random sequences of changes, and kills at random times.

@@ -1,0 +1,1 @@
+//! Undo and history as people use them.
