@@ -3,8 +3,11 @@
 mod coverage;
 mod journal;
 mod ledger;
+mod locate;
 mod net;
+mod operations;
 mod recording;
+mod saving;
 mod seal;
 mod transaction;
 mod watcher;
