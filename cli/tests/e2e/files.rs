@@ -75,13 +75,17 @@ import (
 
 func main() {
 	var before, after runtime.MemStats
+	modes := []int{os.O_RDONLY}
+	if os.Getenv("WRITE") != "" {
+		modes = append(modes, os.O_RDWR, os.O_WRONLY|os.O_APPEND|os.O_CREATE)
+	}
 	for round := range 1001 {
 		// The first round reads the rules.
 		if round == 1 {
 			runtime.ReadMemStats(&before)
 		}
 		for _, path := range os.Args[1:] {
-			for _, flags := range [...]int{os.O_RDONLY, os.O_RDWR, os.O_WRONLY | os.O_APPEND | os.O_CREATE} {
+			for _, flags := range modes {
 				fd, err := syscall.Open(path, flags, 0o644)
 				if err != nil {
 					panic(err)
@@ -95,12 +99,19 @@ func main() {
 }
 "#;
     let world = World::new();
-    world.policy(WORKSPACE);
-    world
-        .program(MAIN)
-        .run(&format!("README.md {}/sub/notes.txt", text(&world.work)))
-        .exits(0)
-        .says("allocations a round: 0\n");
+    // Undo must be told of each write.
+    for (undo, write) in [("auto", ""), ("off", "1")] {
+        world.policy(&format!("{WORKSPACE}\nundo: {{mode: {undo}}}"));
+        let mut command = world.program(MAIN).command();
+        command
+            .arg("README.md")
+            .arg(world.work.join("sub/notes.txt"));
+        command
+            .env("WRITE", write)
+            .done()
+            .exits(0)
+            .says("allocations a round: 0\n");
+    }
 }
 
 #[test]

@@ -5,5 +5,6 @@ mod commands;
 mod files;
 mod network;
 mod site;
+mod undo;
 #[cfg(windows)]
 mod windows;

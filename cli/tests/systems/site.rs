@@ -148,6 +148,7 @@ impl Site {
             .envs(BUILT.caches.clone());
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.root.join("home"))));
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, self.root.join("tmp"))));
+        command.env("XDG_STATE_HOME", self.root.join("state"));
         command.env("Service_Api_Key", SECRET);
         command
     }

@@ -208,10 +208,12 @@ pub fn without<'a>(
 }
 
 impl Done {
-    /// Asserts success, and that gofence had nothing to say.
+    /// Asserts success, and that gofence had nothing to say but how to undo.
     #[track_caller]
     pub fn is_undisturbed(&self) -> &Self {
-        assert!(!self.stderr.contains("gofence"), "{}", self.stderr);
+        let is_remark =
+            |line: &str| line.contains("gofence") && !line.contains("If that was a mistake");
+        assert!(!self.stderr.lines().any(is_remark), "{}", self.stderr);
         self.exits(0)
     }
 }

@@ -60,19 +60,90 @@ fn a_command_that_would_change_a_denied_file_changes_nothing() {
             "git stash pop",
         ),
         (edit, "git stash"),
+        (edit, "git checkout ."),
+        ("", "git restore --source side ."),
+        ("", "git rm -q README.md data/sales.csv"),
+        ("", "git mv README.md sub/notes.txt data"),
+        ("git diff main side > .git/patch", "git apply .git/patch"),
+        (
+            "git format-patch -1 --stdout side > .git/patch",
+            "git am .git/patch",
+        ),
+        ("git sparse-checkout set data sub", "git switch side"),
+        (
+            "git branch other HEAD~; git switch other; git commit --allow-empty -m other; git switch main",
+            "git merge --no-edit other side",
+        ),
+        ("", "git worktree add data/tree -b new side"),
         ("touch data/new sub/new", "git stash -u"),
         (&format!("{edit}; git stash"), "git stash pop"),
     ] {
-        let world = branched("deniedWritePaths: [./data]", "data/sales.csv");
+        let world = branched("", "data/sales.csv");
         world.plainly(before).exits(0);
         let unchanged = state(&world);
-        let done = world.run(&["sh", command]);
-        assert_ne!(done.says("so it changed nothing").code, 0, "{command}");
-        assert_eq!(state(&world), unchanged, "{command}");
-        world.policy("extends: develop");
-        world.run(&["sh", command]).is_undisturbed();
+        let policy = |rules: &str| {
+            world.policy(&format!(
+                "extends: develop\ndeniedCommands: ['!git']\n{rules}"
+            ))
+        };
+        for undo in ["auto", "off"] {
+            policy(&format!(
+                "deniedWritePaths: [./data]\nundo: {{mode: {undo}}}"
+            ));
+            let done = world.job(command).done();
+            assert_ne!(done.says("write denied").code, 0, "{command}: {done:?}");
+            assert_eq!(state(&world), unchanged, "{command}: {done:?}");
+        }
+        assert_eq!(
+            world.run(&["history", "--json"]).json()["runs"],
+            serde_json::json!([]),
+            "{command}"
+        );
+        policy("");
+        world.job(command).done().is_undisturbed();
         assert_ne!(state(&world), unchanged, "{command}");
     }
+}
+
+#[test]
+fn a_rollback_spares_the_rest_of_the_run() {
+    let world = branched("deniedWritePaths: [./data]", "data/sales.csv");
+    let unchanged = state(&world);
+    let script = "echo mine >> README.md; git commit -qam mine; echo more >> README.md
+        git switch --conflict merge side || echo after > after.txt";
+    world
+        .run(&["sh", script])
+        .exits(0)
+        .says("so it changed nothing");
+    assert_eq!(world.read("work/README.md"), "# Demo\nmine\nmore\n");
+    assert_eq!(world.read("work/sub/notes.txt"), "one\ntwo\n");
+    world
+        .plainly("git log -1 --format=%s; git status -sb")
+        .prints("mine\n## main\n M README.md\n?? after.txt\n");
+    world.run(&["undo"]).exits(0);
+    assert_eq!(state(&world), unchanged);
+}
+
+#[test]
+fn a_go_programs_git_is_rolled_back_too() {
+    let world = branched("deniedWritePaths: [./data]", "data/sales.csv");
+    let unchanged = state(&world);
+    for mut parent in world.parents(&["run", "git", "switch", "--conflict", "merge", "side"]) {
+        parent
+            .done()
+            .says("so it changed nothing")
+            .prints("exit status 128");
+        assert_eq!(state(&world), unchanged);
+    }
+}
+
+#[test]
+fn a_trace_that_cannot_be_written_stops_nothing() {
+    let world = branched("", "data/sales.csv");
+    let trace = world.outside.join("trace");
+    let script = format!("GIT_TRACE={} git switch -q side", trace.display());
+    world.job(&script).done().exits(0).says("write denied");
+    assert!(world.read("work/sub/notes.txt") == "side\n" && !trace.exists());
 }
 
 #[test]
