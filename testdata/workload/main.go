@@ -28,6 +28,10 @@ func main() {
 		step = func(int) error { return walk(target) }
 	case "churn":
 		step = func(int) error { return churn(target) }
+	case "remove-all":
+		step = func(int) error { return os.RemoveAll(target) }
+	case "remove-each":
+		step = func(int) error { return removeEach(target) }
 	case "refused":
 		step = func(i int) error { return refused(filepath.Join(target, strconv.Itoa(i))) }
 	case "start":
@@ -74,6 +78,19 @@ func churn(top string) error {
 		check(os.WriteFile(filepath.Join(folder, strconv.Itoa(i)), []byte("x"), 0o644))
 	}
 	return os.RemoveAll(top)
+}
+
+func removeEach(folder string) error {
+	entries, err := os.ReadDir(folder)
+	check(err)
+	for _, entry := range entries {
+		if path := filepath.Join(folder, entry.Name()); entry.IsDir() {
+			check(removeEach(path))
+		} else {
+			check(os.Remove(path))
+		}
+	}
+	return os.Remove(folder)
 }
 
 func refused(path string) error {

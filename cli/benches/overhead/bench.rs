@@ -54,6 +54,7 @@ impl Bench {
             .env_remove("LD_LIBRARY_PATH");
         // As in an agent's shell, there is a secret to hide.
         command.env("SERVICE_API_KEY", "decoy");
+        command.env("XDG_STATE_HOME", self.root.join("state"));
         command
     }
 

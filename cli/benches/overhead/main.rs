@@ -11,11 +11,13 @@ mod builds;
 mod programs;
 #[cfg(target_os = "linux")]
 mod scaling;
+#[cfg(target_os = "linux")]
+mod undo;
 
 #[cfg(target_os = "linux")]
 fn main() {
     type Group = fn(&bench::Bench);
-    let groups: [(&str, Group); 7] = [
+    let groups: [(&str, Group); 8] = [
         ("builds", builds::warm),
         ("first-build", builds::cold),
         ("files", programs::files),
@@ -23,6 +25,7 @@ fn main() {
         ("commands", programs::commands),
         ("footprint", programs::footprint),
         ("scaling", scaling::tenfold),
+        ("undo", undo::all),
     ];
     let chosen: Vec<_> = std::env::args()
         .skip(1)

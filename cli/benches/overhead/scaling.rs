@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use crate::bench::{Bench, GOFENCE, duration, median, missed, wall_and_memory};
 use crate::programs::path_rules;
 
-fn row(work: &str, usual: usize, command: impl Fn(usize) -> Command) {
+pub fn row(work: &str, usual: usize, command: impl Fn(usize) -> Command) {
     let measure = |size| wall_and_memory(command(size).stderr(Stdio::null()));
     let pairs: Vec<_> = (0..5)
         .map(|_| (measure(10 * usual), measure(usual)))
