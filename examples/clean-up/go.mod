@@ -1,0 +1,3 @@
+module clean-up
+
+go 1.24
