@@ -54,6 +54,10 @@ func checkedRemoval(from folderHandle, path string, remove func() error) error {
 	}
 	noteRemoval(top.place.path, 1)
 	defer noteRemoval(top.place.path, -1)
+	// An os.Root has yet to check that the path stays inside it.
+	if _, name := cutLast(path, '/'); from == currentFolder && name != ".." {
+		unlinkFiles(top.place.path)
+	}
 	return remove()
 }
 
