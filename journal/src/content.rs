@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,8 +12,8 @@ use crate::system;
 
 /// Up to this size a copy is cheap, and so is made even where something less certain would do.
 pub(crate) const SMALL: u64 = 256 << 10;
-/// Adding a name to a folder gets slower once its listing outgrows a block.
-const PER_FOLDER: u32 = 250;
+/// A folder is searched from its start for each name that is added.
+const PER_FOLDER: u32 = 100;
 
 /// Where a file's content from before the run is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,15 @@ pub(crate) struct Saved {
 }
 
 impl Saved {
+    fn of((_, number): Slot, stamp: &Stamp, is_link: bool) -> Self {
+        Self {
+            number,
+            is_link,
+            size: stamp.size,
+            modified: stamp.modified,
+        }
+    }
+
     pub fn path(&self, run: &Path) -> PathBuf {
         let group = (self.number / PER_FOLDER).to_string();
         run.join(group).join(self.number.to_string())
@@ -72,9 +81,12 @@ pub(crate) struct Vault {
     pub limits: Limits,
     /// It lasts for one command only, so a link is safe enough even if the file has other names.
     pub is_brief: bool,
-    pub next_number: AtomicU32,
+    pub next_number: u32,
     pub bytes: AtomicU64,
 }
+
+/// Where a file is to be saved: a run's folder, and a number that is free there.
+pub(crate) type Slot<'a> = (&'a Path, u32);
 
 impl Vault {
     /// Whether content that is held like this needs saving anew.
@@ -91,7 +103,7 @@ impl Vault {
     /// The error says why it cannot be.
     pub fn save(
         &self,
-        run: &Path,
+        slot: Slot,
         path: &Path,
         [original, now]: [&Stamp; 2],
         threat: Threat,
@@ -106,9 +118,9 @@ impl Vault {
         let saved = if self.limits.in_all.is_some_and(|most| total > most) {
             Err("this run has replaced more than undo.maxSize holds".into())
         } else if threat == Threat::Unlink {
-            self.link_or_copy(run, path, original, now)
+            self.link_or_copy(slot, path, original, now)
         } else {
-            self.copy(run, path, original, "")
+            self.copy(slot, path, original, "")
         };
         saved
             .map(Content::Saved)
@@ -118,12 +130,12 @@ impl Vault {
     /// A link copies nothing, but would change with the file through another name or a descriptor.
     fn link_or_copy(
         &self,
-        run: &Path,
+        slot: Slot,
         path: &Path,
         original: &Stamp,
         now: &Stamp,
     ) -> Result<Saved, String> {
-        let copy = |because| self.copy(run, path, original, because);
+        let copy = |because| self.copy(slot, path, original, because);
         if !self.is_brief {
             if now.names > 1 {
                 return copy(" (it has other hard links)");
@@ -132,26 +144,26 @@ impl Vault {
                 Some(true) => {}
                 Some(false) => return copy(" (a program has it open)"),
                 // A link that changes is noticed when it is needed, which is better than nothing.
-                None => return copy("").or_else(|why| self.link(run, path, now).or(Err(why))),
+                None => return copy("").or_else(|why| self.link(slot, path, now).or(Err(why))),
             }
         }
-        self.link(run, path, now)
+        self.link(slot, path, now)
             .or_else(|error| match error.kind() {
                 io::ErrorKind::CrossesDevices => copy(" (the store is on another file system)"),
                 _ => copy(""),
             })
     }
 
-    fn link(&self, run: &Path, path: &Path, now: &Stamp) -> io::Result<Saved> {
-        let saved = self.reserve(now, true);
-        let link = saved.path(run);
+    fn link(&self, slot: Slot, path: &Path, now: &Stamp) -> io::Result<Saved> {
+        let saved = Saved::of(slot, now, true);
+        let link = saved.path(slot.0);
         in_own_folder(&link, || fs::hard_link(path, &link)).map(|()| saved)
     }
 
-    fn copy(&self, run: &Path, path: &Path, of: &Stamp, because: &str) -> Result<Saved, String> {
+    fn copy(&self, slot: Slot, path: &Path, of: &Stamp, because: &str) -> Result<Saved, String> {
         let file = system::open_unnoticed(path).map_err(unreadable)?;
-        let saved = self.reserve(of, false);
-        let copy = saved.path(run);
+        let saved = Saved::of(slot, of, false);
+        let copy = saved.path(slot.0);
         let is_shared =
             of.size > SMALL && in_own_folder(&copy, || system::reflink(&file, &copy)).is_ok();
         if !is_shared && self.limits.per_copy.is_some_and(|most| of.size > most) {
@@ -177,15 +189,6 @@ impl Vault {
         };
         _ = fs::remove_file(&copy);
         Err(failure)
-    }
-
-    fn reserve(&self, stamp: &Stamp, is_link: bool) -> Saved {
-        Saved {
-            number: self.next_number.fetch_add(1, Relaxed),
-            is_link,
-            size: stamp.size,
-            modified: stamp.modified,
-        }
     }
 }
 

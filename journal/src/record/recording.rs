@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 
 use gofence_policy_core::BoundPolicy;
 
@@ -52,8 +51,7 @@ impl Recording {
     pub fn resume(&mut self, Interrupted { journal, ledger }: Interrupted) {
         // A file may have been saved just before the record of it was due.
         let saved = journal.folder().into_iter().flat_map(content::saved_in);
-        let next = saved.map(|(number, _)| number + 1).max().unwrap_or(0);
-        self.vault.next_number.store(next, Ordering::Relaxed);
+        self.vault.next_number = saved.map(|(number, _)| number + 1).max().unwrap_or(0);
         (self.journal, self.ledger) = (journal, ledger);
         self.ledger.killed = None;
     }

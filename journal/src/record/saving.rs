@@ -41,10 +41,13 @@ impl Recording {
                 .map_err(|error| error.to_string()),
             None => self.journal.open(policy).map(Path::to_owned),
         };
-        let results = in_halves(&files, |(path, now)| {
+        // Numbered in order, so that two threads seldom add to the same folder.
+        let numbered: Vec<_> = files.iter().zip(self.vault.next_number..).collect();
+        self.vault.next_number += files.len() as u32;
+        let results = in_halves(&numbered, |((path, now), number)| {
             let original = &self.ledger.originals[&now.identity].stamp;
             self.vault
-                .save(folder.as_ref()?, path, [original, now], threat)
+                .save((folder.as_ref()?, *number), path, [original, now], threat)
         });
         let mut refusal = None;
         for ((path, now), result) in files.into_iter().zip(results) {

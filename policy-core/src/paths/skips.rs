@@ -1,6 +1,6 @@
 //! Which paths undo does not save: `undo.skipPaths`, and the temp folders.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::system::names;
 use crate::bound::real;
@@ -33,7 +33,7 @@ impl BoundPolicy {
     /// through links, so make it before the first change.
     pub fn undo_skips(&self, real: &Path) -> bool {
         // A branch may be named `node_modules`, and a project may lie in a folder of that name.
-        let open_names = if self.git_folders().iter().any(|git| real.starts_with(git)) {
+        let open_names = if self.git_folders().iter().any(|git| is_within(real, git)) {
             0
         } else {
             let rest = real.strip_prefix(self.workspace());
@@ -48,14 +48,23 @@ impl BoundPolicy {
     /// folder inside that.
     pub fn is_temporary(&self, real: &Path) -> bool {
         let around = self.temp_folders().iter();
-        let around = around.filter(|temp| real.starts_with(&temp.path));
+        let around = around.filter(|temp| is_within(real, &temp.path));
         let Some(temp) = around.max_by_key(|temp| temp.path.as_os_str().len()) else {
             return false;
         };
-        let keeps = |folder: &Path| real.starts_with(folder) && folder.starts_with(&temp.path);
+        let keeps = |folder: &Path| is_within(real, folder) && is_within(folder, &temp.path);
         let is_allowed = |prefix: &PathBuf| keeps(prefix) && *prefix != temp.path;
         !(keeps(self.workspace())
             || self.git_folders().iter().any(|git| keeps(git))
             || temp.may_hold_work && self.writable_prefixes().iter().any(is_allowed))
     }
+}
+
+/// `Path::starts_with` for clean paths, which is several times faster.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let [path, folder] = [path, folder].map(|it| it.as_os_str().as_encoded_bytes());
+    let separator = &(MAIN_SEPARATOR as u8);
+    path.strip_prefix(folder).is_some_and(|rest| {
+        rest.first().is_none_or(|next| next == separator) || folder.last() == Some(separator)
+    })
 }
