@@ -26,7 +26,7 @@ var (
 	child    = flag.String("child", "", "a plain build of this program, which makes some of the changes")
 	closing  = flag.Bool("closing", false, "also close files and folders to their owner")
 	bursts   = flag.Bool("bursts", true, "also fill new folders with many files")
-	mark     = flag.Int("mark", -1, "print \"mark PID\" before this step, and wait for input after the last")
+	mark     = flag.Int("mark", -1, "print \"mark\" before this step, and wait for input after the last")
 
 	random *rand.Rand
 )
@@ -40,7 +40,7 @@ func main() {
 	}
 	for step := range *steps {
 		if step == *mark {
-			fmt.Println("mark", os.Getpid())
+			fmt.Println("mark")
 		}
 		if *child != "" && random.Intn(6) == 0 {
 			report("child", runChild())

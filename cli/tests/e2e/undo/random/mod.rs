@@ -5,4 +5,5 @@
 mod killed_runs;
 mod killed_undos;
 mod sequences;
+mod tracer;
 mod trial;

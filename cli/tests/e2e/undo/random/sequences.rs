@@ -41,7 +41,7 @@ fn an_ordinary_user_undoes_a_run_that_closed_files_and_folders() {
     let folder = tempfile::tempdir().unwrap();
     let kit = Kit::of_ordinary_user(folder.path());
     for_seeds(40..55, |seed| {
-        let trial = Trial::planted(&kit, seed, &[]);
+        let trial = Trial::new(&kit, seed);
         there_and_back(&trial, Way::quick(seed), seed, &["-closing"]);
     });
 }

@@ -12,6 +12,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use crate::go::{repository, warm};
+use crate::launcher::stage::until;
 use crate::undo::tree::Tree;
 use crate::world::{Done, Finish, GOFENCE, World, text};
 
@@ -130,10 +131,6 @@ pub struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(kit: &'a Kit, seed: u64) -> Self {
-        Self::planted(kit, seed, &[])
-    }
-
-    pub fn planted(kit: &'a Kit, seed: u64, flags: &[&str]) -> Self {
         let world = World::developing(kit.policy);
         fs::remove_dir_all(&world.work).unwrap();
         fs::create_dir(&world.work).unwrap();
@@ -146,7 +143,7 @@ impl<'a> Trial<'a> {
         let trial = Self { world, kit, story };
         let mut plant = trial.command(&kit.plain);
         plant.args(["-plant", "-seed", &seed.to_string()]);
-        plant.args(flags).done().exits(0);
+        plant.done().exits(0);
         trial
     }
 
@@ -197,10 +194,9 @@ impl<'a> Trial<'a> {
     /// Waits until no run is going.
     pub fn ended_runs(&self) -> Vec<serde_json::Value> {
         let mut runs = Vec::new();
-        crate::launcher::stage::until("every run has ended", || {
+        until("every run has ended", || {
             let history = self.gofence(&["history", "--json"]).done().exits(0).json();
-            let listed = history.get("runs").unwrap_or(&history);
-            runs = listed.as_array().unwrap().clone();
+            runs = history["runs"].as_array().unwrap().clone();
             runs.iter().all(|run| run["running"] == false)
         });
         runs
@@ -223,7 +219,7 @@ impl<'a> Trial<'a> {
     pub fn ids(&self, undo: &Done) -> [String; 2] {
         assert_eq!(undo.code, 0, "{}{}", self.story(), undo.stdout);
         let result = undo.json();
-        ["undid", "run"].map(|key| result[key].as_str().expect(key).to_owned())
+        ["undoes", "run"].map(|key| result[key].as_str().expect(key).to_owned())
     }
 
     pub fn tree(&self) -> Tree {
@@ -233,6 +229,12 @@ impl<'a> Trial<'a> {
     #[track_caller]
     pub fn has(&self, tree: &Tree) {
         tree.is_still_at(&self.world.work, &self.story());
+    }
+
+    /// Whether some file has this content.
+    pub fn holds(&self, content: &str) -> bool {
+        let mut paths = self.tree().0.into_keys().map(|it| self.world.work.join(it));
+        paths.any(|path| path.is_file() && fs::read(path).unwrap() == content.as_bytes())
     }
 
     pub fn note(&self, line: &str) {
