@@ -7,8 +7,10 @@ mod locate;
 mod net;
 mod operations;
 mod recording;
+mod replacements;
 mod saving;
 mod seal;
+mod survey;
 mod transaction;
 mod watcher;
 

@@ -1,14 +1,15 @@
 //! Compares a ledger with the disk, and so finds what a run really changed.
 
-use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::Path;
 use std::time::Duration;
 
-use super::ledger::{Expect, Ledger, Original, Place};
+use super::ledger::{Expect, Ledger, Original};
+use super::replacements;
+use super::survey::Survey;
 use crate::change::{Change, Moves, Side};
 use crate::content::{self, Content};
-use crate::stamp::{Digest, Identity, Opened, Stamp, digest_of_ends};
+use crate::stamp::{Stamp, digest_of_ends};
 use crate::{git, links, system};
 
 /// How long a killed run's processes may have gone on writing after its last sign of life.
@@ -23,46 +24,8 @@ pub(super) struct Surroundings<'a> {
     pub is_disposable: &'a dyn Fn(&Path, bool) -> bool,
 }
 
-/// What the run has left at one path.
-struct Occupant {
-    side: Side,
-    /// Somebody else has changed it since, so the disk does not show it any more.
-    is_past: bool,
-    is_incidental: bool,
-    is_claimed: bool,
-}
-
-struct Survey<'a> {
-    ledger: &'a Ledger,
-    around: &'a Surroundings<'a>,
-    occupants: Vec<Occupant>,
-    /// The occupant of each entry that has one.
-    of_entry: HashMap<u32, usize>,
-    /// The occupants that are from before the run, and were elsewhere then.
-    strays: HashMap<Identity, Vec<usize>>,
-    opened: Opened,
-}
-
-/// A folder that is still to be looked into.
-struct Visit {
-    path: PathBuf,
-    number: Option<u32>,
-    is_new: bool,
-    /// Entries without a record are the run's.
-    is_unwatched: bool,
-    is_incidental: bool,
-}
-
 pub(super) fn changes(ledger: &Ledger, around: &Surroundings) -> Vec<Change> {
-    let mut survey = Survey {
-        ledger,
-        around,
-        occupants: Vec::new(),
-        of_entry: HashMap::new(),
-        strays: HashMap::new(),
-        opened: Opened::default(),
-    };
-    survey.walk();
+    let mut survey = Survey::of(ledger, around);
     let entries = 0..ledger.entries.len() as u32;
     let mut changes: Vec<_> = entries
         .filter_map(|it| survey.fate_of_original(it))
@@ -73,7 +36,7 @@ pub(super) fn changes(ledger: &Ledger, around: &Surroundings) -> Vec<Change> {
         ..Change::between(None, Some(it.side))
     }));
     survey.add_other_names(&mut changes);
-    cancel_replacements(&mut changes, around.saved_in);
+    replacements::cancel(&mut changes, around.saved_in);
     drop_what_stays(&mut changes);
     for (position, change) in changes.iter_mut().enumerate() {
         let Some(Side { path, stamp }) = &mut change.after else {
@@ -91,97 +54,6 @@ pub(super) fn changes(ledger: &Ledger, around: &Surroundings) -> Vec<Change> {
 }
 
 impl Survey<'_> {
-    fn walk(&mut self) {
-        let roots = (0..)
-            .zip(&self.ledger.folders)
-            .filter_map(|(number, folder)| match &folder.place {
-                Place::Root(path) => Some(Visit {
-                    path: path.into(),
-                    number: Some(number),
-                    is_new: false,
-                    is_unwatched: false,
-                    is_incidental: false,
-                }),
-                _ => None,
-            });
-        let (mut pending, mut visited) = (Vec::from_iter(roots), HashSet::new());
-        while let Some(folder) = pending.pop() {
-            // A bind mount shows one folder in two places.
-            if folder.number.is_some_and(|number| !visited.insert(number)) {
-                continue;
-            }
-            let known = folder
-                .number
-                .map(|number| &self.ledger.folder(number).entries);
-            for (name, &entry) in known.into_iter().flatten() {
-                pending.extend(self.look(&folder, folder.path.join(name), Some(entry)));
-            }
-            let listing =
-                (folder.is_new && !folder.is_incidental).then(|| fs::read_dir(&folder.path));
-            for found in listing.into_iter().flatten().flatten().flatten() {
-                if !known.is_some_and(|known| known.contains_key(&found.file_name())) {
-                    pending.extend(self.look(&folder, found.path(), None));
-                }
-            }
-        }
-    }
-
-    /// Notes what is at `path`, and gives it back if it is a folder.
-    fn look(&mut self, above: &Visit, path: PathBuf, entry: Option<u32>) -> Option<Visit> {
-        let ledger = self.ledger;
-        let (known, found) = (
-            entry.map(|entry| ledger.entry(entry)),
-            Stamp::of(&path).ok(),
-        );
-        let sees_all = !above.is_unwatched && ledger.incomplete.is_none();
-        let (stamp, is_past) = match (known.map(|it| &it.expect).filter(|_| sees_all), found) {
-            (Some(Expect::Gone(identity)), found) => {
-                (found.filter(|it| it.identity == *identity)?, false)
-            }
-            (Some(Expect::Left(left)), found) => {
-                let is_past = !found.is_some_and(|found| left.describes(&path, &found));
-                (Stamp::clone(left), is_past)
-            }
-            (_, found) => (found?, false),
-        };
-        let original = known.and_then(|it| it.original);
-        let is_bystander = known.is_some_and(|it| it.expect == Expect::Bystander);
-        let identity = original
-            .filter(|_| is_bystander && stamp.is_folder())
-            .unwrap_or(stamp.identity);
-        let is_old = identity != stamp.identity || ledger.original(&stamp).is_some();
-        let is_disposable = || (self.around.is_disposable)(&path, stamp.is_folder());
-        let is_incidental =
-            !is_old && (above.is_incidental || git::is_among_objects(&path) || is_disposable());
-        if entry.is_none() && sees_all && !is_incidental {
-            return None;
-        }
-        let position = self.occupants.len();
-        self.of_entry.extend(entry.map(|entry| (entry, position)));
-        if is_old && original != Some(identity) {
-            self.strays.entry(identity).or_default().push(position);
-        }
-        let number = ledger.folder_numbers.get(&identity).copied();
-        let visit = (stamp.is_folder() && (number.is_some() || !is_old)).then(|| {
-            self.opened.open(&path, &stamp);
-            Visit {
-                path: path.clone(),
-                number,
-                is_new: !is_old,
-                is_unwatched: !is_old
-                    && (above.is_unwatched || ledger.unwatched.contains(&identity)),
-                is_incidental,
-            }
-        });
-        self.occupants.push(Occupant {
-            side: Side { path, stamp },
-            is_past,
-            is_incidental,
-            is_claimed: false,
-        });
-        visit
-    }
-
     fn fate_of_original(&mut self, number: u32) -> Option<Change> {
         let entry = self.ledger.entry(number);
         let original = self.ledger.originals.get(&entry.original?)?;
@@ -322,73 +194,6 @@ impl Survey<'_> {
             .collect();
         changes.extend(others);
     }
-}
-
-/// A folder that was made again is the same folder, and a file that was put back is no change.
-fn cancel_replacements(changes: &mut Vec<Change>, saved_in: &Path) {
-    let moves = [
-        Moves::forward(changes.iter()),
-        Moves::backward(changes.iter()),
-    ];
-    let numbered = || changes.iter().enumerate();
-    let created: HashMap<_, _> = numbered()
-        .filter_map(|(at, it)| Some((&it.created()?.path, at)))
-        .collect();
-    let pairs: Vec<_> = numbered()
-        .filter_map(|(at, change)| {
-            let path = &change.deleted()?.path;
-            let is_in_place = moves.iter().all(|moves| moves.above(path).is_none());
-            Some((at, *created.get(path).filter(|_| is_in_place)?))
-        })
-        .collect();
-    let mut cancelled = HashSet::new();
-    for (old, new) in pairs {
-        let after = changes[new].after.clone();
-        let (change, Some(after)) = (&mut changes[old], after) else {
-            continue;
-        };
-        let Some(before) = change
-            .before
-            .as_ref()
-            .filter(|it| it.stamp.kind == after.stamp.kind)
-        else {
-            continue;
-        };
-        let has_same_rights = before.stamp.has_same_rights(&after.stamp);
-        if after.stamp.is_folder() {
-            let has_same_attributes = change
-                .attributes
-                .as_ref()
-                .is_none_or(|old| *old == system::attributes(&after.path));
-            change.incidental = has_same_rights && has_same_attributes;
-            change.after = Some(after);
-            cancelled.insert(new);
-        } else if is_put_back(before, &change.content, &after, saved_in) {
-            cancelled.extend([old, new]);
-        }
-    }
-    let mut positions = 0..;
-    changes.retain(|_| positions.next().is_some_and(|at| !cancelled.contains(&at)));
-}
-
-fn is_put_back(before: &Side, content: &Content, after: &Side, saved_in: &Path) -> bool {
-    let (old, new) = (&before.stamp, &after.stamp);
-    let looks_same = old.has_same_version(new)
-        && old.has_same_rights(new)
-        && old.names == new.names.min(old.names);
-    let Content::Saved(saved) = content else {
-        return looks_same && !old.is_file();
-    };
-    let saved = saved.path(saved_in);
-    if git::is_index(&after.path)
-        && let Some(digest) = git::index_digest(&saved)
-    {
-        let now = new
-            .digest
-            .or_else(|| git::index_digest(&after.path).map(Digest::GitIndex));
-        return now == Some(Digest::GitIndex(digest));
-    }
-    looks_same && content::are_equal(&saved, &after.path).unwrap_or(false)
 }
 
 /// New caches and git objects stay, unless they lie in a new folder, which takes them along.

@@ -26,7 +26,10 @@ impl Tree {
             let first = first_names.entry(found.ino()).or_insert(name.clone());
             let (mode, owner) = (found.mode(), (found.uid(), found.gid()));
             let time = (found.mtime() < second).then(|| (found.mtime(), found.mtime_nsec()));
-            (name, format!("{mode:o} {owner:?} {time:?} {held} {first:?}"))
+            (
+                name,
+                format!("{mode:o} {owner:?} {time:?} {held} {first:?}"),
+            )
         };
         Self(found.into_iter().map(describe).collect())
     }

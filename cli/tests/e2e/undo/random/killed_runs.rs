@@ -26,7 +26,13 @@ enum Victim {
 impl Victim {
     fn of(seed: u64) -> Self {
         use Victim::*;
-        [Launcher, LauncherAndAllOthers, Broker, Binary, BinaryAndBroker][seed as usize % 5]
+        [
+            Launcher,
+            LauncherAndAllOthers,
+            Broker,
+            Binary,
+            BinaryAndBroker,
+        ][seed as usize % 5]
     }
 }
 
@@ -57,9 +63,14 @@ fn run_and_kill(trial: &Trial, seed: u64) {
     let mut command = trial.changer(way, seed, STEPS, &[&format!("-mark={mark}")]);
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-    let (first, mut output) = (child.id() as i32, BufReader::new(child.stdout.take().unwrap()));
+    let (first, mut output) = (
+        child.id() as i32,
+        BufReader::new(child.stdout.take().unwrap()),
+    );
     let lines = (&mut output).lines().map(Result::unwrap);
-    lines.take_while(|line| line != "mark").for_each(|line| trial.note(&line));
+    lines
+        .take_while(|line| line != "mark")
+        .for_each(|line| trial.note(&line));
 
     let victims = match victim {
         Victim::Launcher | Victim::Binary => vec![first],
@@ -75,7 +86,9 @@ fn run_and_kill(trial: &Trial, seed: u64) {
     let mut rest = String::new();
     output.read_to_string(&mut rest).unwrap();
     trial.note(&format!("{victim:?} killed\n{rest}"));
-    until("the run's processes are gone", || processes(trial).is_empty());
+    until("the run's processes are gone", || {
+        processes(trial).is_empty()
+    });
 }
 
 #[test]
@@ -108,7 +121,9 @@ fn work_after_a_kill_is_a_conflict() {
         let changed = trial.tree().0.into_iter();
         let changed = changed.filter(|(path, state)| original.0.get(path) != Some(state));
         let paths = changed.map(|(path, _)| trial.world.work.join(path));
-        let mut files: Vec<_> = paths.filter(|it| it.is_file() && !it.is_symlink()).collect();
+        let mut files: Vec<_> = paths
+            .filter(|it| it.is_file() && !it.is_symlink())
+            .collect();
         files.push(trial.world.work.join("new"));
         let file = &files[Dice(seed).below(files.len())];
         thread::sleep(AFTERLIFE + AFTERLIFE / 10);

@@ -30,7 +30,8 @@ impl<'a> Changed<'a> {
 
     /// Gives how many changes the undo made, if it ended before the kill.
     fn kill_undo_after(&self, calls: usize) -> Option<usize> {
-        self.trial.note(&format!("undo, killed after {calls} calls"));
+        self.trial
+            .note(&format!("undo, killed after {calls} calls"));
         kill_after(self.trial.gofence(&["undo", &self.run]), calls)
     }
 
@@ -80,7 +81,9 @@ fn an_undo_that_is_killed_again_and_again_is_completed() {
 fn an_ordinary_users_killed_undo_is_completed_in_closed_folders() {
     let folder = tempfile::tempdir().unwrap();
     let kit = Kit::of_ordinary_user(folder.path());
-    for_seeds(20..28, |seed| kill_again_and_again(&kit, seed, &["-closing"]));
+    for_seeds(20..28, |seed| {
+        kill_again_and_again(&kit, seed, &["-closing"])
+    });
 }
 
 #[test]
@@ -94,7 +97,8 @@ fn work_after_a_killed_undo_is_never_overwritten() {
         }
         let work = &it.trial.world.work;
         let paths = it.trial.tree().0.into_keys().map(|path| work.join(path));
-        let is_users = |path: &std::path::PathBuf| !path.to_string_lossy().contains(".gofence-undo-");
+        let is_users =
+            |path: &std::path::PathBuf| !path.to_string_lossy().contains(".gofence-undo-");
         let files = paths.filter(|path| path.is_file() && !path.is_symlink());
         let mut files: Vec<_> = files.filter(is_users).collect();
         files.push(work.join("new"));

@@ -92,5 +92,6 @@ fn is_about_to_change(pid: i32) -> bool {
     assert!(size > 0, "{}", io::Error::last_os_error());
     let call = info[3] as c_long;
     let creates = call == libc::SYS_openat && info[6] as i32 & libc::O_CREAT != 0;
-    info[0].to_ne_bytes()[0] == ENTRY && (creates || CHANGING.contains(&call) || OLDER.contains(&call))
+    info[0].to_ne_bytes()[0] == ENTRY
+        && (creates || CHANGING.contains(&call) || OLDER.contains(&call))
 }

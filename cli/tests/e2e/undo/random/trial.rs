@@ -75,7 +75,9 @@ impl Kit {
     pub fn of_ordinary_user(folder: &Path) -> Self {
         fs::set_permissions(folder, fs::Permissions::from_mode(0o755)).unwrap();
         let mut copy = Command::new("cp");
-        copy.args([&KIT.gofence, &KIT.plain, folder]).done().exits(0);
+        copy.args([&KIT.gofence, &KIT.plain, folder])
+            .done()
+            .exits(0);
         let kit = Self {
             gofence: folder.join("gofence"),
             plain: folder.join("changes-plain"),
@@ -205,7 +207,10 @@ impl<'a> Trial<'a> {
     pub fn try_undo<S: AsRef<OsStr>>(&self, args: &[S]) -> Done {
         let done = self.gofence(&["undo", "--json"]).args(args).done();
         let args: Vec<_> = args.iter().map(AsRef::as_ref).collect();
-        self.note(&format!("undo {args:?}: exit {} {}", done.code, done.stderr));
+        self.note(&format!(
+            "undo {args:?}: exit {} {}",
+            done.code, done.stderr
+        ));
         done
     }
 
