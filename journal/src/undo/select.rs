@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::Error;
 use crate::catalog::{Catalog, Run, State};
-use crate::change::{Change, Moves};
+use crate::change::{Change, Moves, Side};
 use crate::history::UndoRequest;
 use crate::report::{Counts, relative};
 
@@ -80,6 +80,7 @@ pub(super) fn changes(
         }
         chosen.extend(within.into_iter().map(|(number, _)| number));
     }
+    add_inseparable(&mut chosen, &open().collect::<Vec<_>>());
     let (picked, rest): (Vec<_>, Vec<_>) = open().partition(|(number, _)| chosen.contains(number));
     let others = || rest.iter().map(|(_, change)| *change);
     let (forward, backward) = (Moves::forward(others()), Moves::backward(others()));
@@ -121,4 +122,34 @@ pub(super) fn changes(
         .iter()
         .any(|(number, change)| !change.incidental && !chosen.contains(number));
     Ok(leaves_some.then(|| chosen.into_iter().collect()))
+}
+
+/// A renamed folder goes back with all that is in it, and a changed file under all of its names.
+fn add_inseparable(chosen: &mut HashSet<u32>, open: &[(u32, &Change)]) {
+    let identity = |change: &Change| change.sides().next().map(|side| side.stamp.identity);
+    let survivors = open.iter().map(|(_, change)| *change);
+    let altered: HashSet<_> = survivors
+        .filter(|it| it.after.is_some() && it.attributes.is_some() && !it.is_folder())
+        .filter_map(identity)
+        .collect();
+    loop {
+        let picked = open.iter().filter(|(number, _)| chosen.contains(number));
+        let picked: Vec<_> = picked.map(|(_, change)| *change).collect();
+        let files: HashSet<_> = picked.iter().filter_map(|it| identity(it)).collect();
+        let (forward, backward) = (Moves::forward(picked.clone()), Moves::backward(picked));
+        let is_under = |side: &Option<Side>, moves: &Moves| {
+            side.as_ref()
+                .is_some_and(|it| moves.above(&it.path).is_some())
+        };
+        let follows = |change: &Change| {
+            is_under(&change.before, &forward)
+                || is_under(&change.after, &backward)
+                || identity(change).is_some_and(|it| files.contains(&it) && altered.contains(&it))
+        };
+        let count = chosen.len();
+        chosen.extend(open.iter().filter(|it| follows(it.1)).map(|it| it.0));
+        if chosen.len() == count {
+            return;
+        }
+    }
 }
