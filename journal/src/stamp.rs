@@ -14,6 +14,7 @@ use crate::{git, system};
 /// How much of each end of a file its digest covers.
 const SAMPLE: u64 = 32 << 10;
 pub(crate) const OWNER_RIGHTS: u32 = 0o700;
+pub(crate) const OWNER_READS: u32 = 0o400;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -132,6 +133,11 @@ impl Stamp {
         self.kind == Kind::Folder
     }
 
+    /// A folder's count of names includes the `..` of those in it.
+    pub fn has_other_names(&self) -> bool {
+        self.names > 1 && !self.is_folder()
+    }
+
     pub fn is_same_object(&self, other: &Self) -> bool {
         self.identity == other.identity && self.kind == other.kind
     }
@@ -145,7 +151,7 @@ impl Stamp {
     }
 
     pub fn with_digest(mut self, path: &Path) -> Self {
-        if self.is_file() {
+        if self.is_file() && self.mode & OWNER_READS != 0 {
             let of_index = git::is_index(path).then(|| git::index_digest(path));
             let of_ends = || digest_of_ends(path, self.size).ok().map(Digest::Ends);
             self.digest = of_index.flatten().map(Digest::GitIndex).or_else(of_ends);
@@ -159,7 +165,10 @@ impl Stamp {
             && match (&self.kind, self.digest) {
                 (_, Some(Digest::GitIndex(digest))) => git::index_digest(path) == Some(digest),
                 (Kind::Folder, _) => self.mode | OWNER_RIGHTS == found.mode | OWNER_RIGHTS,
-                (Kind::File, _) => self.mode == found.mode && self.has_content_of(path, found),
+                (Kind::File, _) => {
+                    self.mode | OWNER_READS == found.mode | OWNER_READS
+                        && self.has_content_of(path, found)
+                }
                 _ => true,
             }
     }

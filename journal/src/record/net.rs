@@ -170,7 +170,7 @@ impl Survey<'_> {
     /// A file that was changed and then lost the name that the run knew lives on under its others.
     fn add_other_names(&self, changes: &mut Vec<Change>) {
         let deleted = changes.iter().filter_map(Change::deleted);
-        let linked = deleted.filter(|side| side.stamp.is_file() && side.stamp.names > 1);
+        let linked = deleted.filter(|side| side.stamp.has_other_names());
         let mut wanted: HashSet<_> = linked.map(|side| side.stamp.identity).collect();
         wanted.retain(|identity| self.ledger.originals[identity].is_altered);
         for side in changes

@@ -9,9 +9,10 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags, open};
 
-use crate::stamp::{Attributes, Kind, Stamp, Time};
+use crate::stamp::{Attributes, Kind, OWNER_READS, Stamp, Time};
 
 pub(crate) const LONGEST_PATH: usize = libc::PATH_MAX as usize;
+const OWNER_WRITES: u32 = 0o200;
 
 pub(crate) struct Status {
     pub device: u64,
@@ -37,6 +38,26 @@ pub(crate) fn status(_: &Path, metadata: &Metadata) -> io::Result<Status> {
 
 /// For reading, without a new access time where the system allows that.
 pub(crate) fn open_unnoticed(path: &Path) -> io::Result<File> {
+    as_owner(path, OWNER_READS, || open_to_read(path))
+}
+
+/// If `work` is denied because the file is closed to its owner, opens that for a second try.
+fn as_owner<T>(path: &Path, rights: u32, work: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    work().or_else(|error| {
+        if error.kind() != io::ErrorKind::PermissionDenied {
+            return Err(error);
+        }
+        let found = path.symlink_metadata()?;
+        let (mode, is_closed) = (found.mode(), found.mode() & rights != rights);
+        if !is_closed || found.is_symlink() || set_mode(path, mode | rights).is_err() {
+            return Err(error);
+        }
+        let result = work();
+        set_mode(path, mode).and(result)
+    })
+}
+
+fn open_to_read(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
     #[cfg(target_os = "linux")]
     match open(path, flags | OFlags::NOATIME, Mode::empty()) {
@@ -52,7 +73,7 @@ pub(crate) fn open_unnoticed(path: &Path) -> io::Result<File> {
 pub(crate) fn is_unused(path: &Path, at_all: bool) -> Option<bool> {
     use std::os::fd::AsRawFd;
     const F_SETSIG: i32 = 10;
-    let file = open_unnoticed(path).ok()?;
+    let file = open_to_read(path).ok()?;
     let lease = if at_all { libc::F_WRLCK } else { libc::F_RDLCK };
     // SAFETY: both requests take numbers. An open during the lease would send SIGIO, which kills,
     // so a signal that is ignored takes its place.
@@ -125,9 +146,10 @@ pub(crate) fn set_owner(path: &Path, (user, group): (u32, u32)) -> io::Result<()
 /// Extended attributes and access lists. Security labels are the system's to give.
 pub(crate) fn attributes(path: &Path) -> Attributes {
     let is_users = |name: &OsStr| !name.as_bytes().starts_with(b"security.");
+    let value = |name: &OsStr| as_owner(path, OWNER_READS, || xattr::get(path, name));
     let names = xattr::list(path).into_iter().flatten();
     let mut found: Attributes = (names.filter(|name| is_users(name)))
-        .filter_map(|name| Some((name.clone(), xattr::get(path, name).ok()??)))
+        .filter_map(|name| Some((name.clone(), value(&name).ok()??)))
         .collect();
     found.sort();
     found
@@ -136,10 +158,12 @@ pub(crate) fn attributes(path: &Path) -> Attributes {
 pub(crate) fn set_attributes(path: &Path, wanted: &Attributes) -> io::Result<()> {
     let present = attributes(path);
     for (name, _) in present.iter().filter(|pair| !wanted.contains(pair)) {
-        xattr::remove(path, name)?;
+        as_owner(path, OWNER_WRITES, || xattr::remove(path, name))?;
     }
     let mut missing = wanted.iter().filter(|pair| !present.contains(pair));
-    missing.try_for_each(|(name, value)| xattr::set(path, name, value))
+    missing.try_for_each(|(name, value)| {
+        as_owner(path, OWNER_WRITES, || xattr::set(path, name, value))
+    })
 }
 
 /// The inode that the listing gave, if it gives any.

@@ -2,6 +2,7 @@
 
 mod apply;
 mod disk;
+mod earlier;
 mod plan;
 mod select;
 
@@ -102,6 +103,7 @@ pub(crate) fn undo(
     };
     let step = interrupted.as_ref().map(Interrupted::step);
     let mut plan = Plan::new(policy, &catalog.workspace, &chosen, &saved, step)?;
+    earlier::heed(&mut plan, catalog, run, &changes);
     hold_to_policy(&plan, asker)?;
     if interrupted.is_none() {
         add_concurrent_work(&mut plan, catalog, run, summary);

@@ -1,6 +1,6 @@
 //! Checks a run's changes against the disk, before an undo changes anything.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use crate::change::{Change, Moves, Side};
 use crate::content::Content;
 use crate::record::{Coverage, Step};
 use crate::report::text;
-use crate::stamp::{Stamp, digest_of_ends};
+use crate::stamp::{Identity, Stamp, digest_of_ends};
 use crate::{Error, git};
 
 pub(super) struct Item<'a> {
@@ -40,6 +40,10 @@ pub(super) struct Plan<'a> {
     pub is_cleared: bool,
     /// Files that an interrupted undo has restored, for other names to be linked to.
     pub restored: Vec<&'a Side>,
+    /// Folders that an undo of a part has restored, and that keep their time.
+    pub restored_folders: Vec<&'a Side>,
+    /// For each file that an undo has made, those that it stands for.
+    pub copies: HashMap<Identity, HashSet<Identity>>,
 }
 
 struct Checker<'a, 'b> {
@@ -80,6 +84,8 @@ impl<'a> Plan<'a> {
                     .collect(),
                 is_cleared: step.is_some_and(|step| step != Step::Clearing),
                 restored: Vec::new(),
+                restored_folders: Vec::new(),
+                copies: HashMap::new(),
             },
             policy,
             disk: Disk::opening(),
@@ -281,7 +287,9 @@ impl<'a> Checker<'a, '_> {
         };
         let is_back = before.stamp.describes(&before.path, &found);
         let was_moved_out = matches!(change.content, Content::Saved(_)) && saved(change).is_none();
-        if found.is_file() && is_back && (change.after.is_none() || was_moved_out) {
+        let is_whole = found.is_file()
+            || found.has_same_version(&before.stamp) && found.has_same_rights(&before.stamp);
+        if !found.is_folder() && is_back && is_whole && (change.after.is_none() || was_moved_out) {
             self.plan.restored.push(before);
             return None;
         }

@@ -18,6 +18,9 @@ use crate::record::{Operation, Step};
 use crate::stamp::{Identity, Kind, OWNER_RIGHTS, Stamp};
 use crate::system;
 
+/// How the names start that an undo uses while it lasts.
+const TEMPORARY: &str = ".gofence-undo";
+
 /// Records the undo's own changes.
 pub(super) trait Keeper {
     fn before(&mut self, operation: Operation) -> Result<(), Stopped>;
@@ -134,7 +137,7 @@ pub(super) fn carry_out(
     let is_other_name = |change: &Change| {
         change
             .deleted()
-            .is_some_and(|it| it.stamp.is_file() && it.stamp.names > 1)
+            .is_some_and(|it| it.stamp.has_other_names())
     };
     let (linked, plain): (Vec<_>, Vec<_>) = originals
         .iter()
@@ -156,6 +159,9 @@ pub(super) fn carry_out(
     folders.sort_by_key(|(_, before)| Reverse(before.path.as_os_str().len()));
     for (item, before) in folders {
         undoing.attempt(before, |it| it.finish_folder(item, before))?;
+    }
+    for before in &plan.restored_folders {
+        undoing.attempt(before, |it| it.keep_time(before))?;
     }
     Ok(undoing.failures)
 }
@@ -185,7 +191,7 @@ impl Undoing<'_> {
     }
 
     fn temporary_name(&self, item: &Item, folder: Option<&Path>) -> PathBuf {
-        let name = format!(".gofence-undo-{}-{}", self.run, item.number);
+        let name = format!("{TEMPORARY}-{}-{}", self.run, item.number);
         folder.unwrap_or(Path::new("")).join(name)
     }
 

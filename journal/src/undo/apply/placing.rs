@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::metadata::{set_metadata, set_metadata_of};
-use super::{Done, Failure, Undoing, rewrites};
+use super::{Done, Failure, TEMPORARY, Undoing, rewrites};
 use crate::change::Side;
 use crate::record::{Operation, Step};
 use crate::stamp::{OWNER_RIGHTS, Stamp};
@@ -106,7 +106,7 @@ impl Undoing<'_> {
         if let Some(why) = &item.lost {
             return Err(Failure::Path(why.clone()));
         }
-        if old.names > 1 {
+        if old.has_other_names() {
             self.names.insert(old.identity, path.clone());
         }
         if old.is_folder() || item.change.attributes.is_none() {
@@ -141,20 +141,32 @@ impl Undoing<'_> {
     pub(super) fn find_other_names<'a>(&mut self, files: impl Iterator<Item = &'a Side>) {
         let mut wanted: HashSet<_> = files.map(|side| side.stamp.identity).collect();
         wanted.retain(|identity| !self.names.contains_key(identity));
-        self.names.extend(links::find(self.plan.workspace, &wanted));
+        let copies = self.plan.copies.iter();
+        let copies = copies.filter(|(_, originals)| originals.iter().any(|it| wanted.contains(it)));
+        let candidates = copies.map(|(copy, _)| copy).chain(&wanted);
+        let found = links::find(self.plan.workspace, &candidates.copied().collect());
+        for (copy, path) in &found {
+            for original in self.plan.copies.get(copy).into_iter().flatten() {
+                self.names.entry(*original).or_insert(path.clone());
+            }
+        }
+        self.names.extend(found);
     }
 
     /// A file that had other names becomes one with them again, unless they have changed.
     pub(super) fn link_back(&mut self, item: &Item, before: &Side) -> Done {
         let (path, old) = (&before.path, &before.stamp);
         let other = self.names.get(&old.identity).cloned().filter(|other| {
-            let found = self.disk.look(other);
+            let found = self.disk.look(other).filter(|it| it.kind == old.kind);
             let is_equal =
                 |source: &PathBuf| crate::content::are_equal(source, other).unwrap_or(false);
             found.is_some_and(|it| it.has_same_version(old) && it.has_same_rights(old))
                 && item.source.as_ref().is_none_or(is_equal)
         });
         if let Some(other) = other {
+            if other == *path {
+                return Ok(());
+            }
             self.make_room(path)?;
             self.keeper.before(Operation::Link(&other, path))?;
             if fs::hard_link(other, path).is_ok() {
@@ -186,12 +198,32 @@ impl Undoing<'_> {
         if !item.restores_time {
             wanted.modified = found.modified;
         }
+        if wanted.modified != found.modified {
+            self.note_time(&before.path)?;
+        }
         let attributes = change.attributes.as_ref().filter(|_| is_runs);
         match set_metadata_of(&before.path, &found, &wanted, attributes) {
             // Only its owner may set a folder's time.
             Err(_) if change.incidental => Ok(()),
             set => Ok(set?),
         }
+    }
+
+    pub(super) fn keep_time(&mut self, folder: &Side) -> Done {
+        let (path, old) = (&folder.path, &folder.stamp);
+        if let Some(found) = self.disk.look(path).filter(Stamp::is_folder)
+            && found.modified != old.modified
+        {
+            self.note_time(path)?;
+            _ = filetime::set_symlink_file_times(path, found.accessed.into(), old.modified.into());
+        }
+        Ok(())
+    }
+
+    /// Records a folder's time as if an entry had changed it, so that it is no change of its own.
+    fn note_time(&mut self, folder: &Path) -> Done {
+        let entry = folder.join(TEMPORARY);
+        Ok(self.keeper.before(Operation::Create(&entry))?)
     }
 }
 
