@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -24,7 +25,7 @@ var operations = []operation{
 	on("unlink", existing, syscall.Unlink),
 	on("remove", existing, os.Remove),
 	on("rmdir", existing, syscall.Rmdir),
-	on("remove all", existing, os.RemoveAll),
+	on("remove all", existing, removeAll),
 	on("remove all", inTemp, os.RemoveAll),
 	on("mkdir", anywhere, makeFolder),
 	on("mkdir", inTemp, makeFolder),
@@ -61,6 +62,14 @@ func between(verb string, source, target func() string, do func(_, _ string) err
 }
 
 func makeFolder(path string) error { return os.Mkdir(path, 0o755) }
+
+// removeAll keeps os.RemoveAll from opening a pipe as the folder above, where it would wait for ever.
+func removeAll(path string) error {
+	if info, err := os.Stat(filepath.Dir(path)); err == nil && !info.IsDir() {
+		return syscall.ENOTDIR
+	}
+	return os.RemoveAll(path)
+}
 
 func attribute() string { return "user." + pick(names[:2]) }
 

@@ -109,9 +109,12 @@ fn work_after_a_killed_undo_is_never_overwritten() {
         let edited = it.trial.tree();
         if it.trial.try_undo(&[&it.run]).code == 1 {
             it.trial.has(&edited);
-            let [_, undo] = it.trial.undo(&[&it.run, "--force"]);
+            let forced = it.trial.try_undo(&[&it.run, "--force"]).json();
+            // If the user wrote over a file that was back already, the store has it no more.
+            let lost = forced["notRestored"].as_array().unwrap();
+            assert!(lost.len() <= 1, "{}{forced}", it.trial.story());
             if !it.trial.holds(WORK) {
-                it.trial.undo(&[&undo]);
+                it.trial.undo(&[forced["run"].as_str().unwrap()]);
             }
         }
         assert!(it.trial.holds(WORK), "{}", it.trial.story());
