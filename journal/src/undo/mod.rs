@@ -1,50 +1,32 @@
 //! Undoes a run: picks its changes, checks them against the disk, and puts things back.
 
 mod apply;
+mod confined;
 mod disk;
 mod earlier;
+mod later_work;
+mod outcome;
 mod plan;
+mod rollback;
 mod select;
 
 use std::path::Path;
 
-use gofence_policy_core::{Access, BoundPolicy};
-use serde::{Deserialize, Serialize};
+use gofence_policy_core::BoundPolicy;
+
+pub use self::outcome::{Obstacle, Undone};
+pub(crate) use self::rollback::roll_back;
 
 use self::apply::{Keeper, Stopped};
+use self::outcome::{obstacles, reversed};
 use self::plan::Plan;
 use crate::Error;
 use crate::catalog::{Catalog, Run, State};
 use crate::change::Change;
 use crate::history::{Asker, UndoRequest};
 use crate::record::{self, Interrupted, Operation, Recorder, Step};
-use crate::report::{Changes, Report, Verb, relative};
-use crate::run::{Header, Summary, Undoes};
-
-/// A path that stands in an undo's way, or that it could not put back.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Obstacle {
-    pub path: String,
-    pub reason: String,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Undone {
-    /// The run that was to be undone, and its command.
-    pub of: String,
-    pub command: String,
-    /// The undo's own run. `None` if it changed nothing.
-    pub run: Option<String>,
-    /// What the undo changed, or would.
-    pub changes: Changes,
-    /// Later work that is in the way.
-    pub conflicts: Vec<Obstacle>,
-    /// There is some, and the undo was not forced, so it has changed nothing.
-    pub is_blocked: bool,
-    pub not_restored: Vec<Obstacle>,
-    /// Why the run may have changed more than is known.
-    pub incomplete: Option<String>,
-}
+use crate::report::{Changes, relative};
+use crate::run::{Header, Undoes};
 
 pub(crate) fn undo(
     catalog: &Catalog,
@@ -104,9 +86,9 @@ pub(crate) fn undo(
     let step = interrupted.as_ref().map(Interrupted::step);
     let mut plan = Plan::new(policy, &catalog.workspace, &chosen, &saved, step)?;
     earlier::heed(&mut plan, catalog, run, &changes);
-    hold_to_policy(&plan, asker)?;
+    confined::hold_to_policy(&plan, asker)?;
     if interrupted.is_none() {
-        add_concurrent_work(&mut plan, catalog, run, summary);
+        later_work::add_concurrent_work(&mut plan, catalog, run, summary);
     }
     let mut undone = Undone {
         of: run.id().into(),
@@ -157,37 +139,6 @@ pub(crate) fn undo(
     Ok(undone)
 }
 
-/// Puts back a transaction's changes, whatever stands in the way.
-pub(crate) fn roll_back(
-    policy: &BoundPolicy,
-    changes: &[Change],
-    saved_in: &Path,
-    run: Option<&mut Recorder>,
-) -> Vec<Obstacle> {
-    let (workspace, chosen) = (policy.workspace(), Vec::from_iter((0..).zip(changes)));
-    let mut keeper = WithinRun(policy, run);
-    let plan = Plan::new(
-        policy,
-        workspace,
-        &chosen,
-        &|it| it.saved_file(saved_in),
-        None,
-    );
-    let failures = plan
-        .map_err(|error| Stopped(error.to_string()))
-        .and_then(|plan| {
-            apply::prepare(&plan, &mut keeper, &|_, _| {})?;
-            apply::carry_out(
-                &plan,
-                &std::process::id().to_string(),
-                &mut keeper,
-                &|_, _| {},
-            )
-        });
-    let failures = failures.unwrap_or_else(|Stopped(why)| vec![(workspace.into(), why)]);
-    obstacles(failures.iter().map(|(path, why)| (path, why)), workspace)
-}
-
 /// An undo is a run of its own.
 struct Journalled<'a>(&'a BoundPolicy, &'a mut Recorder);
 
@@ -209,20 +160,6 @@ impl Keeper for Journalled<'_> {
     }
 }
 
-/// A rollback is part of the run around it, and only restores what that has seen.
-struct WithinRun<'a>(&'a BoundPolicy, Option<&'a mut Recorder>);
-
-impl Keeper for WithinRun<'_> {
-    fn before(&mut self, operation: Operation) -> Result<(), Stopped> {
-        _ = self.1.as_mut().map(|run| run.before(self.0, operation));
-        Ok(())
-    }
-
-    fn note(&mut self, _: Step) -> Result<(), Stopped> {
-        Ok(())
-    }
-}
-
 fn claim(undo: &Run) -> Result<Interrupted, Error> {
     let read = undo
         .folder
@@ -237,121 +174,4 @@ fn claim(undo: &Run) -> Result<Interrupted, Error> {
     let read = read.transpose().map_err(|error| failed(&error))?;
     read.flatten()
         .ok_or_else(|| failed(&"another gofence holds it"))
-}
-
-fn hold_to_policy(plan: &Plan, asker: &Asker) -> Result<(), Error> {
-    const MOST_NAMED: usize = 20;
-    if !asker.is_confined {
-        return Ok(());
-    }
-    let changes = || plan.items.iter().map(|item| item.change);
-    let of_paths = changes()
-        .filter(|it| !it.incidental || it.created().is_some())
-        .flat_map(|change| {
-            let access = if change.is_folder() {
-                Access::CreateFolder
-            } else {
-                Access::Write
-            };
-            change
-                .paths()
-                .filter_map(move |path| asker.denial(path, access))
-        });
-    // These hold more than the run knows of.
-    let arrived = changes()
-        .filter(|it| it.is_folder() && (it.moved || it.incidental))
-        .filter_map(|change| {
-            Some((
-                change.arrived()?.path.as_path(),
-                change.departed().map(|it| it.path.as_path()),
-            ))
-        });
-    let in_the_way = plan
-        .conflicts
-        .keys()
-        .chain(&plan.disposable)
-        .map(|path| (path.as_path(), None));
-    let of_trees = arrived.chain(in_the_way).filter_map(|(path, to)| {
-        asker.standing(
-            asker
-                .policy
-                .tree(&asker.request(path, Access::Write), to)
-                .err()?,
-        )
-    });
-    let mut denials: Vec<_> = of_paths.chain(of_trees).take(MOST_NAMED).collect();
-    denials.sort_by(|one, other| one.target.cmp(&other.target));
-    denials.dedup();
-    if denials.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Refused(denials))
-    }
-}
-
-/// Where two runs wrote one file at the same time, the disk shows only the later one's work.
-fn add_concurrent_work(plan: &mut Plan, catalog: &Catalog, run: &Run, summary: &Summary) {
-    let overlaps = |other: &&Run| match &other.state {
-        State::Ended(it) => it.header.started < summary.ended && summary.header.started < it.ended,
-        _ => false,
-    };
-    let holds = |other: &&Run| {
-        other.id() != run.id() && other.undone_by.is_none() && other.undoes().is_none()
-    };
-    for other in catalog.runs.iter().filter(overlaps).filter(holds) {
-        let changes = other
-            .changes()
-            .map(|(_, changes)| changes)
-            .unwrap_or_default();
-        let theirs = changes
-            .iter()
-            .filter(|it| !it.incidental && !it.is_folder());
-        let theirs: std::collections::HashMap<_, _> = theirs
-            .filter_map(|it| it.after.as_ref())
-            .map(|it| (&it.path, &it.stamp))
-            .collect();
-        let ours = plan
-            .items
-            .iter()
-            .filter_map(|item| item.change.after.as_ref());
-        let is_claimed = |side: &&crate::change::Side| {
-            theirs
-                .get(&side.path)
-                .is_some_and(|it| it.has_same_version(&side.stamp))
-        };
-        // The one that began its last change later has the better claim.
-        if other.time() > run.time() {
-            for side in ours.filter(is_claimed) {
-                plan.conflicts
-                    .entry(side.path.clone())
-                    .or_insert(format!("run {} changed it too", other.id()));
-            }
-        }
-    }
-}
-
-fn reversed(plan: &Plan, workspace: &Path) -> Changes {
-    let restorable = plan.items.iter().filter(|item| item.lost.is_none());
-    let mut changes = Report::of(restorable.map(|item| item.change), workspace).changes(usize::MAX);
-    std::mem::swap(&mut changes.counts.created, &mut changes.counts.deleted);
-    for path in &mut changes.paths {
-        path.change = match path.change {
-            Verb::Created => Verb::Deleted,
-            Verb::Deleted => Verb::Created,
-            Verb::Modified => Verb::Modified,
-        };
-    }
-    changes.paths.sort_by_key(|path| path.change);
-    changes
-}
-
-fn obstacles<'a>(
-    all: impl IntoIterator<Item = (&'a std::path::PathBuf, &'a String)>,
-    workspace: &Path,
-) -> Vec<Obstacle> {
-    let obstacle = |(path, reason): (&std::path::PathBuf, &String)| Obstacle {
-        path: relative(path, workspace),
-        reason: reason.clone(),
-    };
-    all.into_iter().map(obstacle).collect()
 }
