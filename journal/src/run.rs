@@ -26,6 +26,8 @@ pub(crate) struct Undoes {
     /// The numbers of the changes that it undoes, if it leaves others for later.
     pub only: Option<Vec<u32>>,
     pub force: bool,
+    /// The numbers of those that it could not put back.
+    pub failed: Vec<u32>,
 }
 
 /// The first frame of an ended run's file.

@@ -137,6 +137,13 @@ impl Recorder {
         lock(&self.recording).write(policy, Record::Step(step))
     }
 
+    /// For an undo: the numbers of the changes that it could not put back.
+    pub(crate) fn note_failed(&mut self, numbers: Vec<u32>) {
+        if let Some(undoes) = &mut lock(&self.recording).journal.header.undoes {
+            undoes.failed = numbers;
+        }
+    }
+
     /// Whether the run has so far changed anything but these files.
     pub fn has_changed_more_than(&self, policy: &BoundPolicy, files: &[PathBuf]) -> bool {
         let changes = lock(&self.recording).net_changes(policy);

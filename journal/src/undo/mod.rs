@@ -10,6 +10,7 @@ mod plan;
 mod rollback;
 mod select;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use gofence_policy_core::BoundPolicy;
@@ -67,6 +68,7 @@ pub(crate) fn undo(
             run: run.id().into(),
             only: select::changes(&changes, run, request, &catalog.workspace)?,
             force: request.force,
+            failed: Vec::new(),
         },
     };
     let chosen: Vec<_> = match &undoes.only {
@@ -133,6 +135,11 @@ pub(crate) fn undo(
         failures.iter().map(|(path, why)| (path, why)),
         &catalog.workspace,
     );
+    let failed: HashSet<_> = failures.iter().map(|(path, _)| path.as_path()).collect();
+    let has_failed =
+        |change: &Change| !change.incidental && change.paths().any(|it| failed.contains(it));
+    let failed = chosen.iter().filter(|(_, change)| has_failed(change));
+    recorder.note_failed(failed.map(|(number, _)| *number).collect());
     if let Some(recorded) = recorder.finish(policy) {
         (undone.run, undone.changes) = (recorded.run, recorded.changes);
     }
