@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use gofence_journal::{Asker, ChangedPath, Counts, Error, Request, Response, Verb};
+use gofence_journal::{Asker, ChangedPath, Counts, Error, Obstacle, Request, Response, Verb};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{BoundPolicy, Start, folders};
 
@@ -113,6 +113,14 @@ pub fn listed(paths: &[ChangedPath], [deleted, modified, created]: [&str; 3]) ->
         format!("  {verb:9} {}\n", visible(&changed.path))
     };
     paths.iter().map(line).collect()
+}
+
+pub fn explained(obstacle: &Obstacle) -> String {
+    format!(
+        "  {}: {}\n",
+        visible(&obstacle.path),
+        visible(&obstacle.reason)
+    )
 }
 
 /// A command on one short line.

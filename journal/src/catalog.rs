@@ -33,6 +33,8 @@ pub(crate) struct Run {
     pub undone_by: Option<String>,
     /// The changes that undos of a part have put back.
     pub undone_changes: HashSet<u32>,
+    /// Those that its undo could not put back, and nor has any since.
+    pub failed_changes: Vec<u32>,
 }
 
 pub(crate) struct Catalog {
@@ -57,6 +59,7 @@ impl Run {
             state,
             undone_by: None,
             undone_changes: HashSet::new(),
+            failed_changes: Vec::new(),
         })
     }
 
@@ -76,6 +79,10 @@ impl Run {
         self.header()?.undoes.as_ref()
     }
 
+    pub fn is_wholly_undone(&self) -> bool {
+        self.undone_by.is_some() && self.failed_changes.is_empty()
+    }
+
     pub fn time(&self) -> Time {
         match (&self.state, self.header()) {
             (State::Ended(summary), _) => summary.last_change,
@@ -90,7 +97,7 @@ impl Run {
         let unusable = |why: &dyn std::fmt::Display| {
             Error::Failed(format!(
                 "run {id} cannot be used, since {why}. Nothing was changed. What it saved is in {}; \
-                `gofence history --clear {id}` forgets it",
+                `gofence history --clear {id}` forgets it. Other runs can be undone by their ids",
                 text(&self.folder.path)
             ))
         };
@@ -184,8 +191,19 @@ impl Catalog {
             };
             let target: &mut Run = &mut runs[target];
             match undoes.only {
-                Some(numbers) => target.undone_changes.extend(numbers),
-                None => _ = target.undone_by.get_or_insert(id),
+                Some(numbers) => {
+                    let failed: HashSet<_> = undoes.failed.into_iter().collect();
+                    let done = numbers.into_iter().filter(|it| !failed.contains(it));
+                    target.undone_changes.extend(done);
+                }
+                None if target.undone_by.is_some() => {}
+                None => {
+                    let failed = undoes.failed.into_iter();
+                    target.failed_changes = failed
+                        .filter(|it| !target.undone_changes.contains(it))
+                        .collect();
+                    target.undone_by = Some(id);
+                }
             }
         }
         Self {

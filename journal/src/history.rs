@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::{Catalog, Run, State};
 use crate::report::{ChangedPath, Counts, Report};
 use crate::store::Store;
-use crate::undo::{self, Undone};
+use crate::undo::{self, Obstacle, Undone};
 use crate::{Error, diff, record};
 
 const PATIENCE_TO_LIST: Duration = Duration::from_millis(300);
@@ -57,6 +57,8 @@ pub struct Listed {
     pub command: String,
     pub changes: Counts,
     pub undone: bool,
+    /// By `--only`, or because not all of it could be put back.
+    pub undone_in_part: bool,
     /// The run that it is an undo of.
     pub undoes: Option<String>,
     pub running: bool,
@@ -72,6 +74,8 @@ pub struct Shown {
     #[serde(flatten)]
     pub run: Listed,
     pub paths: Vec<ChangedPath>,
+    /// Those of them that cannot be undone.
+    pub not_saved: Vec<Obstacle>,
     /// How many changes the policy keeps from the asker.
     pub hidden: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -219,7 +223,9 @@ fn listed(run: &Run) -> Listed {
             .map(|it| it.command.clone())
             .unwrap_or_default(),
         changes,
-        undone: run.undone_by.is_some(),
+        undone: run.is_wholly_undone(),
+        undone_in_part: !run.is_wholly_undone()
+            && (run.undone_by.is_some() || !run.undone_changes.is_empty()),
         undoes: run.undoes().map(|undoes| undoes.run.clone()),
         running: matches!(run.state, State::Running(_)),
         interrupted: summary.map_or(matches!(run.state, State::Interrupted(_)), |it| {
@@ -239,6 +245,7 @@ fn show(catalog: &Catalog, id: &str, with_diff: bool, asker: &Asker) -> Result<S
     Ok(Shown {
         run: listed(run),
         paths: report.changes(usize::MAX).paths,
+        not_saved: report.not_saved().collect(),
         hidden: hidden
             .flat_map(|it| it.paths().last())
             .collect::<HashSet<_>>()

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::change::Change;
 use crate::content::Content;
 use crate::git;
+use crate::undo::Obstacle;
 
 const MOST_IN_RESULT: usize = 50;
 const MOST_IN_LINE: usize = 3;
@@ -215,20 +216,22 @@ impl<'a> Report<'a> {
         top.map_or((path, row.is_folder()), |top| (top, true))
     }
 
+    pub fn not_saved(&self) -> impl Iterator<Item = Obstacle> {
+        self.rows.iter().filter_map(|(path, row)| {
+            Some(Obstacle {
+                reason: row.lost?.into(),
+                path: self.name(path, row.is_folder()),
+            })
+        })
+    }
+
     fn unsaved_line(&self) -> Option<String> {
-        let lost: Vec<_> = self
-            .rows
-            .iter()
-            .filter(|(_, row)| row.lost.is_some())
-            .collect();
-        let why = lost.first()?.1.lost?;
-        let names = lost
-            .iter()
-            .map(|(path, row)| self.name(path, row.is_folder()));
+        let lost: Vec<_> = self.not_saved().collect();
         Some(format!(
-            "the changes to {} ({}) were not saved, and cannot be undone: {why}",
+            "the changes to {} ({}) were not saved, and cannot be undone: {}",
             files(lost.len()),
-            some_of(names)
+            some_of(lost.iter().map(|it| it.path.clone())),
+            lost.first()?.reason
         ))
     }
 

@@ -26,7 +26,7 @@ pub(crate) struct Undoes {
     /// The numbers of the changes that it undoes, if it leaves others for later.
     pub only: Option<Vec<u32>>,
     pub force: bool,
-    /// The numbers of those that it could not put back.
+    /// The numbers of those that it could not put back; ascending, for an undo of a whole run.
     pub failed: Vec<u32>,
 }
 

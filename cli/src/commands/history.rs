@@ -2,11 +2,11 @@
 
 use std::process::ExitCode;
 
-use gofence_journal::{Listed, Request, Response, Shown};
+use gofence_journal::{Counts, Listed, Request, Response, Shown};
 use gofence_policy_core::text::visible;
 use serde_json::json;
 
-use crate::journal::{ask, brief, counted, listed};
+use crate::journal::{ask, brief, counted, explained, listed};
 use crate::outcome::{note, print};
 use crate::policy_flags::PolicyFlags;
 
@@ -101,19 +101,32 @@ fn state(run: &Listed) -> String {
         .reason
         .as_ref()
         .map(|why| format!("incomplete: {}", visible(why)));
-    let marks = [(run.undone, "undone"), (run.interrupted, "interrupted")];
+    let marks = [
+        (run.undone, "undone"),
+        (run.undone_in_part, "undone in part"),
+        (run.interrupted, "interrupted"),
+    ];
     let marks = marks
         .into_iter()
         .filter(|mark| mark.0)
         .map(|mark| mark.1.to_owned());
     let marks = marks.chain(incomplete).map(|mark| format!(" ({mark})"));
-    counted(&run.changes, VERBS) + &marks.collect::<String>()
+    let counts = match run.incomplete && run.changes == Counts::default() {
+        true => "changes unknown".into(),
+        false => counted(&run.changes, VERBS),
+    };
+    counts + &marks.collect::<String>()
 }
 
 /// A diff stands alone, so that it can be given to `git apply`.
 fn details(shown: Shown) -> String {
-    let run = std::slice::from_ref(&shown.run);
-    shown
-        .diff
-        .unwrap_or_else(|| table(run) + &listed(&shown.paths, VERBS))
+    if let Some(diff) = shown.diff {
+        return diff;
+    }
+    let mut text = table(&[shown.run]) + &listed(&shown.paths, VERBS);
+    if !shown.not_saved.is_empty() {
+        text += "Not saved:\n";
+        text.extend(shown.not_saved.iter().map(explained));
+    }
+    text
 }

@@ -5,10 +5,9 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_journal::{Obstacle, Request, Response, UndoRequest, Undone};
-use gofence_policy_core::text::visible;
 use serde::Serialize;
 
-use crate::journal::{ask, brief, counted, listed};
+use crate::journal::{ask, brief, counted, explained, listed};
 use crate::outcome::{ErrorCode, Outcome, bad_input, note, print, shown};
 use crate::policy_flags::PolicyFlags;
 
@@ -101,7 +100,7 @@ fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
     if undone.is_blocked {
         let message = format!(
             "nothing was changed, since there is later work where {run} was:\n{}\
-            Undo the later runs first, or leave these out with --only. \
+            Undo the later runs first, or name other paths with --only. \
             --force goes ahead, and keeps the later work for another undo.",
             lines(&undone.conflicts)
         );
@@ -124,7 +123,11 @@ fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
         " in part"
     };
     let verb = if dry_run { "Would undo" } else { "Undid" };
-    outcome.stdout = format!("{verb} {run}{whole}: {}\n", counted(counts, VERBS));
+    let has_effect = !paths.is_empty();
+    outcome.stdout = match has_effect || undone.not_restored.is_empty() {
+        true => format!("{verb} {run}{whole}: {}\n", counted(counts, VERBS)),
+        false => format!("{verb} nothing of {run}\n"),
+    };
     if !dry_run {
         paths = &paths[..paths.len().min(MOST_LISTED)];
     }
@@ -132,12 +135,13 @@ fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
     outcome.stdout +=
         &more((counts.created + counts.modified + counts.deleted) as usize - paths.len());
     if !undone.conflicts.is_empty() {
+        let verb = if dry_run { "would be" } else { "is" };
         outcome.stdout += &format!(
-            "Later work that is replaced, and kept:\n{}",
+            "Later work that {verb} replaced, and kept:\n{}",
             lines(&undone.conflicts)
         );
     }
-    if let Some(own) = &undone.run {
+    if let Some(own) = undone.run.as_ref().filter(|_| has_effect) {
         outcome.stdout += &format!("To reverse this: gofence undo {own}\n");
     }
     if let Some(why) = &undone.incomplete {
@@ -150,8 +154,7 @@ fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
 }
 
 fn lines(obstacles: &[Obstacle]) -> String {
-    let line = |it: &Obstacle| format!("  {}: {}\n", visible(&it.path), visible(&it.reason));
-    let first: String = obstacles.iter().take(MOST_LISTED).map(line).collect();
+    let first: String = obstacles.iter().take(MOST_LISTED).map(explained).collect();
     first + &more(obstacles.len().saturating_sub(MOST_LISTED))
 }
 

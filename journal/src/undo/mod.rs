@@ -122,7 +122,7 @@ pub(crate) fn undo(
             recorder.abandon();
         }
         return Err(Error::Failed(format!(
-            "nothing was changed, since an undo must keep what it replaces, and {why}"
+            "nothing was changed, since an undo must keep what it replaces, and {why}. Once that is mended, run it again"
         )));
     }
     let failures = apply::carry_out(&plan, run.id(), &mut keeper, asker.progress);

@@ -35,7 +35,7 @@ pub(super) fn run<'a>(catalog: &'a Catalog, request: &UndoRequest) -> Result<&'a
         )));
     }
     match &run.undone_by {
-        Some(undo) if !request.force => Err(Error::Declined(format!(
+        Some(undo) if run.is_wholly_undone() && !request.force => Err(Error::Declined(format!(
             "run {id} is undone already; `gofence undo {undo}` reverses that"
         ))),
         _ => Ok(run),
@@ -52,20 +52,23 @@ fn unseen(run: &Run) -> Option<&str> {
 }
 
 /// The numbers of the changes under `--only`; `None` if that leaves nothing else to undo.
+/// Of a run that was undone in part, only what failed then is tried again.
 pub(super) fn changes(
     changes: &[Change],
     run: &Run,
     request: &UndoRequest,
     workspace: &Path,
 ) -> Result<Option<Vec<u32>>, Error> {
+    let is_retry = !run.failed_changes.is_empty();
     if request.only.is_empty() {
-        return Ok(None);
+        return Ok(is_retry.then(|| run.failed_changes.clone()));
     }
     let name = |path: &Path| format!("{:?}", relative(path, workspace));
     let open = || {
         (0..)
             .zip(changes)
             .filter(|(number, _)| !run.undone_changes.contains(number))
+            .filter(|(number, _)| !is_retry || run.failed_changes.binary_search(number).is_ok())
     };
     let mut chosen = HashSet::new();
     for only in request.only.iter().map(Path::new) {
@@ -121,7 +124,7 @@ pub(super) fn changes(
     let leaves_some = rest
         .iter()
         .any(|(number, change)| !change.incidental && !chosen.contains(number));
-    Ok(leaves_some.then(|| chosen.into_iter().collect()))
+    Ok((leaves_some || is_retry).then(|| chosen.into_iter().collect()))
 }
 
 /// A renamed folder goes back with all that is in it, and a changed file under all of its names.
