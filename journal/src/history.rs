@@ -12,11 +12,13 @@ use gofence_policy_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Catalog, Run, State};
+use crate::change::Change;
 use crate::report::{ChangedPath, Counts, Report};
 use crate::store::Store;
 use crate::undo::{self, Obstacle, Undone};
 use crate::{Error, diff, record};
 
+pub(crate) const HIDDEN: &str = "[hidden by the policy]";
 const PATIENCE_TO_LIST: Duration = Duration::from_millis(300);
 const PATIENCE_TO_USE: Duration = Duration::from_secs(5);
 
@@ -114,10 +116,27 @@ impl Asker<'_> {
         (self.policy.policy().treatment(&denial) != Treatment::Reported).then_some(*denial)
     }
 
-    pub(crate) fn may_see(&self, change: &crate::change::Change) -> bool {
-        change
-            .paths()
-            .all(|path| self.denial(path, Access::Read).is_none())
+    pub(crate) fn may_read(&self, path: &Path) -> bool {
+        self.denial(path, Access::Read).is_none()
+    }
+
+    pub(crate) fn may_see(&self, change: &Change) -> bool {
+        change.paths().all(|path| self.may_read(path))
+    }
+
+    /// A command that changed a hidden file may spell out what it wrote there.
+    pub(crate) fn command_of(&self, run: &Run) -> String {
+        let is_open = || {
+            let changes = run.changes();
+            changes.is_ok_and(|(_, all)| all.iter().all(|it| it.incidental || self.may_see(it)))
+        };
+        match run.header() {
+            None => String::new(),
+            Some(header) if !self.is_confined || header.undoes.is_some() || is_open() => {
+                header.command.clone()
+            }
+            Some(_) => HIDDEN.into(),
+        }
     }
 }
 
@@ -150,9 +169,13 @@ pub fn answer(request: &Request, asker: &Asker) -> Result<Response, Error> {
         false => Ok(None),
     };
     Ok(match request {
-        Request::List => {
-            Response::Runs(catalog(PATIENCE_TO_LIST)?.runs.iter().map(listed).collect())
-        }
+        Request::List => Response::Runs(
+            catalog(PATIENCE_TO_LIST)?
+                .runs
+                .iter()
+                .map(|run| listed(run, asker))
+                .collect(),
+        ),
         Request::Show { run, diff } => {
             Response::Shown(show(&catalog(PATIENCE_TO_USE)?, run, *diff, asker)?)
         }
@@ -205,7 +228,7 @@ fn workspace(store: &Store, asker: &Asker, named: Option<&String>) -> Result<Pat
     Ok(own.to_owned())
 }
 
-fn listed(run: &Run) -> Listed {
+fn listed(run: &Run, asker: &Asker) -> Listed {
     let (summary, reason) = match &run.state {
         State::Ended(summary) => (Some(summary), summary.incomplete.clone()),
         State::Unreadable(why) => (None, Some(why.clone())),
@@ -218,10 +241,7 @@ fn listed(run: &Run) -> Listed {
     Listed {
         id: run.id().into(),
         time: jiff::Timestamp::from_second(run.time().0).unwrap_or_default(),
-        command: run
-            .header()
-            .map(|it| it.command.clone())
-            .unwrap_or_default(),
+        command: asker.command_of(run),
         changes,
         undone: run.is_wholly_undone(),
         undone_in_part: !run.is_wholly_undone()
@@ -243,7 +263,7 @@ fn show(catalog: &Catalog, id: &str, with_diff: bool, asker: &Asker) -> Result<S
     let hidden = hidden.into_iter().filter(|change| !change.incidental);
     let report = Report::of(shown, &catalog.workspace);
     Ok(Shown {
-        run: listed(run),
+        run: listed(run, asker),
         paths: report.changes(usize::MAX).paths,
         not_saved: report.not_saved().collect(),
         hidden: hidden

@@ -1,10 +1,14 @@
 //! Holds an undo that is asked for inside a sandbox to that sandbox's policy.
 
+use std::path::Path;
+
 use gofence_policy_core::Access;
 
 use super::plan::Plan;
 use crate::Error;
-use crate::history::Asker;
+use crate::history::{Asker, HIDDEN};
+
+const HINT: &str = "Undo the run's other paths with --only, or ask the user to undo it.";
 
 pub(super) fn hold_to_policy(plan: &Plan, asker: &Asker) -> Result<(), Error> {
     const MOST_NAMED: usize = 20;
@@ -47,6 +51,12 @@ pub(super) fn hold_to_policy(plan: &Plan, asker: &Asker) -> Result<(), Error> {
         )
     });
     let mut denials: Vec<_> = of_paths.chain(of_trees).take(MOST_NAMED).collect();
+    for denial in &mut denials {
+        if !asker.may_read(Path::new(&denial.target)) {
+            denial.target = HIDDEN.into();
+        }
+        denial.hint = HINT.into();
+    }
     denials.sort_by(|one, other| one.target.cmp(&other.target));
     denials.dedup();
     if denials.is_empty() {

@@ -94,7 +94,7 @@ pub(crate) fn undo(
     }
     let mut undone = Undone {
         of: run.id().into(),
-        command: summary.header.command.clone(),
+        command: asker.command_of(run),
         run: None,
         changes: Changes::default(),
         conflicts: obstacles(&plan.conflicts, &catalog.workspace),
