@@ -137,13 +137,14 @@ fn state_of(folder: &RunFolder) -> Result<Option<State>, Unreadable> {
 }
 
 impl Catalog {
-    /// Waits up to `patience` for the newest run to end, unless it is `own`: a bare binary's ends a
-    /// moment after the binary does.
+    /// Waits up to `patience` for the `named` run to end, or else the newest but `own`: a bare
+    /// binary's ends a moment after the binary does.
     pub fn read(
         store: &Store,
         policy: &BoundPolicy,
         workspace: &Path,
         own: Option<&str>,
+        named: Option<&str>,
         patience: Duration,
     ) -> Result<Self, Error> {
         let deadline = Instant::now() + patience;
@@ -158,7 +159,8 @@ impl Catalog {
             let catalog = Self::of(workspace, runs);
             let is_ending = catalog
                 .runs
-                .first()
+                .iter()
+                .find(|run| named.is_none_or(|id| id == run.id()))
                 .is_some_and(|it| matches!(it.state, State::Running(_)));
             if !has_moved && (!is_ending || Instant::now() > deadline) {
                 return Ok(catalog);

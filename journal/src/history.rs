@@ -156,6 +156,7 @@ pub fn answer(request: &Request, asker: &Asker) -> Result<Response, Error> {
             policy,
             &workspace,
             asker.own_run.as_deref(),
+            named.map(String::as_str),
             patience,
         )
     };

@@ -40,7 +40,14 @@ pub(crate) fn undo(
         // To undo an undo that was interrupted is to give up completing it.
         record::seal_interrupted(claim(run)?, policy);
         let store = crate::store::Store::of(policy).map_err(Error::to("find", &run.folder.path))?;
-        let catalog = Catalog::read(&store, policy, &catalog.workspace, None, Default::default())?;
+        let catalog = Catalog::read(
+            &store,
+            policy,
+            &catalog.workspace,
+            None,
+            None,
+            Default::default(),
+        )?;
         return match catalog.find(run.id())?.state {
             State::Interrupted(_) => Err(Error::Failed(
                 "undo's store is full or cannot be written".into(),
