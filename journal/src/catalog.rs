@@ -91,6 +91,13 @@ impl Run {
         }
     }
 
+    pub fn still_going(&self) -> Error {
+        Error::Declined(format!(
+            "run {} is still going. Wait for it or stop it, or name another run",
+            self.id()
+        ))
+    }
+
     /// Fails unless it has ended, and can be read.
     pub fn changes(&self) -> Result<(&Summary, Vec<Change>), Error> {
         let id = self.id();
@@ -106,9 +113,7 @@ impl Run {
                 Ok((summary, self.folder.changes().map_err(|it| unusable(&it))?))
             }
             State::Unreadable(why) => Err(unusable(why)),
-            State::Running(_) => Err(Error::Declined(format!(
-                "run {id} is still going. Wait for it or stop it, or name another run"
-            ))),
+            State::Running(_) => Err(self.still_going()),
             State::Interrupted(_) => Err(Error::Declined(format!(
                 "run {id} is an undo that was interrupted; `gofence undo` completes it"
             ))),

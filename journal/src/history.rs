@@ -47,7 +47,7 @@ pub struct UndoRequest {
 pub enum Response {
     Runs(Vec<Listed>),
     Shown(Shown),
-    Cleared(usize),
+    Cleared(Cleared),
     Undone(Undone),
 }
 
@@ -82,6 +82,13 @@ pub struct Shown {
     pub hidden: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Cleared {
+    pub runs: Vec<String>,
+    /// These keep what they have saved.
+    pub running: Vec<String>,
 }
 
 pub struct Asker<'a> {
@@ -275,15 +282,36 @@ fn show(catalog: &Catalog, id: &str, with_diff: bool, asker: &Asker) -> Result<S
     })
 }
 
-fn clear(catalog: &Catalog, id: Option<&str>) -> Result<usize, Error> {
-    let has_ended = |run: &&Run| !matches!(run.state, State::Running(_));
+fn clear(catalog: &Catalog, id: Option<&str>) -> Result<Cleared, Error> {
+    let is_running = |run: &&Run| matches!(run.state, State::Running(_));
     let runs = match id.map(|id| catalog.find(id)).transpose()? {
-        Some(run) if !has_ended(&run) => return run.changes().map(|_| 0),
-        Some(run) => vec![run],
-        None => catalog.runs.iter().filter(has_ended).collect(),
+        Some(run) if is_running(&run) => return Err(run.still_going()),
+        Some(run) => bound_to(run, catalog),
+        None => catalog.runs.iter().collect(),
     };
-    for Run { folder, .. } in &runs {
+    let (running, ended): (Vec<_>, Vec<_>) = runs.into_iter().partition(is_running);
+    for Run { folder, .. } in &ended {
         folder.remove().map_err(Error::to("remove", &folder.path))?;
     }
-    Ok(runs.len())
+    let ids = |runs: Vec<&Run>| runs.iter().map(|run| run.id().to_owned()).collect();
+    Ok(Cleared {
+        runs: ids(ended),
+        running: ids(running),
+    })
+}
+
+/// A run's undos hold what it wrote. And without its undo, a run would seem never to have had one.
+fn bound_to<'a>(run: &'a Run, catalog: &'a Catalog) -> Vec<&'a Run> {
+    let mut undone = catalog.runs.iter();
+    let first = undone.find(|it| it.undone_by.as_deref() == Some(run.id()));
+    let mut bound = vec![first.unwrap_or(run)];
+    for later in catalog.runs.iter().rev() {
+        if later
+            .undoes()
+            .is_some_and(|undoes| bound.iter().any(|it| it.id() == undoes.run))
+        {
+            bound.push(later);
+        }
+    }
+    bound
 }

@@ -24,7 +24,7 @@ mod store;
 mod system;
 mod undo;
 
-pub use history::{Asker, Listed, Request, Response, Shown, UndoRequest, answer};
+pub use history::{Asker, Cleared, Listed, Request, Response, Shown, UndoRequest, answer};
 pub use record::{Operation, Recorder, Transaction, Unsaved};
 pub use report::{ChangedPath, Changes, Counts, Recorded, Verb};
 pub use store::{Usage, usage};

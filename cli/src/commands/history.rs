@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use gofence_journal::{Counts, Listed, Request, Response, Shown};
+use gofence_journal::{Cleared, Counts, Listed, Request, Response, Shown};
 use gofence_policy_core::text::visible;
 use serde_json::json;
 
@@ -27,7 +27,7 @@ pub struct Args {
     /// Show the run's changes as git diff would
     #[arg(long, requires = "run", conflicts_with = "clear")]
     diff: bool,
-    /// Forget the run and all that it saved; without a run, all of this workspace's
+    /// Forget the run, its undos and all that they saved; without a run, all of this workspace's
     #[arg(long)]
     clear: bool,
     /// Print one JSON object
@@ -55,13 +55,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             }
             (json!(shown), details(shown))
         }
-        Ok(Response::Cleared(count)) => {
-            let runs = if count == 1 { "run" } else { "runs" };
-            (
-                json!({"cleared": count}),
-                format!("Forgot {count} {runs}.\n"),
-            )
-        }
+        Ok(Response::Cleared(cleared)) => (
+            json!({"cleared": cleared.runs.len(), "running": cleared.running}),
+            forgotten(&cleared, args.run.is_some()),
+        ),
         Ok(Response::Undone(_)) => anyhow::bail!("the store answered another request"),
     };
     print(if args.json {
@@ -70,6 +67,21 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         text
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn forgotten(Cleared { runs, running }: &Cleared, is_named: bool) -> String {
+    let mut text = match runs.len() {
+        1 => "Forgot 1 run.\n".into(),
+        count if is_named => format!(
+            "Forgot {count} runs, since a run and its undos go together: {}.\n",
+            runs.join(", ")
+        ),
+        count => format!("Forgot {count} runs.\n"),
+    };
+    for id in running {
+        text += &format!("Run {id} is still going, and keeps what it has saved.\n");
+    }
+    text
 }
 
 fn table(runs: &[Listed]) -> String {
