@@ -28,8 +28,8 @@ pub(crate) struct Keeping {
     recorder: Option<Recorder>,
     /// Whether the run is recorded here. Found out at its first change.
     is_own: Option<bool>,
-    /// The part of the run that was ended for an undo inside it, if that undo did not go ahead.
-    earlier: Option<Recorded>,
+    /// The parts of the run that were ended for an undo inside it, and are not undone.
+    earlier: Vec<Recorded>,
     transactions: HashMap<ProcessKey, Transaction>,
 }
 
@@ -120,7 +120,11 @@ impl Session {
             .recorder
             .take()
             .and_then(|it| it.finish(self.fence()));
-        recorded.or(keeping.earlier.take())
+        let mut last = recorded.or_else(|| keeping.earlier.pop())?;
+        let earlier = keeping.earlier.drain(..);
+        let lines = earlier.flat_map(|it| it.warnings.into_iter().chain(it.undo_line));
+        last.warnings.splice(..0, lines);
+        Some(last)
     }
 }
 
@@ -150,7 +154,7 @@ impl Session {
         let ends = |it: &mut Recorder| means_newest && it.has_changed_more_than(fence, streams);
         if let Some(recorder) = keeping.recorder.take_if(ends) {
             keeping.transactions.clear();
-            keeping.earlier = recorder.finish(fence);
+            keeping.earlier.extend(recorder.finish(fence));
         }
         let asker = Asker {
             policy: fence,
@@ -159,10 +163,14 @@ impl Session {
             progress: &|_, _| {},
         };
         let answer = gofence_journal::answer(request, &asker);
-        if let Ok(Response::Undone(undone)) = &answer {
+        if let (Request::Undo(request), Ok(Response::Undone(undone))) = (request, &answer)
+            && request.only.is_empty()
+            && undone.run.is_some()
+            && undone.not_restored.is_empty()
+        {
             keeping
                 .earlier
-                .take_if(|it| undone.run.is_some() && it.run.as_ref() == Some(&undone.of));
+                .retain(|it| it.run.as_ref() != Some(&undone.of));
         }
         answer
     }
