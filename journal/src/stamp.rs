@@ -159,6 +159,15 @@ impl Stamp {
         self
     }
 
+    /// Whether its digest covers all of the content that matters.
+    pub fn has_whole_digest(&self) -> bool {
+        match self.digest {
+            Some(Digest::Ends(_)) => self.size <= 2 * SAMPLE,
+            Some(Digest::GitIndex(_)) => true,
+            None => self.size == 0,
+        }
+    }
+
     /// Whether `found`, which is at `path`, is as this stamp says. It may be a restored copy.
     pub fn describes(&self, path: &Path, found: &Self) -> bool {
         self.kind == found.kind

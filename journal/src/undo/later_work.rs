@@ -1,11 +1,13 @@
 //! Finds the later work that the disk alone does not show.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::plan::Plan;
 use crate::catalog::{Catalog, Run, State};
-use crate::change::Side;
+use crate::change::{Change, Side};
+use crate::content::Content;
 use crate::run::Summary;
+use crate::stamp::Stamp;
 
 /// Where two runs wrote one file at the same time, the disk shows only the later one's work.
 pub(super) fn add_concurrent_work(
@@ -50,5 +52,39 @@ pub(super) fn add_concurrent_work(
                     .or_insert(format!("run {} changed it too", other.id()));
             }
         }
+    }
+}
+
+/// An edit can keep a file's size and time, and lie where no digest looks. It still shows in the
+/// time that no program can set, unless a later run or an undo accounts for that.
+pub(super) fn add_hidden_edits(plan: &mut Plan, catalog: &Catalog, run: &Run, summary: &Summary) {
+    let changes = plan.items.iter().map(|item| item.change);
+    let replaced = changes
+        .filter(|it| !it.incidental && (it.before.is_none() || it.content != Content::Untouched));
+    let is_suspect = |side: &&Side| {
+        let is_touched =
+            |found: Stamp| found.touched != side.stamp.touched && found.touched > summary.ended;
+        side.stamp.is_file()
+            && !side.stamp.has_whole_digest()
+            && !plan.conflicts.contains_key(&side.path)
+            && Stamp::of(&side.path).is_ok_and(is_touched)
+    };
+    let mut suspects: Vec<_> = replaced
+        .filter_map(|it| it.after.as_ref())
+        .filter(is_suspect)
+        .collect();
+    for later in catalog.runs.iter().take_while(|it| it.id() != run.id()) {
+        if suspects.is_empty() {
+            return;
+        }
+        let changes = later.changes().map(|(_, all)| all).unwrap_or_default();
+        let sides = || changes.iter().flat_map(Change::sides);
+        let paths: HashSet<_> = sides().map(|it| &it.path).collect();
+        let files: HashSet<_> = sides().map(|it| it.stamp.identity).collect();
+        suspects.retain(|it| !paths.contains(&it.path) && !files.contains(&it.stamp.identity));
+    }
+    for side in suspects {
+        let why = "it may have changed, though its size and time have not";
+        plan.conflicts.insert(side.path.clone(), why.into());
     }
 }

@@ -98,6 +98,7 @@ pub(crate) fn undo(
     confined::hold_to_policy(&plan, asker)?;
     if interrupted.is_none() {
         later_work::add_concurrent_work(&mut plan, catalog, run, summary);
+        later_work::add_hidden_edits(&mut plan, catalog, run, summary);
     }
     let mut undone = Undone {
         of: run.id().into(),
