@@ -278,7 +278,7 @@ fn show(catalog: &Catalog, id: &str, with_diff: bool, asker: &Asker) -> Result<S
             .flat_map(|it| it.paths().last())
             .collect::<HashSet<_>>()
             .len(),
-        diff: with_diff.then(|| diff::of(&report, catalog, &run.folder.path)),
+        diff: with_diff.then(|| diff::of(&report, run, catalog, asker)),
     })
 }
 
