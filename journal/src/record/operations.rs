@@ -66,7 +66,14 @@ impl Recording {
             Operation::RemoveTree(_) => Coverage::skips_tree,
             _ => Coverage::skips,
         };
-        if skips(self.coverage, policy, path) {
+        // A skipped folder must come back if something that was saved lay in it.
+        let held_saved = || {
+            matches!(what, Operation::Remove(_))
+                && !self.coverage.skips_tree(policy, path)
+                && Stamp::of(path)
+                    .is_ok_and(|it| self.ledger.folder_numbers.contains_key(&it.identity))
+        };
+        if skips(self.coverage, policy, path) && !held_saved() {
             return Ok(());
         }
         let Some(target) = self
