@@ -194,6 +194,11 @@ impl<'a> Checker<'a, '_> {
                 self.step.is_some() && path.ancestors().any(|it| self.plan.arrived.contains(it));
             item.is_present = is_set_aside && change.before.is_some();
             if change.before.is_none() || change.incidental && !is_set_aside {
+                // What the run made may still be there, behind a link.
+                let gap = self.disk.first_gap(path);
+                if !change.incidental && !is_set_aside && self.disk.look(gap).is_some() {
+                    self.blame(path, "it is gone");
+                }
                 return None;
             }
             if !is_set_aside {
