@@ -128,6 +128,15 @@ fn it_works_from_a_subfolder() {
 }
 
 #[test]
+fn an_id_works_from_any_folder() {
+    let desk = Desk::new();
+    let mut in_sub = desk.sh_command(&["--json", "rm notes.txt"]);
+    let id = id_of(&in_sub.current_dir(desk.work.join("sub")).done().json());
+    desk.undo(&[&id]).exits(0);
+    assert!(desk.has("sub/notes.txt"));
+}
+
+#[test]
 fn another_workspaces_runs_stay_apart() {
     let desk = Desk::new();
     let own = desk.change("rm README.md");
