@@ -8,6 +8,8 @@ mod net;
 mod operations;
 mod recording;
 mod replacements;
+#[cfg(all(test, unix))]
+mod sample;
 mod saving;
 mod seal;
 mod survey;

@@ -182,3 +182,23 @@ fn old_runs_go_and_the_audit_log_stays() {
     let log = desk.read(&format!("{STORE}/audit.jsonl"));
     assert!(log.contains("rm README.md") && log.contains("rm -r sub"));
 }
+
+#[test]
+fn a_store_in_format_1_is_read() {
+    let desk = Desk::new();
+    let sample = crate::go::repository().join("testdata/store-1");
+    desk.by_hand(&format!(
+        "mkdir -p ../{STORE}; cp -r '{}/undo' ../{STORE}",
+        sample.display()
+    ));
+    desk.run(&["history", "2eeeee"])
+        .exits(0)
+        .prints("2023-11-14T22:13:27Z  undo 3rrrrr")
+        .prints("  deleted   from\n  deleted   removed\n  modified  .git/\n  modified  appended\n")
+        .prints("  created   odd\\xff\n")
+        .prints("Not saved:\n  lost: it was too large\n");
+    desk.run(&["history", "1kkkkk"])
+        .exits(0)
+        .prints("(interrupted)")
+        .prints("  deleted   removed\n");
+}
