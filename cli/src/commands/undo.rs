@@ -1,5 +1,6 @@
 //! `gofence undo`: puts back what a run changed.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -134,11 +135,14 @@ fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
     outcome.stdout += &listed(paths, VERBS);
     outcome.stdout +=
         &more((counts.created + counts.modified + counts.deleted) as usize - paths.len());
-    if !undone.conflicts.is_empty() {
+    let failed: HashSet<_> = undone.not_restored.iter().map(|it| &it.path).collect();
+    let mut replaced = undone.conflicts.clone();
+    replaced.retain(|it| !failed.contains(&it.path));
+    if !replaced.is_empty() {
         let verb = if dry_run { "would be" } else { "is" };
         outcome.stdout += &format!(
             "Later work that {verb} replaced, and kept:\n{}",
-            lines(&undone.conflicts)
+            lines(&replaced)
         );
     }
     if let Some(own) = undone.run.as_ref().filter(|_| has_effect) {

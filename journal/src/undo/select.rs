@@ -35,7 +35,7 @@ pub(super) fn run<'a>(catalog: &'a Catalog, request: &UndoRequest) -> Result<&'a
         )));
     }
     match &run.undone_by {
-        Some(undo) if run.is_wholly_undone() && !request.force => Err(Error::Declined(format!(
+        Some(undo) if run.is_wholly_undone() => Err(Error::Declined(format!(
             "run {id} is undone already; `gofence undo {undo}` reverses that"
         ))),
         _ => Ok(run),

@@ -41,6 +41,7 @@ fn repeating_undo_steps_back() {
         desk.is_as(before);
         assert_eq!(desk.listed(id)["undone"], true);
         desk.undo(&[id]).exits(1).says("undone already");
+        desk.undo(&[id, "--force"]).exits(1).says("undone already");
     }
     desk.undo(&[]).exits(1).says("nothing to undo");
 }
