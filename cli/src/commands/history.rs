@@ -1,5 +1,6 @@
 //! `gofence history`: the runs that changed something, and what each changed.
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use gofence_journal::{Cleared, Counts, Listed, Request, Response, Shown};
@@ -133,7 +134,11 @@ fn state(run: &Listed) -> String {
 /// A diff stands alone, so that it can be given to `git apply`.
 fn details(shown: Shown) -> String {
     if let Some(diff) = shown.diff {
-        return diff;
+        return if io::stdout().is_terminal() {
+            for_terminal(&diff)
+        } else {
+            diff
+        };
     }
     let mut text = table(&[shown.run]) + &listed(&shown.paths, VERBS);
     if !shown.not_saved.is_empty() {
@@ -141,4 +146,21 @@ fn details(shown: Shown) -> String {
         text.extend(shown.not_saved.iter().map(explained));
     }
     text
+}
+
+/// A file's content must not redraw the screen on which it is reviewed.
+fn for_terminal(diff: &str) -> String {
+    let line = |line: &str| Vec::from_iter(line.split('\t').map(visible)).join("\t") + "\n";
+    diff.lines().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_diff_on_a_terminal_holds_no_escape() {
+        assert_eq!(
+            super::for_terminal("+\ta\x1b[2J\rb\n-c\n"),
+            "+\ta\\x1b[2J\\rb\n-c\n"
+        );
+    }
 }
