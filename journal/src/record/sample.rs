@@ -194,6 +194,15 @@ fn an_ended_run_is_read_and_written_as_in_the_sample() {
     assert!(written == fs::read(file(ENDED)).unwrap());
 }
 
+#[test]
+fn saved_files_are_grouped_as_in_format_1() {
+    let saved = Saved {
+        number: 10_000,
+        ..SAVED
+    };
+    assert_eq!(saved.path(Path::new("")), Path::new("100/10000"));
+}
+
 /// An older gofence cannot read a new variant either, so one must fail to compile here.
 #[expect(dead_code, reason = "the compiler is the test")]
 fn has_no_other_variants(record: Record, content: Content, kind: Kind, digest: Digest) {
