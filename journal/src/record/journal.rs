@@ -71,6 +71,7 @@ impl Journal {
         self.header.started = Time::now();
         let mut start = format::first_line();
         format::append(&mut start, &self.header);
+        start.append(&mut self.pending);
         let file = File::create_new(folder.path.join(JOURNAL))
             .and_then(|mut file| file.write_all(&start).map(|()| file))
             .inspect_err(|_| _ = folder.remove())?;

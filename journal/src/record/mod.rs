@@ -94,6 +94,18 @@ impl Recorder {
         Self::of(recording)
     }
 
+    /// Goes on with an interrupted undo in a new run, and ends the old one.
+    pub(crate) fn succeeding(
+        policy: &BoundPolicy,
+        header: Header,
+        earlier: Interrupted,
+    ) -> Result<Self, String> {
+        let mut recorder = Self::of_undo(header, None);
+        recorder.note(policy, earlier.step())?;
+        seal_interrupted(earlier, policy);
+        Ok(recorder)
+    }
+
     fn of(recording: Recording) -> Self {
         Self {
             recording: Arc::new(Mutex::new(recording)),

@@ -123,7 +123,13 @@ pub(crate) fn undo(
         ..record::header(policy, &format!("undo {}", run.id()), Some(undoes))
     };
     let is_fresh = interrupted.is_none();
-    let mut recorder = Recorder::of_undo(header, interrupted);
+    let mut recorder = match interrupted {
+        // Its journal keeps each path once, and so would not keep what has come there since.
+        Some(earlier) if !plan.conflicts.is_empty() => {
+            Recorder::succeeding(policy, header, earlier).map_err(Error::Failed)?
+        }
+        _ => Recorder::of_undo(header, interrupted),
+    };
     let mut keeper = Journalled(policy, &mut recorder);
     if let Err(Stopped(why)) = apply::prepare(&plan, &mut keeper, asker.progress) {
         if is_fresh {
