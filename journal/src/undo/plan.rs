@@ -54,8 +54,8 @@ struct Checker<'a, 'b> {
     /// The folders that the undo brings back.
     returning: HashSet<&'a Path>,
     step: Option<Step>,
-    /// The file that an interrupted undo was rewriting.
-    half_done: Option<&'a Stamp>,
+    /// The change whose file an interrupted undo was rewriting.
+    half_done: Option<&'a Change>,
 }
 
 impl<'a> Plan<'a> {
@@ -95,7 +95,7 @@ impl<'a> Plan<'a> {
                 .map(|it| it.path.as_path())
                 .collect(),
             step,
-            half_done: half_done.and_then(|(_, it)| Some(&it.after.as_ref()?.stamp)),
+            half_done: half_done.map(|(_, change)| *change),
         };
         for &(number, change) in chosen {
             let item = checker.check(number, change, saved);
@@ -306,12 +306,15 @@ impl<'a> Checker<'a, '_> {
                 .after
                 .as_ref()
                 .is_some_and(|it| it.stamp.describes(&before.path, &found))
-            || self.half_done.is_some_and(|it| {
-                it.identity == found.identity
-                    || change
-                        .after
-                        .as_ref()
-                        .is_some_and(|after| after.stamp.identity == it.identity)
+            || self.half_done.is_some_and(|half_done| {
+                let is_of_file = |side: &Side| {
+                    let mut names = [Some(&found), change.after.as_ref().map(|it| &it.stamp)]
+                        .into_iter()
+                        .flatten();
+                    names.any(|it| it.identity == side.stamp.identity)
+                };
+                half_done.after.as_ref().is_some_and(is_of_file)
+                    && is_half_altered(half_done, saved(half_done), &before.path, &found)
             });
         if !is_expected {
             self.conflict(&before.path, "it has changed");
@@ -336,4 +339,26 @@ impl<'a> Checker<'a, '_> {
             .entry(path.to_owned())
             .or_insert_with(|| why.into());
     }
+}
+
+/// Whether `found` is as an undo of `change` may have left it midway, and not as somebody wrote it.
+fn is_half_altered(change: &Change, source: Option<PathBuf>, path: &Path, found: &Stamp) -> bool {
+    const FIRST_WRITE: u64 = 4096;
+    let (Some(Side { stamp: old, .. }), Some(Side { stamp: new, .. })) =
+        (&change.before, &change.after)
+    else {
+        return false;
+    };
+    let but_for_time = Stamp {
+        modified: new.modified,
+        ..found.clone()
+    };
+    let is_rewritten = match source {
+        Some(source) if old.size > 0 => {
+            let start = |path| digest_of_ends(path, old.size.min(FIRST_WRITE)).ok();
+            found.size <= old.size.max(new.size) && start(&source) == start(path)
+        }
+        _ => change.content != Content::Untouched && found.size == old.size,
+    };
+    !found.is_file() || is_rewritten || new.has_content_of(path, &but_for_time)
 }

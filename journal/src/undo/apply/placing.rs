@@ -131,11 +131,8 @@ impl Undoing<'_> {
                 wanted.modified = found.modified;
             }
         }
-        Ok(set_metadata(
-            path,
-            &wanted,
-            item.change.attributes.as_ref(),
-        )?)
+        set_metadata(path, &wanted, item.change.attributes.as_ref())?;
+        Ok(self.keeper.note(Step::Placing)?)
     }
 
     pub(super) fn find_other_names<'a>(&mut self, files: impl Iterator<Item = &'a Side>) {
