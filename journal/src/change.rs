@@ -53,6 +53,14 @@ impl Change {
         self.before.as_ref().filter(|_| self.after.is_none())
     }
 
+    /// An undo does not keep it: it could be large enough to evict every run that matters.
+    pub fn is_new_cache(&self) -> bool {
+        self.incidental
+            && self
+                .created()
+                .is_some_and(|it| !crate::git::is_among_objects(&it.path))
+    }
+
     /// The place that undo must clear.
     pub fn arrived(&self) -> Option<&Side> {
         (self.after.as_ref()).filter(|_| self.moved || self.before.is_none())

@@ -69,6 +69,7 @@ pub(super) fn prepare(
     {
         progress(done, 2 * plan.items.len());
         match (&item.change.before, &item.change.after) {
+            (None, _) if item.change.is_new_cache() => {}
             (None, Some(after)) => keeper.before(Operation::Remove(&after.path))?,
             (_, Some(after)) if rewrites(item) => {
                 keeper.before(Operation::Overwrite(&after.path))?
@@ -223,6 +224,7 @@ impl Undoing<'_> {
             Some(_) if item.change.moved => {
                 self.rename(&after.path, &self.set_aside_as(item, after))
             }
+            Some(found) if item.change.is_new_cache() => Ok(discard(&after.path, &found)?),
             Some(found) => self.remove(&after.path, &found),
         }
     }
@@ -234,9 +236,13 @@ impl Undoing<'_> {
 
     fn remove(&mut self, path: &Path, found: &Stamp) -> Done {
         self.keeper.before(Operation::RemoveTree(path))?;
-        Ok(match found.kind {
-            Kind::Folder => fs::remove_dir(path).or_else(|_| fs::remove_dir_all(path)),
-            _ => system::remove_file(path),
-        }?)
+        Ok(discard(path, found)?)
+    }
+}
+
+fn discard(path: &Path, found: &Stamp) -> io::Result<()> {
+    match found.kind {
+        Kind::Folder => fs::remove_dir(path).or_else(|_| fs::remove_dir_all(path)),
+        _ => system::remove_file(path),
     }
 }

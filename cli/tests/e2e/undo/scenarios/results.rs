@@ -141,6 +141,18 @@ fn what_a_tool_can_make_again_is_not_saved() {
 }
 
 #[test]
+fn a_new_folder_takes_its_caches_along_and_they_are_not_kept() {
+    let desk = Desk::with("");
+    desk.change(
+        "mkdir -p app/node_modules; seq 200000 > app/node_modules/big; echo own > app/main.js",
+    );
+    let undone = desk.undo(&["--json"]).exits(0).json();
+    assert!(!desk.work.join("app").exists() && desk.stored_bytes() < 100_000);
+    desk.undo(&[undone["run"].as_str().unwrap()]).exits(0);
+    assert_eq!(desk.read("work/app/main.js"), "own\n");
+}
+
+#[test]
 fn ignored_files_and_allowed_paths_elsewhere_are_saved() {
     let desk = Desk(Desk::with("allowedPaths: [../outside]").0.with_repository());
     desk.by_hand("echo local.db >> .git/info/exclude; echo rows > local.db");
