@@ -106,7 +106,8 @@ impl Stamp {
             _ => Kind::Special(status.device_number),
         };
         let born = FileTime::from_creation_time(metadata).map(Time::from);
-        let origin = born.filter(|born| born.0 != 0);
+        // macOS and Windows let a file's birth time change, and do not use its number again.
+let origin = born.filter(|born| cfg!(target_os = "linux") && born.0 != 0);
         Ok(Self {
             identity: Identity {
                 inode: status.inode,
