@@ -107,7 +107,7 @@ impl Stamp {
         };
         let born = FileTime::from_creation_time(metadata).map(Time::from);
         // macOS and Windows let a file's birth time change, and do not use its number again.
-let origin = born.filter(|born| cfg!(target_os = "linux") && born.0 != 0);
+        let origin = born.filter(|born| cfg!(target_os = "linux") && born.0 != 0);
         Ok(Self {
             identity: Identity {
                 inode: status.inode,

@@ -9,7 +9,7 @@ use gofence_policy_core::BoundPolicy;
 use super::Unsaved;
 use super::ledger::Record;
 use super::recording::Recording;
-use crate::content::{Content, Threat, Vault};
+use crate::content::{Content, Saved, Threat, Vault};
 use crate::stamp::Stamp;
 use crate::system;
 
@@ -26,6 +26,7 @@ impl Recording {
         mut files: Vec<Threatened>,
         threat: Threat,
     ) -> Result<(), Unsaved> {
+        files.iter().for_each(|(_, now)| self.follow_link(now));
         let mut seen = HashSet::new();
         files.retain(|(_, now)| {
             let original = self.ledger.original(now).filter(|_| now.is_file());
@@ -64,6 +65,21 @@ impl Recording {
             self.add(Record::Content(now.identity, content));
         }
         refusal.map_or(Ok(()), Err)
+    }
+
+    /// A file that was linked for a removal that failed may have been given another time since.
+    fn follow_link(&mut self, now: &Stamp) {
+        if let Some(&Content::Saved(saved)) = self.ledger.original(now).map(|it| &it.content)
+            && saved.is_link
+            && saved.modified != now.modified
+            && saved.size == now.size
+        {
+            let modified = now.modified;
+            self.add(Record::Content(
+                now.identity,
+                Content::Saved(Saved { modified, ..saved }),
+            ));
+        }
     }
 
     pub fn keep_attributes(&mut self, path: &Path, now: &Stamp) {

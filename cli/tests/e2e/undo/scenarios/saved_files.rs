@@ -40,6 +40,14 @@ fn open(desk: &Desk) -> File {
 }
 
 #[test]
+fn a_file_whose_first_removal_failed_comes_back() {
+    let desk = Desk::with("");
+    desk.change("rmdir README.md; touch -c -h -d 2001-01-01 README.md; rm README.md");
+    desk.undo(&[]).exits(0);
+    assert_eq!(desk.read("work/README.md"), "# Demo\n");
+}
+
+#[test]
 fn another_hard_link_cannot_change_it() {
     with_each_size(|desk| {
         desk.by_hand("ln data ../outside/other");
