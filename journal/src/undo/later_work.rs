@@ -1,6 +1,7 @@
 //! Finds the later work that the disk alone does not show.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use super::plan::Plan;
 use crate::catalog::{Catalog, Run, State};
@@ -8,6 +9,9 @@ use crate::change::{Change, Side};
 use crate::content::Content;
 use crate::run::Summary;
 use crate::stamp::Stamp;
+
+/// How far a file's times can lag behind the clock.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// Where two runs wrote one file at the same time, the disk shows only the later one's work.
 pub(super) fn add_concurrent_work(
@@ -81,7 +85,13 @@ pub(super) fn add_hidden_edits(plan: &mut Plan, catalog: &Catalog, run: &Run, su
         let sides = || changes.iter().flat_map(Change::sides);
         let paths: HashSet<_> = sides().map(|it| &it.path).collect();
         let files: HashSet<_> = sides().map(|it| it.stamp.identity).collect();
-        suspects.retain(|it| !paths.contains(&it.path) && !files.contains(&it.stamp.identity));
+        // A run may touch a file and leave it as it was, and then has no change to show for it.
+        let is_meanwhile = |found: Stamp| matches!(&later.state, State::Ended(it) if it.header.started <= found.touched.plus(CLOCK_TICK) && found.touched <= it.ended);
+        suspects.retain(|it| {
+            !paths.contains(&it.path)
+                && !files.contains(&it.stamp.identity)
+                && !Stamp::of(&it.path).is_ok_and(is_meanwhile)
+        });
     }
     for side in suspects {
         let why = "it may have changed, though its size and time have not";

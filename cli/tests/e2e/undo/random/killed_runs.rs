@@ -134,8 +134,15 @@ fn work_after_a_kill_is_a_conflict() {
         let edited = trial.tree();
         if trial.try_undo::<&str>(&[]).code == 1 {
             trial.has(&edited);
-            let [_, undo] = trial.undo(&["--force"]);
-            trial.undo(&[&undo]);
+            // Of a large file that the run appended to, the user has destroyed the only copy.
+            let forced = trial.try_undo(&["--force"]).json();
+            let lost = forced["notRestored"].as_array().unwrap();
+            assert!(
+                lost.iter()
+                    .all(|it| it["reason"].to_string().contains("append")),
+                "{forced}"
+            );
+            trial.undo(&[forced["run"].as_str().unwrap()]);
         }
         assert!(trial.holds(WORK), "{}", trial.story());
     });

@@ -23,6 +23,16 @@ fn is_guarded(desk: &Desk, id: &str, path: &str) {
 }
 
 #[test]
+fn a_later_run_that_left_a_large_file_as_it_was_is_no_conflict() {
+    let desk = Desk::with("");
+    desk.change("seq 100000 > large");
+    desk.change("chmod +x large; chmod -x large; echo new > other");
+    desk.undo(&[]).exits(0);
+    desk.undo(&[]).exits(0);
+    assert!(!desk.work.join("large").exists());
+}
+
+#[test]
 fn the_users_work_is_guarded() {
     const RUN: &str = "echo run > README.md; rm sub/notes.txt; mkdir made; echo run > made/file";
     for (later, path) in [
