@@ -89,6 +89,17 @@ pub(crate) enum Digest {
     GitIndex(u32),
 }
 
+/// The part of a file's metadata that each system gives in its own way.
+pub(crate) struct Status {
+    pub device: u64,
+    pub inode: u64,
+    pub device_number: u64,
+    pub mode: u32,
+    pub owner: (u32, u32),
+    pub names: u64,
+    pub touched: Time,
+}
+
 pub(crate) type Attributes = Vec<(OsString, Vec<u8>)>;
 
 impl Stamp {

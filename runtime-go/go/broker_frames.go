@@ -1,6 +1,6 @@
 package runtime
 
-// The twin of launcher/src/broker/frame.rs.
+// The twin of launcher/src/channel/frame.rs.
 
 const largestFrame = 256 << 20
 

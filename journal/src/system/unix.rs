@@ -9,20 +9,10 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags, open};
 
-use crate::stamp::{Attributes, Kind, OWNER_READS, Stamp, Time};
+use crate::stamp::{Attributes, Kind, OWNER_READS, Stamp, Status, Time};
 
 pub(crate) const LONGEST_PATH: usize = libc::PATH_MAX as usize;
 const OWNER_WRITES: u32 = 0o200;
-
-pub(crate) struct Status {
-    pub device: u64,
-    pub inode: u64,
-    pub device_number: u64,
-    pub mode: u32,
-    pub owner: (u32, u32),
-    pub names: u64,
-    pub touched: Time,
-}
 
 pub(crate) fn status(_: &Path, metadata: &Metadata) -> io::Result<Status> {
     Ok(Status {

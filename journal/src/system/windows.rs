@@ -7,22 +7,12 @@ use std::path::Path;
 
 use filetime::FileTime;
 
-use crate::stamp::{Attributes, Kind, Stamp, Time};
+use crate::stamp::{Attributes, Kind, Stamp, Status};
 
 pub(crate) const LONGEST_PATH: usize = 32_767;
 
 const WRITABLE: u32 = 0o200;
 const LINK_TO_FOLDER: u32 = 0o40000;
-
-pub(crate) struct Status {
-    pub device: u64,
-    pub inode: u64,
-    pub device_number: u64,
-    pub mode: u32,
-    pub owner: (u32, u32),
-    pub names: u64,
-    pub touched: Time,
-}
 
 pub(crate) fn status(path: &Path, metadata: &Metadata) -> io::Result<Status> {
     const OPEN_FOLDERS_AND_LINKS: u32 = 0x0200_0000 | 0x0020_0000;
