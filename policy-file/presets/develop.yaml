@@ -58,3 +58,18 @@ fetchModules: true
 limits:
   timeout: 10m
   maxProcesses: 512
+undo:
+  skipPaths:
+    # Caches that the environment has moved
+    - ${GOCACHE}
+    - ${GOMODCACHE}
+    - ${GOPATH}/pkg
+    - ${GOTMPDIR}/go-build*
+    - ${CARGO_HOME}/{registry,git,.package-cache*,.global-cache*}
+    - ${npm_config_cache}
+    - ${NPM_CONFIG_CACHE}
+    - ${PIP_CACHE_DIR}
+    - ${UV_CACHE_DIR}
+    - ${XDG_CACHE_HOME}/{go-build,gopls,goimports,staticcheck,golangci-lint}
+    - ${XDG_CACHE_HOME}/{node,node-gyp,yarn,pnpm,deno,typescript,pip,uv,ccache,sccache,zig,composer}
+    - ${XDG_CONFIG_HOME}/go/telemetry/local

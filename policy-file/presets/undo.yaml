@@ -1,5 +1,6 @@
 # What undo does not save, because a tool can make it again. Every preset carries this list.
 # Save one after all with "!entry". None of these holds for a workspace that lies inside it.
+# No entry names a variable, so that what a build links does not depend on its caches.
 undo:
   skipPaths:
     - node_modules
@@ -21,16 +22,3 @@ undo:
     - ~/Library/Caches/{go-build,Yarn,pip}
     - ~/AppData/Local/{go-build,npm-cache,pip/cache}
     - ~/{Library/Application Support,AppData/Roaming}/go/telemetry/local
-    # Caches that the environment has moved
-    - ${GOCACHE}
-    - ${GOMODCACHE}
-    - ${GOPATH}/pkg
-    - ${GOTMPDIR}/go-build*
-    - ${CARGO_HOME}/{registry,git,.package-cache*,.global-cache*}
-    - ${npm_config_cache}
-    - ${NPM_CONFIG_CACHE}
-    - ${PIP_CACHE_DIR}
-    - ${UV_CACHE_DIR}
-    - ${XDG_CACHE_HOME}/{go-build,gopls,goimports,staticcheck,golangci-lint}
-    - ${XDG_CACHE_HOME}/{node,node-gyp,yarn,pnpm,deno,typescript,pip,uv,ccache,sccache,zig,composer}
-    - ${XDG_CONFIG_HOME}/go/telemetry/local

@@ -372,7 +372,9 @@ fn trimpath_gives_the_same_bytes_in_any_folder() {
     fs::remove_file(first.join("program")).unwrap();
     fs::rename(&first, &second).unwrap();
     assert!(built == build(&second));
-    assert!(!holds(&built, text(&first)) && !holds(&built, "go-build"));
+    // Go's work folder is `go-build` and a number. The policy names the cache, which has none.
+    let holds_work_folder = (0..10).any(|digit| holds(&built, &format!("go-build{digit}")));
+    assert!(!holds(&built, text(&first)) && !holds_work_folder);
     assert_mode_works(&world, &second, |go| go.arg("-trimpath"));
 }
 
