@@ -23,6 +23,11 @@ pub(crate) fn number(pid: u32, file: &str, key: &str) -> Option<i32> {
     value.trim().parse().ok()
 }
 
+pub(crate) fn argv(pid: u32) -> Vec<String> {
+    let line = read(pid, "cmdline");
+    line.split_terminator('\0').map(String::from).collect()
+}
+
 /// One of the fields of `stat` that follow the name, by its number in proc(5).
 pub(crate) fn stat_field(stat: &str, number: usize) -> Option<&str> {
     stat.rsplit(')').next()?.split_whitespace().nth(number - 3)

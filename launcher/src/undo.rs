@@ -54,9 +54,9 @@ impl Session {
     /// Keeps what an allowed change would destroy. The denial, which `undo.mode: require` gives to
     /// one that could not be undone, is logged but left for the caller to print.
     pub fn before_change(&self, change: Change) -> Result<(), Box<Denial>> {
-        let requester = Requester::new(Vec::new(), &self.fence().start().folder);
+        let requester = || Requester::new(Vec::new(), &self.fence().start().folder);
         self.keep_for_undo(change, None)
-            .map_err(|denial| self.refuse(*denial, &requester))
+            .map_err(|denial| self.refuse(*denial, &requester()))
     }
 
     /// `transaction` names the git command that the change is part of.

@@ -41,10 +41,7 @@ impl Program {
     }
 
     pub(super) fn command_line(&self) -> String {
-        let line = crate::procfs::read(self.pid, "cmdline");
-        gofence_judge::command_line(&Vec::from_iter(
-            line.split_terminator('\0').map(String::from),
-        ))
+        gofence_judge::command_line(&crate::procfs::argv(self.pid))
     }
 
     /// Asked only once the program has closed its channel, which replacing itself also does.

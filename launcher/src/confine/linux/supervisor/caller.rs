@@ -136,8 +136,7 @@ impl Process for Caller {
     }
 
     fn argv(&self) -> Vec<String> {
-        let line = procfs::read(self.thread, "cmdline");
-        line.split_terminator('\0').map(String::from).collect()
+        procfs::argv(self.thread)
     }
 
     fn parent(&self) -> Option<Self> {
