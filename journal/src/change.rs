@@ -79,6 +79,13 @@ impl Change {
         self.sides().map(|side| side.path.as_path())
     }
 
+    pub fn saved_number(&self) -> Option<u32> {
+        match self.content {
+            Content::Saved(saved) => Some(saved.number),
+            _ => None,
+        }
+    }
+
     /// The file in the run's folder that holds its old content, if that is as it was saved.
     pub fn saved_file(&self, run: &Path) -> Option<PathBuf> {
         match (&self.content, &self.before) {

@@ -1,5 +1,7 @@
 //! Ends a run in the store: as it finishes, or later if it was killed.
 
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::time::Duration;
 
 use gofence_policy_core::BoundPolicy;
@@ -7,11 +9,12 @@ use gofence_policy_core::BoundPolicy;
 use super::coverage::Coverage;
 use super::journal::{Interrupted, Stored, read_header};
 use super::recording::Recording;
-use crate::content::{Content, unwritable};
+use crate::change::{Change, Side};
+use crate::content::{Content, saved_in, unwritable};
 use crate::format::Unreadable;
 use crate::report::{Recorded, Report};
 use crate::run::Summary;
-use crate::stamp::Time;
+use crate::stamp::{Stamp, Time};
 use crate::store::{RunFolder, Store};
 
 /// A run's folder that has had no journal for this long will get none.
@@ -45,6 +48,7 @@ pub(super) fn finish(recording: &mut Recording, policy: &BoundPolicy) -> Option<
             .for_each(|it| it.content = Content::Lost(why.clone()));
         return Some(Report::of(&changes, &header.workspace).recorded(None));
     };
+    release_links(&folder, &mut changes);
     let report = Report::of(&changes, &header.workspace);
     let ended = ledger.killed.unwrap_or_else(Time::now);
     let summary = Summary {
@@ -68,6 +72,28 @@ pub(super) fn finish(recording: &mut Recording, policy: &BoundPolicy) -> Option<
         )),
     }
     Some(recorded)
+}
+
+/// Drops the links that were made for removals that failed. That touches the files themselves,
+/// and must not pass for later work.
+fn release_links(folder: &RunFolder, changes: &mut [Change]) {
+    let needed: HashSet<_> = changes.iter().filter_map(Change::saved_number).collect();
+    let mut released = HashMap::new();
+    for (_, file) in saved_in(&folder.path).filter(|(number, _)| !needed.contains(number)) {
+        if let Ok(link) = Stamp::of(&file)
+            && link.names > 1
+            && fs::remove_file(&file).is_ok()
+        {
+            released.entry(link.identity).or_insert(link.touched);
+        }
+    }
+    for Side { path, stamp } in changes.iter_mut().filter_map(|it| it.after.as_mut()) {
+        if released.get(&stamp.identity) == Some(&stamp.touched)
+            && let Ok(now) = Stamp::of(path)
+        {
+            stamp.touched = now.touched;
+        }
+    }
 }
 
 /// Ends each run whose gofence is gone. An interrupted undo waits to be completed, and a run that

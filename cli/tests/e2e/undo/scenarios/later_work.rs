@@ -23,6 +23,19 @@ fn is_guarded(desk: &Desk, id: &str, path: &str) {
 }
 
 #[test]
+fn the_link_that_a_failed_removal_left_is_no_later_work() {
+    let desk = Desk::with("");
+    let old = "old\n".repeat(30_000);
+    desk.write("work/large", &old);
+    // Whether a file's clock has moved on by the end of a run is chance.
+    for _ in 0..20 {
+        desk.change("rmdir large; seq 40000 > large");
+        desk.undo(&[]).exits(0);
+        assert_eq!(desk.read("work/large"), old);
+    }
+}
+
+#[test]
 fn a_later_run_that_left_a_large_file_as_it_was_is_no_conflict() {
     let desk = Desk::with("");
     desk.change("seq 100000 > large");
