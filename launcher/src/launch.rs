@@ -146,9 +146,8 @@ fn run(
     output: Output,
     spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
 ) -> Result<(Finished, i32), Error> {
-    let most = session.policy().limits.max_output;
     let pumps =
-        Pumps::attach(&mut command, output, most).map_err(Error::to("start the program"))?;
+        Pumps::attach(&mut command, output, session).map_err(Error::to("start the program"))?;
     forest.plant(&mut command);
     signals::catch();
     let child = spawn(&mut command);

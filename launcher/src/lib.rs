@@ -16,6 +16,7 @@ mod enforcement;
 mod environment;
 mod launch;
 mod limits;
+mod masking;
 mod output;
 #[cfg(target_os = "linux")]
 mod procfs;

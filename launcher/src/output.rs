@@ -8,6 +8,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use crate::limits::Limit;
+use crate::masking::{Masked, Secrets};
+use crate::session::Session;
 
 /// Where a program's standard output and error go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,7 @@ type Pump = JoinHandle<io::Result<Vec<u8>>>;
 
 pub(crate) struct Pumps {
     pub(crate) budget: Arc<Budget>,
+    secrets: Arc<Secrets>,
     stdout: Option<Pump>,
     stderr: Option<Pump>,
 }
@@ -49,18 +52,20 @@ impl Pumps {
     pub(crate) fn attach(
         command: &mut Command,
         output: Output,
-        limit: Option<u64>,
+        session: &Session,
     ) -> io::Result<Self> {
+        let limit = session.policy().limits.max_output;
         let budget = Arc::new(Budget {
             limit: limit.unwrap_or(u64::MAX),
             asked: AtomicU64::new(0),
         });
         let mut pumps = Self {
             budget,
+            secrets: session.secrets.clone(),
             stdout: None,
             stderr: None,
         };
-        if output == Output::Stream && limit.is_none() {
+        if output == Output::Stream && limit.is_none() && !session.policy().allow_dotenv {
             return Ok(pumps);
         }
         let (reader, writer) = io::pipe()?;
@@ -83,7 +88,7 @@ impl Pumps {
         output: Output,
         mut stream: impl Write + Send + 'static,
     ) -> io::Result<Pump> {
-        let budget = self.budget.clone();
+        let (budget, from) = (self.budget.clone(), Masked::new(from, self.secrets.clone()));
         thread::Builder::new().spawn(move || {
             let mut captured = Vec::new();
             let to: &mut dyn Write = if output == Output::Capture {

@@ -1,7 +1,7 @@
 //! The one place where a denial is acted on: audit mode, approvals, the log and the report.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use gofence_judge::{Fence, Verdict};
 use gofence_policy_core::wording::Wording;
@@ -10,6 +10,7 @@ use gofence_policy_core::{Denial, Kind, Operation, Policy};
 use crate::approval::{Answer, Approvals};
 use crate::audit::{Event, Log, Record};
 use crate::lock;
+use crate::masking::Secrets;
 use crate::report::Report;
 use crate::requester::Requester;
 use crate::undo::Keeping;
@@ -23,6 +24,7 @@ pub struct Session {
 
     pub(crate) approvals: Approvals,
     pub(crate) keeping: Mutex<Keeping>,
+    pub(crate) secrets: Arc<Secrets>,
 }
 
 /// How a denied operation came to go ahead.
@@ -42,6 +44,7 @@ impl Session {
 
             approvals: Approvals::default(),
             keeping: Mutex::default(),
+            secrets: Arc::default(),
         }
     }
 

@@ -14,12 +14,12 @@ use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
 use crate::rule::{Guarded, is_about_guards};
 use crate::wording::{self, Wording};
-use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule, Undo, UndoMode};
+use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule, UndoMode};
 
 /// Raise it whenever [`Policy`] or anything in it changes shape.
-const WHOLE_FORMAT: &str = "2:";
-/// The same, less the last field: [`Policy::undo`].
-const FORMAT_WITHOUT_UNDO: &str = "1:";
+const WHOLE_FORMAT: &str = "3:";
+/// The same, less [`Policy::undo`] and the fields after it.
+const FIRST_FORMAT: &str = "1:";
 
 #[derive(Debug, thiserror::Error)]
 pub enum CompiledError {
@@ -125,21 +125,35 @@ impl Policy {
     }
 
     pub fn from_compiled(text: &[u8]) -> Result<Self, CompiledError> {
-        let without_undo = text.strip_prefix(FORMAT_WITHOUT_UNDO.as_bytes());
-        let text = without_undo
+        let first = text.strip_prefix(FIRST_FORMAT.as_bytes());
+        let text = first
             .or(text.strip_prefix(WHOLE_FORMAT.as_bytes()))
             .ok_or(CompiledError::Incompatible)?;
         let text = String::from_utf8_lossy(text).replace('+', " ");
         let mut bytes: Vec<_> = percent_decode(text.as_bytes()).collect();
-        if without_undo.is_some() {
-            // postcard writes a struct as one field after another.
-            bytes.extend(postcard::to_stdvec(&Undo::default()).expect("it is plain data"));
+        if first.is_some() {
+            bytes.extend(later_fields());
         }
         match postcard::take_from_bytes(&bytes) {
             Ok((policy, [])) => Ok(policy),
             _ => Err(CompiledError::Damaged),
         }
     }
+}
+
+/// The defaults of what the first format lacks. postcard writes a struct as one field after another.
+fn later_fields() -> Vec<u8> {
+    let policy = Policy::default();
+    let fields = (
+        policy.undo,
+        policy.workspace_is_git_root,
+        policy.allow_unknown_targets,
+        policy.allow_dotenv,
+        policy.allow_tool_credentials,
+        policy.jobs,
+        policy.temp,
+    );
+    postcard::to_stdvec(&fields).expect("a policy holds only plain data")
 }
 
 fn path_fields(pattern: &PathPattern) -> Vec<String> {

@@ -27,7 +27,7 @@ pub use denial::{Decision, Denial, Grant, Kind, Operation, Treatment};
 pub use hosts::{Endpoint, Host, HostPattern};
 pub use imports::{ImportAction, ImportPattern};
 pub use model::{
-    Audit, AuditDetail, Confinement, Limits, Mode, NativePath, Policy, Undo, UndoMode,
+    Audit, AuditDetail, Confinement, Jobs, Limits, Mode, NativePath, Policy, Temp, Undo, UndoMode,
 };
 pub use names::NamePattern;
 pub use operator::Operator;

@@ -46,6 +46,13 @@ pub struct Policy {
     /// gofence and its cache.
     pub protected: Vec<NativePath>,
     pub undo: Undo,
+    /// `workspace: "@git-root"`. It counts only while `workspace` is `None`.
+    pub workspace_is_git_root: bool,
+    pub allow_unknown_targets: bool,
+    pub allow_dotenv: bool,
+    pub allow_tool_credentials: bool,
+    pub jobs: Jobs,
+    pub temp: Temp,
 }
 
 impl Policy {
@@ -174,6 +181,8 @@ pub struct Undo {
     pub max_size: Option<u64>,
     /// For a file that has to be copied.
     pub max_file_size: Option<u64>,
+    /// Whether a bare binary prints the undo line.
+    pub announce: bool,
 }
 
 impl Default for Undo {
@@ -184,6 +193,7 @@ impl Default for Undo {
             keep: Some(Duration::from_secs(7 * 24 * 60 * 60)),
             max_size: Some(2_000_000_000),
             max_file_size: Some(256_000_000),
+            announce: false,
         }
     }
 }
@@ -195,6 +205,33 @@ pub enum UndoMode {
     /// It is denied.
     Require,
     Off,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Temp {
+    /// Whether a workspace's runs share one scratch folder.
+    pub lasting: bool,
+    /// Whether a run may make new names in the system's temp folder.
+    pub allow_new_names: bool,
+}
+
+/// `None` is no limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Jobs {
+    pub enabled: bool,
+    pub lifetime: Option<Duration>,
+    /// In bytes.
+    pub max_log: Option<u64>,
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Self {
+            enabled: false,
+            lifetime: Some(Duration::from_secs(8 * 60 * 60)),
+            max_log: Some(10_000_000),
+        }
+    }
 }
 
 /// A path that can be serialised even when it is not UTF-8, which `PathBuf` cannot.

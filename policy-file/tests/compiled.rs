@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use gofence_policy_core::{CompiledError, Origin, Policy, Rule, Undo};
+use gofence_policy_core::{CompiledError, Jobs, Origin, Policy, Rule, Temp, Undo};
 use gofence_policy_file::Request;
 
 const EVERY_KEY: &str = r#"
@@ -30,13 +30,18 @@ approver: [/gofence-absent/ask, --now]
 limits: {timeout: 90s, maxOutput: 1kB, maxProcesses: 7, maxMemory: 2MB, maxCommandLength: 300}
 audit: {file: /gofence-absent/audit.jsonl, detail: full}
 confinement: require
-undo: {mode: require, skipPaths: [./cache, "!kept.db"], keep: 3d, maxSize: 1GB, maxFileSize: none}
+undo: {mode: require, skipPaths: [./cache, "!kept.db"], keep: 3d, maxSize: 1GB, maxFileSize: none, announce: true}
+allowDotenv: true
+allowToolCredentials: true
+allowUnknownTargets: true
+temp: {lasting: true, allowNewNames: true}
+jobs: {enabled: true, lifetime: 2h, maxLog: 1MB}
 "#;
 
 /// `EVERY_KEY`, compiled in the current format.
 const STORED: &str = include_str!("compiled.txt");
 
-/// The same without `undo`, as the binaries of the first release carry it.
+/// The same up to `confinement`, as the binaries of the first release carry it.
 const RELEASED: &str = include_str!("compiled-1.txt");
 
 /// Loads `EVERY_KEY`, less what depends on this run or on the presets.
@@ -104,9 +109,14 @@ fn the_format_does_not_change_under_the_same_number() {
 }
 
 #[test]
-fn the_released_format_is_read_with_undo_off() {
+fn the_released_format_is_read_with_later_keys_off() {
     let expected = Policy {
         undo: Undo::default(),
+        allow_dotenv: false,
+        allow_tool_credentials: false,
+        allow_unknown_targets: false,
+        temp: Temp::default(),
+        jobs: Jobs::default(),
         ..every_key()
     };
     let released = RELEASED.trim_end().as_bytes();

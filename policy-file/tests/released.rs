@@ -24,7 +24,7 @@ fn released_policies_show_as_they_did() {
             };
             let policy = load(&request).unwrap().policy;
             assert_eq!(
-                without_undo(&authoring::show(&policy)),
+                released_keys(&authoring::show(&policy)),
                 expected,
                 "{request:?}"
             );
@@ -32,8 +32,8 @@ fn released_policies_show_as_they_did() {
     }
 }
 
-/// The last section came after the release.
-fn without_undo(shown: &str) -> String {
+/// The keys from `undo` on came after the release.
+fn released_keys(shown: &str) -> String {
     let (released, _) = shown.split_once("\nundo:\n").unwrap();
     format!("{released}\n")
 }

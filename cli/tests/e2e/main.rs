@@ -1,6 +1,8 @@
 //! End-to-end tests: the real binary, real Go builds, real processes and sockets.
 //! They form one test program, so that it links once and every test shares one warm Go cache.
 
+#[cfg(target_os = "linux")]
+mod agent;
 #[cfg(unix)]
 mod building;
 #[cfg(unix)]

@@ -20,6 +20,8 @@ pub fn show(policy: &Policy) -> String {
     yaml.field("mode", keys::MODES[policy.mode as usize]);
     if let Some(workspace) = &policy.workspace {
         yaml.field("workspace", path(workspace));
+    } else if policy.workspace_is_git_root {
+        yaml.field("workspace", scalar(keys::GIT_ROOT));
     }
     yaml.field("allowNetwork", policy.allow_network);
     for &(key, list) in List::ALL
@@ -61,6 +63,15 @@ pub fn show(policy: &Policy) -> String {
     let confinement = keys::CONFINEMENTS[policy.confinement as usize];
     yaml.field("confinement", scalar(confinement));
     undo(&mut yaml, policy);
+    yaml.field("allowDotenv", policy.allow_dotenv);
+    yaml.field("allowToolCredentials", policy.allow_tool_credentials);
+    yaml.field("allowUnknownTargets", policy.allow_unknown_targets);
+    yaml.line("temp:");
+    yaml.field("  lasting", policy.temp.lasting);
+    yaml.field("  allowNewNames", policy.temp.allow_new_names);
+    yaml.line("jobs:");
+    yaml.field("  enabled", policy.jobs.enabled);
+    amounts(&mut yaml, units::show_job_limits(&policy.jobs));
     yaml.finish()
 }
 
@@ -76,7 +87,12 @@ fn undo(yaml: &mut Yaml, policy: &Policy) {
     for line in list.finish().lines() {
         yaml.line(format!("  {line}"));
     }
-    for (key, amount) in units::show_undo_limits(&policy.undo) {
+    amounts(yaml, units::show_undo_limits(&policy.undo));
+    yaml.field("  announce", policy.undo.announce);
+}
+
+fn amounts(yaml: &mut Yaml, amounts: impl IntoIterator<Item = (&'static str, Option<String>)>) {
+    for (key, amount) in amounts {
         yaml.line(format!("  {key}: {}", amount.as_deref().unwrap_or("none")));
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
 use super::entry::{Entry, List, split_commas, split_exception};
-use super::{expand, mistaken, units};
+use super::{expand, keys, mistaken, units};
 use gofence_policy_core::{ListKind, Origin};
 
 /// Each list holds its flag's values as typed, commas and all. A bare flag is the value `*`.
@@ -48,8 +48,9 @@ impl Changes {
             }
         }
         if let Some(folder) = &self.workspace {
-            let folder = workspace(folder).map_err(|cause| format!("--workspace: {cause}"))?;
-            draft.policy.workspace = Some(folder.into());
+            let is_git_root = folder == Path::new(keys::GIT_ROOT);
+            let folder = (!is_git_root).then(|| workspace(folder)).transpose();
+            draft.set_workspace(folder.map_err(|cause| format!("--workspace: {cause}"))?);
         }
         if let Some(text) = &self.timeout {
             draft.policy.limits.timeout = units::duration(text)

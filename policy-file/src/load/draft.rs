@@ -61,7 +61,11 @@ impl Draft {
             "mode" => {
                 policy.mode = values::choice(field, keys::MODES, &[Mode::Enforce, Mode::Audit])?
             }
-            "workspace" => policy.workspace = Some(path(field, layer)?.into()),
+            "workspace" if values::text(field)? == keys::GIT_ROOT => self.set_workspace(None),
+            "workspace" => self.set_workspace(Some(path(field, layer)?)),
+            "allowDotenv" => policy.allow_dotenv = values::switch(field)?,
+            "allowToolCredentials" => policy.allow_tool_credentials = values::switch(field)?,
+            "allowUnknownTargets" => policy.allow_unknown_targets = values::switch(field)?,
             "allowSignals" => policy.allow_signals = values::switch(field)?,
             "allowNetwork" => self.set_network(values::switch(field)?),
             "fetchModules" => policy.fetch_modules = values::switch(field)?,
@@ -75,6 +79,8 @@ impl Draft {
             "limits" => self.set_limits(field)?,
             "audit" => self.set_audit(field, layer)?,
             "undo" => self.set_undo(field, layer)?,
+            "temp" => self.set_temp(field)?,
+            "jobs" => self.set_jobs(field)?,
             key => {
                 let list = List::named(key)
                     .ok_or_else(|| Fault::at(field.line, keys::unknown(key, keys::POLICY)))?;
@@ -82,6 +88,12 @@ impl Draft {
             }
         }
         Ok(())
+    }
+
+    /// `None` is the git root.
+    pub fn set_workspace(&mut self, folder: Option<PathBuf>) {
+        self.policy.workspace_is_git_root = folder.is_none();
+        self.policy.workspace = folder.map(Into::into);
     }
 
     /// "Any host" leaves a use only for unix sockets' entries; `false` drops all.
@@ -261,8 +273,34 @@ impl Draft {
                 "skipPaths" => self.add_rules(List::SkipPaths, field, layer)?,
                 "keep" => undo.keep = values::amount(field, units::age)?,
                 "maxSize" => undo.max_size = values::amount(field, units::size)?,
+                "announce" => undo.announce = values::switch(field)?,
                 "maxFileSize" => undo.max_file_size = values::amount(field, units::size)?,
                 key => return Err(Fault::at(field.line, keys::unknown(key, keys::UNDO))),
+            }
+        }
+        Ok(())
+    }
+
+    fn set_temp(&mut self, field: &Field) -> Result<(), Fault> {
+        let temp = &mut self.policy.temp;
+        for field in values::checked(values::fields(field, "{lasting: true}")?, keys::TEMP)? {
+            match &*field.key {
+                "lasting" => temp.lasting = values::switch(field)?,
+                "allowNewNames" => temp.allow_new_names = values::switch(field)?,
+                key => return Err(Fault::at(field.line, keys::unknown(key, keys::TEMP))),
+            }
+        }
+        Ok(())
+    }
+
+    fn set_jobs(&mut self, field: &Field) -> Result<(), Fault> {
+        let jobs = &mut self.policy.jobs;
+        for field in values::checked(values::fields(field, "{enabled: true}")?, keys::JOBS)? {
+            match &*field.key {
+                "enabled" => jobs.enabled = values::switch(field)?,
+                "lifetime" => jobs.lifetime = values::amount(field, units::age)?,
+                "maxLog" => jobs.max_log = values::amount(field, units::size)?,
+                key => return Err(Fault::at(field.line, keys::unknown(key, keys::JOBS))),
             }
         }
         Ok(())

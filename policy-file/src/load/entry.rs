@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::tree::{Fault, Field, Node, Value};
-use super::{blocklist, expand, keys, values};
+use super::{blocklist, expand, host_sets, keys, values};
 use gofence_policy_core::ListKind::{Allow, Deny};
 use gofence_policy_core::{
     CommandPattern, HostPattern, ListKind, NamePattern, Operator, Origin, PathPattern,
@@ -86,6 +86,21 @@ impl List {
         }
         let explain = |cause| format!("`{}`: {cause}", entry.text);
         self.check_spelling(written).map_err(explain)?;
+        if matches!(self, Self::AllowedHosts | Self::DeniedHosts) && written.starts_with('@') {
+            let sign = if exception { "!" } else { "" };
+            for host in host_sets::members(written).map_err(explain)? {
+                let text = &format!("{sign}{host}");
+                self.add(
+                    policy,
+                    &Entry {
+                        text,
+                        ..entry.clone()
+                    },
+                    origin.clone(),
+                )?;
+            }
+            return Ok(());
+        }
         let text = self.expand(written).map_err(explain)?;
         let rule = Rule {
             exception,
@@ -189,7 +204,7 @@ pub(crate) fn written<P>(rule: &Rule<P>) -> String {
 }
 
 /// An entry as written, with its `!`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Entry<'a> {
     pub text: &'a str,
     pub line: u32,

@@ -29,6 +29,8 @@ const fn key(name: &'static str, shape: Shape, summary: &'static str) -> Key {
 
 use Shape::{Amount, Choice, Imports, Rules, Section, Switch, Text, Words};
 
+/// As the `workspace`, the root of the git work tree around the start folder.
+pub(crate) const GIT_ROOT: &str = "@git-root";
 pub(crate) const MODES: &[&str] = &["enforce", "audit"];
 pub(crate) const CONFINEMENTS: &[&str] = &["auto", "require", "off"];
 pub(crate) const UNDO_MODES: &[&str] = &["auto", "require", "off"];
@@ -40,14 +42,19 @@ pub(crate) const POLICY: &[Key] = &[
     key("enabled", Switch, "false turns the sandbox off, with one line on stderr that says so."),
     key("extends", Text, "The preset or file to build on. Without it, locked."),
     key("mode", Choice(MODES), "audit reports path, command, host and import denials, and allows them."),
-    key("workspace", Text, "Where relative patterns start. By default, the folder that the program starts in."),
+    key("workspace", Text, "Where relative patterns start. By default, the folder that the program starts in; \"@git-root\" is the root of its git work tree."),
     key("allowedPaths", Rules, "Paths to read and write."),
     key("allowedReadPaths", Rules, "Paths to read."),
     key("deniedPaths", Rules, "Paths neither to read nor to write."),
     key("deniedWritePaths", Rules, "Paths not to write."),
+    key("allowDotenv", Switch, "true lets applications load dotenv files, and masks their values in the output."),
+    key("allowToolCredentials", Switch, "true lets a tool such as git, npm or gh read its own credentials."),
+    key("temp", Section(TEMP), "Temp files."),
     key("allowedCommands", Rules, "Commands to run: leading words, then any flags that they may not have."),
     key("deniedCommands", Rules, "Commands never to run, by their leading words."),
     key("deniedOperators", Rules, "Shell operators that a script may not use."),
+    key("allowUnknownTargets", Switch, "true leaves a write target that a script's words do not tell to the supervisor."),
+    key("jobs", Section(JOBS), "Background jobs."),
     key("allowSignals", Switch, "true allows signals to any process, not only the program's descendants."),
     key("allowNetwork", Switch, "true allows every host. false drops the inherited hosts."),
     key("allowedHosts", Rules, "Hosts, address ranges and unix sockets to connect to."),
@@ -86,6 +93,20 @@ pub(crate) const UNDO: &[Key] = &[
     key("keep", Amount, "How long a run can be undone, such as 7d."),
     key("maxSize", Amount, "How large the store may grow, such as 2GB. The oldest runs go first."),
     key("maxFileSize", Amount, "The largest file to save, where that takes a copy, such as 256MB."),
+    key("announce", Switch, "true makes a bare binary print the undo line, as run and sh do."),
+];
+
+#[rustfmt::skip]
+pub(crate) const TEMP: &[Key] = &[
+    key("lasting", Switch, "true keeps one TMPDIR from call to call in a workspace."),
+    key("allowNewNames", Switch, "true lets a run make new names in /tmp, and change what this workspace's runs made there."),
+];
+
+#[rustfmt::skip]
+pub(crate) const JOBS: &[Key] = &[
+    key("enabled", Switch, "true lets what a call leaves running outlive it, confined."),
+    key("lifetime", Amount, "How long a job may run, such as 8h."),
+    key("maxLog", Amount, "How much of a job's output is kept, such as 10MB."),
 ];
 
 #[rustfmt::skip]
@@ -124,6 +145,13 @@ pub(crate) fn unknown(name: &str, known: &[Key]) -> String {
     format!("unknown key `{name}`: {}", fix(name, known))
 }
 
+fn sections() -> impl Iterator<Item = (&'static str, &'static [Key])> {
+    POLICY.iter().filter_map(|key| match key.shape {
+        Section(keys) => Some((key.name, keys)),
+        _ => None,
+    })
+}
+
 fn fix(name: &str, known: &[Key]) -> String {
     let is_known = |name: &str| has(known, name);
     let folded = fold(name);
@@ -135,7 +163,7 @@ fn fix(name: &str, known: &[Key]) -> String {
     if name.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
         return "it holds a no-break space. Use plain spaces".to_owned();
     }
-    for (section, keys) in [("limits", LIMITS), ("audit", AUDIT), ("undo", UNDO)] {
+    for (section, keys) in sections() {
         let plain = folded.strip_prefix(section).unwrap_or(&folded);
         if is_known(section)
             && let Some(key) = keys.iter().find(|key| fold(key.name) == plain)

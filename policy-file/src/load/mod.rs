@@ -11,6 +11,7 @@ mod draft;
 pub(crate) mod encoding;
 pub(crate) mod entry;
 pub(crate) mod expand;
+mod host_sets;
 pub(crate) mod keys;
 mod layout;
 mod mistaken;

@@ -64,12 +64,13 @@ pub(crate) static LOCKED: Preset = preset!("locked", "guards", "commands/blockli
 pub(crate) static WORKSPACE: Preset = preset!("workspace", "commands/workspace");
 pub(crate) static OPEN: Preset = preset!("open", "undo");
 
-pub(crate) static ALL: [&Preset; 7] = [
+pub(crate) static ALL: [&Preset; 8] = [
     &LOCKED,
     &preset!("read-only", "commands/read-only"),
     &WORKSPACE,
     &preset!("network-only"),
     &preset!("develop"),
+    &preset!("agent"),
     &preset!("supervised"),
     &OPEN,
 ];

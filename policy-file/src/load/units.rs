@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use gofence_policy_core::{Limits, Undo};
+use gofence_policy_core::{Jobs, Limits, Undo};
 
 /// What one of a unit is worth, by its name in lower case.
 type Worth = fn(&str) -> Option<u64>;
@@ -50,6 +50,13 @@ pub(crate) fn show_undo_limits(undo: &Undo) -> [(&'static str, Option<String>); 
         ("keep", undo.keep.map(show_duration)),
         ("maxSize", undo.max_size.map(show_size)),
         ("maxFileSize", undo.max_file_size.map(show_size)),
+    ]
+}
+
+pub(crate) fn show_job_limits(jobs: &Jobs) -> [(&'static str, Option<String>); 2] {
+    [
+        ("lifetime", jobs.lifetime.map(show_duration)),
+        ("maxLog", jobs.max_log.map(show_size)),
     ]
 }
 

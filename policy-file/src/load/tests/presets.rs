@@ -18,6 +18,7 @@ fn each_preset_grants_what_it_says() {
         ("workspace", "rw--lf"),
         ("network-only", "---nlf"),
         ("develop", "rwcnlf"),
+        ("agent", "rwcnlf"),
         ("supervised", "rw--lf"),
         ("open", "rwcnlf"),
     ];

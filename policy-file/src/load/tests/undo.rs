@@ -15,6 +15,7 @@ fn it_is_on_in_every_preset_but_open() {
         let expected = Undo {
             mode: [UndoMode::Auto, UndoMode::Off][usize::from(is_open)],
             skip_paths: policy.undo.skip_paths.clone(),
+            announce: name == "agent",
             ..Undo::default()
         };
         assert_eq!(policy.undo, expected, "{name}");

@@ -1,0 +1,1 @@
+//! Effects on other systems are refused, however the command is reached.

@@ -1,0 +1,202 @@
+//! Which values of a dotenv file to mask. Loaders differ on quotes, escapes and comments, so each
+//! reading of a value counts.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::Secret;
+
+/// Parts of a name that make even a short value worth masking.
+const SECRET_NAMES: &[&str] = &[
+    "SECRET",
+    "PASS",
+    "PWD",
+    "TOKEN",
+    "KEY",
+    "AUTH",
+    "CREDENTIAL",
+    "SALT",
+    "PIN",
+];
+/// Settings and stock passwords. Masking these would garble ordinary output.
+const PLAIN_WORDS: &str = "true false null none undefined enabled disabled development production staging
+    testing localhost password postgres postgresql mysql mariadb mongodb redis secret changeme example
+    default admin guest root test local debug verbose warning critical database";
+
+pub(super) fn examples_beside(file: &Path) -> impl Iterator<Item = PathBuf> {
+    let names = [".env.example", ".env.sample", ".env.template", ".env.dist"];
+    names.into_iter().map(|name| file.with_file_name(name))
+}
+
+/// What also stands in `examples` is public.
+pub(super) fn secrets(text: &str, examples: &str) -> Vec<Secret> {
+    let public: HashSet<_> = assignments(examples)
+        .flat_map(|(_, value)| readings(value))
+        .collect();
+    let mut found = Vec::new();
+    for (name, written) in assignments(text) {
+        for value in readings(written).filter(|value| !public.contains(value)) {
+            let password = password_in(&value).filter(|password| !is_harmless("PASS", password));
+            let whole = Some(&*value).filter(|value| !is_harmless(name, value));
+            found.extend(whole.into_iter().chain(password).map(|value| Secret {
+                value: value.into(),
+                name: name.into(),
+            }));
+        }
+    }
+    found
+}
+
+/// Each name with its value as written, less the quotes. One that is commented out counts too.
+fn assignments(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
+    std::iter::from_fn(move || {
+        while !text.is_empty() {
+            let end = text.find(['\n', '\r']).unwrap_or(text.len());
+            let (line, start) = (&text[..end], text);
+            text = text.get(end + 1..).unwrap_or_default();
+            let Some((name, value)) = line.split_once('=').or(line.split_once(": ")) else {
+                continue;
+            };
+            let name = name.trim_start_matches(['#', ' ', '\t']);
+            let name = name.strip_prefix("export ").unwrap_or(name).trim();
+            let is_name = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
+            if name.is_empty()
+                || !name.chars().all(is_name)
+                || line.starts_with('#') && !line.contains('=')
+            {
+                continue;
+            }
+            let value = value.trim_start();
+            let Some((inner, rest)) = quoted(&start[end - value.len()..]) else {
+                return Some((name, value));
+            };
+            // A quote that was left open would take the next assignments with it.
+            if !inner.contains(['\n', '\r'])
+                || rest.is_empty()
+                || rest.starts_with(char::is_whitespace)
+            {
+                text = rest;
+                return Some((name, inner));
+            }
+            return Some((name, &value[1..]));
+        }
+        None
+    })
+}
+
+/// What stands between the quotes that `text` starts with, and what follows them.
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let quote = text.chars().next().filter(|c| "\"'`".contains(*c))?;
+    let inner = &text[1..];
+    let mut is_escaped = false;
+    let end = inner.find(|c| {
+        let closes = c == quote && !is_escaped;
+        is_escaped = c == '\\' && quote == '"' && !is_escaped;
+        closes
+    })?;
+    Some((&inner[..end], &inner[end + 1..]))
+}
+
+/// A value of several lines is masked line by line, so that it holds for any line ends.
+fn readings(written: &str) -> impl Iterator<Item = String> {
+    let unescaped = written
+        .replace("\\n", "\n")
+        .replace("\\\"", "\"")
+        .replace("\\$", "$")
+        .replace("\\\\", "\\");
+    let before = |mark| written.split(mark).next().unwrap_or_default();
+    let all = [written, &unescaped, before(" #"), before("#")].join("\n");
+    let lines: Vec<_> = all
+        .split(['\n', '\r'])
+        .map(|line| line.trim().to_owned())
+        .collect();
+    lines.into_iter()
+}
+
+fn password_in(url: &str) -> Option<&str> {
+    let (user, _) = url.split_once("://")?.1.rsplit_once('@')?;
+    Some(user.split_once(':')?.1)
+}
+
+fn is_harmless(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let is_secret_name = SECRET_NAMES.iter().any(|part| name.contains(part));
+    let is_word = |text: &str| {
+        PLAIN_WORDS
+            .split_ascii_whitespace()
+            .any(|word| word.eq_ignore_ascii_case(text))
+    };
+    let setting = value.split(" #").next().unwrap_or(value).trim_end();
+    let is_number = setting.len() < 16
+        && setting
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    setting.len() < if is_secret_name { 6 } else { 8 }
+        || is_word(setting)
+        || !is_secret_name && (is_number || is_local_address(setting))
+}
+
+fn is_local_address(value: &str) -> bool {
+    let address = value.split_once("://").map_or(value, |(_, rest)| rest);
+    let host = address.split([':', '/']).next().unwrap_or_default();
+    ["localhost", "127.0.0.1", "0.0.0.0"].contains(&host) && !address.contains(['@', '?'])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn values(text: &str, examples: &str) -> Vec<String> {
+        let found = secrets(text, examples).into_iter();
+        let distinct: BTreeSet<_> = found
+            .map(|secret| String::from_utf8(secret.value).unwrap())
+            .collect();
+        distinct.into_iter().collect()
+    }
+
+    #[test]
+    fn each_way_to_write_a_value_is_read() {
+        for (text, expected) in [
+            (
+                "A=value-one\r\nB = value-two\rC: value-six",
+                &["value-one", "value-six", "value-two"][..],
+            ),
+            ("export A='value one' # why", &["value one"]),
+            ("A=value-one # why", &["value-one", "value-one # why"]),
+            ("# A=old-value\n# Note: nothing secret", &["old-value"]),
+            (
+                "A=\"first-line\r\nsecond-line\"\n",
+                &["first-line", "second-line"],
+            ),
+            (
+                r#"A="first-line\nsecond-line""#,
+                &["first-line", r"first-line\nsecond-line", "second-line"],
+            ),
+            (
+                r#"A="say \"it\" twice""#,
+                &[r#"say "it" twice"#, r#"say \"it\" twice"#],
+            ),
+            (
+                "A=\"left-open\nB=\"value-two\"",
+                &["left-open", "value-two"],
+            ),
+            (
+                "URL=pg://app:hunter2@db/x",
+                &["hunter2", "pg://app:hunter2@db/x"],
+            ),
+            ("DB_PASSWORD=hunter2\nA=é\nB=\"", &["hunter2"]),
+        ] {
+            assert_eq!(values(text, ""), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn harmless_values_are_left_alone() {
+        let text = "DEBUG=true\nPORT=3000 # the web server\nNODE_ENV=development\nTIMEOUT=86400000\nEMPTY=\n\
+                    API=http://localhost:3000/api\nDB_PASSWORD=postgres\nAPP_NAME=\"Corner Shop\"\n";
+        assert_eq!(values(text, "APP_NAME=Corner Shop"), [""; 0]);
+        assert_eq!(values(text, ""), ["Corner Shop"]);
+    }
+}
