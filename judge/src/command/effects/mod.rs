@@ -17,6 +17,9 @@ use std::borrow::Borrow;
 use super::tools::{Dialect, Operands, Role, Transfer};
 use super::{Argument, Call, Check, texts};
 
+/// What a text would destroy, were it a tool's input.
+pub(crate) type Losses = bool;
+
 #[derive(Debug, PartialEq)]
 pub(crate) enum Effect {
     /// The effects after this one happen in that folder.

@@ -74,7 +74,7 @@ pub(super) fn database(arguments: &[Argument], effects: &mut Effects) {
 
 /// Whether a statement in `sql` drops a database or schema, or empties a table. Strings and
 /// comments are only text.
-pub(crate) fn destroys_data(sql: &str) -> bool {
+pub(crate) fn destroys_data(sql: &str) -> super::Losses {
     let sql = sql.to_ascii_lowercase().replace("\\n", "\n");
     let mut code = String::new();
     let mut rest = sql.as_str();
