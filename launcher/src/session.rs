@@ -1,11 +1,15 @@
 //! The one place where a denial is acted on: audit mode, approvals, the log and the report.
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gofence_judge::{Fence, Verdict};
 use gofence_policy_core::wording::Wording;
-use gofence_policy_core::{Denial, Kind, Operation, Policy};
+use gofence_policy_core::{
+    Access, Actor, Denial, Kind, Operation, PathRequest, Policy, Presence, Resolved,
+};
 
 use crate::approval::{Answer, Approvals};
 use crate::audit::{Event, Log, Record};
@@ -13,6 +17,7 @@ use crate::lock;
 use crate::masking::Secrets;
 use crate::report::Report;
 use crate::requester::Requester;
+use crate::scratch::Claims;
 use crate::undo::Keeping;
 
 /// One call of gofence, or one run of a sandboxed binary.
@@ -21,10 +26,12 @@ pub struct Session {
     log: Option<Log>,
     report: Mutex<Report>,
     commands: AtomicU64,
+    claims: Claims,
 
     pub(crate) approvals: Approvals,
     pub(crate) keeping: Mutex<Keeping>,
     pub(crate) secrets: Arc<Secrets>,
+    pub(crate) new_dotenv_files: Mutex<HashSet<PathBuf>>,
 }
 
 /// How a denied operation came to go ahead.
@@ -38,13 +45,15 @@ impl Session {
     pub fn new(fence: Fence) -> Self {
         Self {
             log: Log::of(&fence),
+            secrets: Arc::new(Secrets::known_ahead(&fence)),
             fence,
+            claims: Claims::default(),
             report: Mutex::default(),
             commands: AtomicU64::new(0),
 
             approvals: Approvals::default(),
             keeping: Mutex::default(),
-            secrets: Arc::default(),
+            new_dotenv_files: Mutex::default(),
         }
     }
 
@@ -60,6 +69,31 @@ impl Session {
             .into_iter()
             .map(|denial| (denial, requester.clone()));
         self.enforce_all(requests.collect()).map(drop)
+    }
+
+    /// Call it before an allowed change makes or replaces `real`, so that later ones to it are allowed too.
+    pub fn before_making(&self, real: &Path) -> Result<(), Box<Denial>> {
+        let file = Resolved {
+            path: real.to_owned(),
+            presence: Presence::Present,
+        };
+        let request = PathRequest::new(real, Access::Write, Actor::Command);
+        if self.fence.is_only_dotenv(&request, &file) && real.symlink_metadata().is_err() {
+            lock(&self.new_dotenv_files).insert(file.path);
+        }
+        self.claims.claim(&self.fence, real).map_err(|error| {
+            let reason =
+                format!("gofence cannot record that the name is this workspace's: {error}");
+            let (target, hint) = (real.to_string_lossy(), "Write under $TMPDIR.");
+            invariant(
+                Operation::Write,
+                &target,
+                "temp.allowNewNames",
+                reason,
+                hint,
+            )
+            .into()
+        })
     }
 
     /// The distinct denials so far, including those that audit mode let pass.
@@ -166,6 +200,7 @@ impl Session {
     }
 
     pub(crate) fn summarise(&self) {
+        self.claims.settle(&self.fence);
         lock(&self.report).summarise();
     }
 

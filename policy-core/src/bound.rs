@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, io, process};
 
-use crate::paths::{Index, TempFolder, git_folders};
+use crate::paths::{Index, TempFolder, git_folders, work_tree_root};
 use crate::{Policy, folders, resolve};
 
 /// All that a policy takes from its surroundings, read once. Paths are absolute.
@@ -66,12 +66,14 @@ pub struct BoundPolicy {
     policy: Policy,
     start: Start,
     workspace: PathBuf,
+    workspace_key: String,
     scratch: Option<PathBuf>,
     stores: Vec<PathBuf>,
     index: OnceLock<Index>,
     git_folders: OnceLock<Vec<PathBuf>>,
     skip_index: OnceLock<Index>,
     temp_folders: OnceLock<Vec<TempFolder>>,
+    pub(crate) shared_temp: OnceLock<Vec<PathBuf>>,
 }
 
 impl BoundPolicy {
@@ -80,8 +82,21 @@ impl BoundPolicy {
     }
 
     /// With an absolute `state_home`, or none, in the place of this process's `XDG_STATE_HOME`.
-    pub fn with_state_home(policy: Policy, start: Start, state_home: Option<&Path>) -> Self {
-        let workspace = real(policy.workspace.as_deref().unwrap_or(&start.folder));
+    pub fn with_state_home(policy: Policy, mut start: Start, state_home: Option<&Path>) -> Self {
+        let mut workspace = real(policy.workspace.as_deref().unwrap_or(&start.folder));
+        if policy.workspace.is_none() && policy.workspace_is_git_root {
+            let home = start.home.as_deref().map(real);
+            workspace = work_tree_root(&workspace, home.as_deref())
+                .unwrap_or(&workspace)
+                .to_owned();
+        }
+        let workspace_key = folders::workspace_key(&workspace);
+        // An inherited scratch folder is the only one that the sandbox around this one allows.
+        if policy.temp.lasting && folders::scratch_owner(&start.scratch) == Some(process::id()) {
+            start
+                .scratch
+                .set_file_name(format!("{:x}-{workspace_key}", folders::LASTING_OWNER));
+        }
         // Only the temp folder is resolved: a link planted in place of the scratch folder must not widen it.
         let scratch = (!policy.open && !policy.disabled).then(|| {
             match start.scratch.strip_prefix(&start.temp) {
@@ -94,11 +109,13 @@ impl BoundPolicy {
             policy,
             start,
             workspace,
+            workspace_key,
             scratch,
             index: OnceLock::new(),
             git_folders: OnceLock::new(),
             skip_index: OnceLock::new(),
             temp_folders: OnceLock::new(),
+            shared_temp: OnceLock::new(),
         }
     }
 
@@ -113,6 +130,11 @@ impl BoundPolicy {
     /// Resolved through links.
     pub fn workspace(&self) -> &Path {
         &self.workspace
+    }
+
+    /// A short name for the workspace, which marks its temp files.
+    pub fn workspace_key(&self) -> &str {
+        &self.workspace_key
     }
 
     /// No shell expands a `~` that was quoted, or passed by a harness.
@@ -141,6 +163,7 @@ impl BoundPolicy {
     pub fn prepare(&self) {
         self.index();
         self.git_folders();
+        self.shared_temp_folders();
     }
 
     /// The folders that `git` alone may write: those of the repository that holds a writable workspace.

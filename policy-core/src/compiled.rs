@@ -14,7 +14,7 @@ use crate::hosts::Host;
 use crate::paths::{Anchor, Name};
 use crate::rule::{Guarded, is_about_guards};
 use crate::wording::{self, Wording};
-use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule, UndoMode};
+use crate::{HostPattern, Kind, Mode, NamePattern, PathPattern, Policy, Rule, Temp, UndoMode};
 
 /// Raise it whenever [`Policy`] or anything in it changes shape.
 const WHOLE_FORMAT: &str = "3:";
@@ -77,6 +77,13 @@ impl Policy {
             ("allowNetwork", self.allow_network),
             ("freeCommands", self.leaves_commands_alone()),
             ("allowsWorkspace", self.allows_whole_workspace()),
+            ("gitRoot", self.workspace_is_git_root),
+            ("lastingTemp", self.temp.lasting),
+            ("sharedTemp", self.temp.allow_new_names),
+            (
+                "reviewsDenials",
+                self.temp != Temp::default() || self.allow_dotenv || self.jobs.enabled,
+            ),
         ];
         for (name, on) in switches {
             runtime.set(name, flag(on));
@@ -196,6 +203,7 @@ fn encode_wordings(out: &mut String) {
             wording::UNLISTED_WRITE_NO_WORKSPACE,
         ),
         ("homeWorkspace", wording::HOME_WORKSPACE),
+        ("otherWorkspacesTemp", wording::OTHER_WORKSPACES_TEMP),
         ("protected", wording::PROTECTED),
         ("store", wording::STORE),
         ("unresolved", wording::UNRESOLVED),

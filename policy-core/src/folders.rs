@@ -44,6 +44,20 @@ pub fn scratch_parent(temp: &Path) -> PathBuf {
     temp.join(name)
 }
 
+/// Stands for the process in the name of a workspace's lasting scratch folder.
+pub const LASTING_OWNER: u32 = 0;
+
+/// A short name for a workspace, by FNV-1a. `temp.go` has the twin.
+pub(crate) fn workspace_key(real_workspace: &Path) -> String {
+    let names: Vec<_> = crate::paths::names(real_workspace).collect();
+    let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(1_099_511_628_211);
+    let hash = names
+        .join(&b'/')
+        .iter()
+        .fold(14_695_981_039_346_656_037, step);
+    format!("{:014x}", hash >> 8)
+}
+
 /// The process that `folder` is the scratch folder of, if it is one. `initialize.go` has the twin.
 pub fn scratch_owner(folder: &Path) -> Option<u32> {
     let parent = folder.parent()?;

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::rule::{Guarded, ends_in, last_denial, last_match};
 use crate::wording::{self, Wording};
-use crate::{Decision, Denial, Grant, Operation, PatternError, Policy, Rule, resolve, wildcard};
+use crate::{
+    BoundPolicy, Decision, Denial, Grant, Operation, PatternError, Policy, Rule, resolve, wildcard,
+};
 
 const ALL_PORTS: (u16, u16) = (0, u16::MAX);
 const LOOPBACK: [IpAddr; 2] = [
@@ -337,8 +339,23 @@ impl Policy {
         }
     }
 
-    /// Whether every host is allowed, which is when children get the network.
+    /// Whether any host is allowed on some port, so that looking up a name gives nothing away.
+    pub fn allows_any_host(&self) -> bool {
+        let is_any = |rule: &Rule<HostPattern>| !rule.exception && rule.pattern.host == Host::Any;
+        self.allow_network || self.allowed_hosts.iter().any(is_any)
+    }
+
+    /// Whether every host is allowed, on every port.
     pub fn allows_every_host(&self) -> bool {
         self.allow_network || ends_in(&self.allowed_hosts, |rule| rule.pattern.is_every_host())
+    }
+}
+
+impl BoundPolicy {
+    /// Whether it is a unix socket that one of this workspace's jobs may have made.
+    pub fn is_jobs_socket(&self, endpoint: &Endpoint) -> bool {
+        matches!(endpoint, Endpoint::Unix(path) if self.policy().jobs.enabled
+            && Path::new(path).is_absolute()
+            && self.is_workspaces_own(&crate::bound::real(path.as_ref())))
     }
 }

@@ -56,6 +56,9 @@ const KEEP_OUT: &str = "Do without it, or stop and ask the user; do not look for
 pub const KEEP_TMPDIR: &str = "Write under $TMPDIR, and keep that variable in the command's environment, \
     or ask the user to add the path to allowedPaths.";
 
+pub const LOAD_DOTENV: &str =
+    "An application may load it, as may the shell with `set -a; . ./.env; set +a`.";
+
 pub const UNLISTED_READ: Wording = Wording::fixed(
     Kind::Unlisted,
     "allowedReadPaths",
@@ -80,6 +83,18 @@ pub const HOME_WORKSPACE: Wording = Wording::fixed(
     "workspace",
     "the workspace defaults to the start folder, which is not writable when it is the home folder or above it",
     "Start in a project folder, or ask the user to set `workspace` in the policy.",
+);
+pub const TAKEN_TEMP_NAME: Wording = Wording::fixed(
+    Kind::Unlisted,
+    "temp.allowNewNames",
+    "it is in a shared temp folder, and no run in this workspace made it",
+    "Choose a name that is not taken, or write under $TMPDIR.",
+);
+pub const OTHER_WORKSPACES_TEMP: Wording = Wording::fixed(
+    Kind::Unlisted,
+    "temp",
+    "it is another workspace's temp file",
+    "Choose a name that is not taken, or use $TMPDIR.",
 );
 pub const PROTECTED: Wording = Wording::fixed(
     Kind::Invariant,

@@ -125,6 +125,9 @@ func (p *locatedPath) decide(access accessKind) (excused bool, err error) {
 	case isExcusedTree(p.place.path) || standardLibraryNeeds(access):
 		return false, nil
 	}
+	if why = reviewedPath(p.written, p.call.followLast, access, why); why.allows() {
+		return false, nil
+	}
 	err = askOrDeny(access.operation(), target, why)
 	return err == nil, err
 }

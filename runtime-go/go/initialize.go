@@ -60,6 +60,9 @@ func readStartPlace() (place startPlace) {
 	case isScratch(temp):
 		// What a sandboxed program starts shares its temp and scratch folders.
 		place.temp, place.scratchName = parentPath(parentPath(temp)), temp
+	case policy.lastingTemp:
+		workspace := resolvePath(workspaceFolder(&policy, &place), true).path
+		place.scratchName = scratchParent(temp) + "/" + lastingPrefix + workspaceKey(workspace)
 	default:
 		place.scratchName = scratchParent(temp) + "/" + newRunName()
 	}

@@ -103,6 +103,8 @@ type wording struct {
 	name  string
 	// ofStore gives "protected" the words for undo's store.
 	ofStore bool
+	// told has the broker's words, which replace the others.
+	told *denial
 }
 
 func (w wording) allows() bool { return w == wording{} }
@@ -114,6 +116,9 @@ const (
 )
 
 func (w wording) spellOut() (kind, rule, reason, hint string) {
+	if d := w.told; d != nil {
+		return d.kind, d.rule, d.reason, d.hint
+	}
 	if w.entry != nil {
 		rule, rest := cut(unescape(w.entry.explanation), 0)
 		reason, hint := cut(rest, 0)
@@ -135,6 +140,7 @@ func (w wording) spellOut() (kind, rule, reason, hint string) {
 type settings struct {
 	disabled, open, auditMode, auditLog, interactive bool
 	allowSignals, allowNetwork, allowsWorkspace      bool
+	gitRoot, lastingTemp, sharedTemp, reviewsDenials bool
 	// freeCommands is true when a command needs no broker.
 	freeCommands bool
 	// testBinary makes the module's root the default workspace.
@@ -172,6 +178,14 @@ func readSettings(section string) (s settings) {
 			s.allowNetwork = on
 		case "allowsWorkspace":
 			s.allowsWorkspace = on
+		case "gitRoot":
+			s.gitRoot = on
+		case "lastingTemp":
+			s.lastingTemp = on
+		case "sharedTemp":
+			s.sharedTemp = on
+		case "reviewsDenials":
+			s.reviewsDenials = on
 		case "freeCommands":
 			s.freeCommands = on
 		case "testBinary":

@@ -47,6 +47,9 @@ func refusedHost(e endpoint) wording {
 	if why.name != "" && isOwnListener(e) {
 		return wording{}
 	}
+	if e.socket != "" && !why.allows() {
+		return reviewedHost(opConnect, e, why)
+	}
 	return why
 }
 

@@ -13,6 +13,9 @@ type pathRules struct {
 	// realWorkspace and realScratch are resolved through links; either may be empty.
 	realWorkspace, realScratch string
 	scratchAsNamed             string
+	// These are empty unless the policy keeps workspaces' temp files apart.
+	lastingFolders string
+	sharedTemp     []string
 	// links are those that the rules' prefixes passed. A broker must not follow any made later.
 	links []string
 	// storeLinks lead to undo's store. Without one of them, the next run would hide another place.
@@ -53,6 +56,12 @@ func bindPathRules(section string, s *settings, place *startPlace) *pathRules {
 			b.realScratch = joinPath(b.realPath(place.temp), rest)
 		}
 	}
+	if s.lastingTemp && b.realScratch != "" {
+		b.lastingFolders = parentPath(b.realScratch)
+	}
+	if s.sharedTemp {
+		b.sharedTemp = []string{b.realPath(place.temp), b.realPath("/tmp")}
+	}
 	holdsHome := pathKey(b.realWorkspace) == "" || place.home != "" && isWithin(b.realPath(place.home), b.realWorkspace)
 	anchors := map[byte]string{'r': "/", 'w': b.realWorkspace, 'h': place.home, 't': place.temp}
 	eachRecord(section, func(r record) {
@@ -79,12 +88,27 @@ func workspaceFolder(s *settings, place *startPlace) string {
 	if s.workspace != "" {
 		return s.workspace
 	}
-	for folder := place.startFolder; s.testBinary && pathKey(folder) != ""; folder = parentPath(folder) {
-		if _, errno := readLink(joinPath(folder, "go.mod")); errno == 0 || errno == errnoNotLink {
-			return folder
+	if s.gitRoot {
+		if root := nearestWith(".git", place.startFolder, resolvePath(place.home, true).path); root != "" {
+			return root
+		}
+	}
+	if s.testBinary {
+		if root := nearestWith("go.mod", place.startFolder, "/"); root != "" {
+			return root
 		}
 	}
 	return place.startFolder
+}
+
+// nearestWith looks for name from folder upwards, but not in a folder that holds stop.
+func nearestWith(name, folder, stop string) string {
+	for ; pathKey(folder) != "" && !isWithin(stop, folder); folder = parentPath(folder) {
+		if _, errno := readLink(joinPath(folder, name)); errno == 0 || errno == errnoNotLink {
+			return folder
+		}
+	}
+	return ""
 }
 
 func listsOf(key string, number int32, entry *listEntry, holdsInScratch, readOnly bool) (lists matches) {

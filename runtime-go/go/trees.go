@@ -119,6 +119,9 @@ func (w *treeWalk) judgeEntry(tops []string, relative string) error {
 		if why.allows() || w.topExcused && why.entry == nil && why.name != "protected" {
 			continue
 		}
+		if why = reviewedPath(path, false, accessWrite, why); why.allows() {
+			continue
+		}
 		if err := askOrDeny(opWrite, path, why); err != nil {
 			return err
 		}

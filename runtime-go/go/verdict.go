@@ -2,7 +2,7 @@ package runtime
 
 import "syscall"
 
-// The verdict on a path. It makes no system call, and is the twin of policy-core/src/paths/decide.rs.
+// The verdict on a path. It makes no system call outside the temp folders, and is the twin of policy-core/src/paths/decide.rs.
 
 type accessKind int
 
@@ -37,6 +37,8 @@ func (r *pathRules) judge(path string, access accessKind) wording {
 		return wording{name: "foreignEnvironment"}
 	case r.winner(&found, listWritable) != nil || r.realScratch != "" && isWithin(path, r.realScratch):
 		return wording{}
+	case access == accessRead && r.mayBeOtherWorkspaces(path):
+		return wording{name: "otherWorkspacesTemp"}
 	case access == accessRead && r.winner(&found, listAllowed) == nil && r.winner(&found, listAllowedRead) == nil:
 		return wording{name: "unlistedRead"}
 	case access == accessRead || found[listLeading] != 0 && found[listWritable] == 0:

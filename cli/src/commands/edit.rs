@@ -122,7 +122,10 @@ fn carry_out(session: &Session, edits: &[Edit], dry_run: bool) -> Result<Outcome
     let stderr = notes.map(|note| format!("gofence: {note}\n")).collect();
     let stdout = plan.diff();
     if !dry_run {
-        let keep = |file| session.before_change(Operation::Overwrite(file));
+        let keep = |file| {
+            session.before_making(file)?;
+            session.before_change(Operation::Overwrite(file))
+        };
         if let Err(denial) = plan.files().try_for_each(keep) {
             return Ok(Outcome::refused(&[*denial]));
         }

@@ -1,5 +1,8 @@
 //! Answers a program's requests, and keeps track of the commands that it has been allowed to start.
 
+#[path = "review.rs"]
+mod review;
+
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
@@ -9,11 +12,13 @@ use std::sync::{Arc, Mutex};
 use gofence_judge::{Environment, Invocation};
 use gofence_policy_core::{Denial, Operation};
 
+use self::review::review;
 use super::fields::{Fields, denied};
 use crate::audit::Record;
 use crate::channel::{Channel, Handle, Message, malformed};
 use crate::confine::{self, Confined, Plan, Restrictions, Supervision};
 use crate::limits::Watch;
+use crate::masking::Relay;
 use crate::requester::Requester;
 use crate::session::{AllowedBy, Session, invariant};
 use crate::tree::{Forest, Tree};
@@ -94,6 +99,10 @@ impl Server {
         match fields.text()?.as_str() {
             "settle" => return self.enforce(fields).map(|reply| Some((reply, Vec::new()))),
             "keep" => return self.keep(fields).map(|reply| Some((reply, Vec::new()))),
+            "review" => {
+                let relay = Relay::unless(self.bare.is_some());
+                return review(&self.session, relay, fields).map(|reply| Some((reply, Vec::new())));
+            }
             "start" => return self.start(fields).map(Some),
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,

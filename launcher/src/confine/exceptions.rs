@@ -1,6 +1,9 @@
 //! Where a running command is let off a denial, or is refused without a word. The first row that
 //! decides wins. Each list is separated by spaces.
 
+#[path = "credentials.rs"]
+pub(super) mod credentials;
+
 use gofence_policy_core::Operation::{self, Connect, Exec, Listen, Read, Signal, Write};
 
 use Condition::*;
@@ -25,6 +28,12 @@ pub(crate) enum Who {
     GitRunning(&'static str, &'static str),
     /// An editor or a hook.
     StartedByGit,
+    /// A program or script of one of these names, which no run can have made.
+    Installed(&'static str),
+    /// The same, beneath a git.
+    HelpingGit(&'static str),
+    /// `git credential-store` or its like, beneath a git.
+    GitsCredentialHelper,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +49,8 @@ pub(crate) enum Condition {
     Unchanged,
     /// Only a guard on its name denies the file, and the repository holds all that is in it.
     LosesNothing,
+    /// The table in [`credentials`] has it.
+    OwnCredentials,
 }
 
 #[derive(PartialEq)]
@@ -121,10 +132,14 @@ pub(super) const EXCEPTIONS: &[Exception] = &[
     // `git stash -u` runs `git clean`, and `git fetch` runs ssh.
     row(DELEGATING, &[Exec], GIT_PROGRAMS, Always, Allow),
     row(DELEGATING, &[Exec], "*/ssh", Always, Allow),
+    row(Anyone, &[Read, Write, Connect], "*", OwnCredentials, Allow),
+    // After a fetch it writes the same credentials back.
+    row(GitsCredentialHelper, &[Write], "*credentials.lock", Always, RefuseQuietly),
     // git refreshes its index only if it can, and takes a file that it cannot read for changed.
     row(GitRunning("status diff describe", ""), &[Write], "*/index.lock", Always, RefuseQuietly),
     row(GitRunning("status", ""), &[Read], "*", IsFile, RefuseQuietly),
     row(Anyone, &[Write], WRITTEN_IN_PASSING, Unlisted, RefuseQuietly),
+    row(Anyone, &[Read, Write], "/tmp/hsperfdata_*", Unlisted, RefuseQuietly),
     // These read every process's environment, whether or not they were asked to show it.
     row(Named("ps top pgrep pkill w"), &[Read], "/proc/*/environ", Always, RefuseQuietly),
     row(Anyone, &[Connect], PROBED, Always, RefuseQuietly),

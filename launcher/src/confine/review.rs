@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use gofence_judge::{Fence, GitCommand};
 use gofence_policy_core::{Access, Actor, Denial, Kind, Operation, PathRequest, wildcard};
 
+use super::exceptions::credentials::{CREDENTIALS, Credentials, GUARD};
 use super::exceptions::{Condition, Effect, GIT_PROGRAMS, Who};
 use super::plan::Plan;
+
+const INTERPRETERS: &str = "node nodejs python* ruby*";
 
 /// What a back end can tell of a running process.
 pub(crate) trait Process: Sized {
@@ -15,6 +18,19 @@ pub(crate) trait Process: Sized {
     fn name(&self) -> String;
     fn argv(&self) -> Vec<String>;
     fn parent(&self) -> Option<Self>;
+
+    /// What it may be known as: its program, the script or module that it runs, and its title.
+    fn tool_names(&self) -> Vec<String> {
+        let last_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+        let program = last_name(&self.program().unwrap_or_default().to_string_lossy());
+        let title = self.name().split(' ').next().unwrap_or_default().to_owned();
+        let script = match &self.argv()[..] {
+            _ if !is_listed(INTERPRETERS, &program) => None,
+            [_, flag, module, ..] if flag == "-m" => Some(module.clone()),
+            argv => argv.get(1).map(|script| last_name(script)),
+        };
+        [program, title].into_iter().chain(script).collect()
+    }
 
     fn is_git(&self) -> bool {
         let program = self.program().unwrap_or_default();
@@ -91,6 +107,23 @@ impl<P: Process> Review<'_, P> {
             Who::StartedByGit => {
                 std::iter::successors(process.parent(), P::parent).any(|above| above.is_git())
             }
+            Who::Installed(names) => {
+                let program = process.program().unwrap_or_default();
+                process
+                    .tool_names()
+                    .iter()
+                    .any(|name| is_listed(names, name))
+                    && !self.fence.is_workspaces_own(&program)
+            }
+            Who::HelpingGit(names) => {
+                self.is(&Who::Installed(names)) && self.is(&Who::StartedByGit)
+            }
+            Who::GitsCredentialHelper => {
+                let is_built_in =
+                    self.is(&Who::GitRunning("credential-store credential-cache", ""));
+                (is_built_in || self.is(&Who::Installed("git-credential-*")))
+                    && self.is(&Who::StartedByGit)
+            }
         }
     }
 
@@ -101,6 +134,7 @@ impl<P: Process> Review<'_, P> {
             Condition::Unlisted => denial.kind == Kind::Unlisted,
             Condition::Opening => matches!(self.attempt, Attempt::Open),
             Condition::Linking => matches!(self.attempt, Attempt::Link),
+            Condition::OwnCredentials => self.is_own_credentials(denial),
             Condition::IsFile => file.is_file(),
             Condition::Unchanged => self.git_tags(file) == "H",
             Condition::LosesNothing => {
@@ -112,6 +146,19 @@ impl<P: Process> Review<'_, P> {
                     && (file.symlink_metadata().is_err() || is_kept(self.git_tags(file)))
             }
         }
+    }
+
+    fn is_own_credentials(&self, denial: &Denial) -> bool {
+        let may_lift = denial.kind == Kind::Unlisted || denial.reason.starts_with(GUARD);
+        let has_it = |tool: &Credentials| {
+            let targets = match denial.operation {
+                Operation::Read => tool.reads,
+                Operation::Write => tool.writes,
+                _ => tool.connects,
+            };
+            is_listed(targets, &denial.target) && self.is(&tool.who)
+        };
+        self.fence.policy().allow_tool_credentials && may_lift && CREDENTIALS.iter().any(has_it)
     }
 
     /// The letters that `git ls-files -v` gives a file: a lone `H` if it is unchanged and git does
@@ -135,6 +182,7 @@ impl Plan {
         let opening = self.exceptions.iter().filter(|exception| {
             matches!(exception.who, Who::Anyone)
                 && exception.effect == Effect::Allow
+                && exception.condition != Condition::OwnCredentials
                 && exception.operations.contains(&Operation::Write)
         });
         let globs = opening.flat_map(|exception| exception.targets.split_ascii_whitespace());

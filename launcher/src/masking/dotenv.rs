@@ -16,12 +16,20 @@ const SECRET_NAMES: &[&str] = &[
     "AUTH",
     "CREDENTIAL",
     "SALT",
-    "PIN",
+    "_PIN",
 ];
 /// Settings and stock passwords. Masking these would garble ordinary output.
 const PLAIN_WORDS: &str = "true false null none undefined enabled disabled development production staging
     testing localhost password postgres postgresql mysql mariadb mongodb redis secret changeme example
     default admin guest root test local debug verbose warning critical database";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Selection {
+    /// Each value that is not plainly harmless.
+    All,
+    /// Those whose name or form says that they are secret.
+    Credentials,
+}
 
 pub(super) fn examples_beside(file: &Path) -> impl Iterator<Item = PathBuf> {
     let names = [".env.example", ".env.sample", ".env.template", ".env.dist"];
@@ -29,7 +37,7 @@ pub(super) fn examples_beside(file: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// What also stands in `examples` is public.
-pub(super) fn secrets(text: &str, examples: &str) -> Vec<Secret> {
+pub(super) fn secrets(text: &str, examples: &str, selection: Selection) -> Vec<Secret> {
     let public: HashSet<_> = assignments(examples)
         .flat_map(|(_, value)| readings(value))
         .collect();
@@ -37,7 +45,9 @@ pub(super) fn secrets(text: &str, examples: &str) -> Vec<Secret> {
     for (name, written) in assignments(text) {
         for value in readings(written).filter(|value| !public.contains(value)) {
             let password = password_in(&value).filter(|password| !is_harmless("PASS", password));
-            let whole = Some(&*value).filter(|value| !is_harmless(name, value));
+            let is_selected =
+                selection == Selection::All || is_secret_name(name) || is_token(&value);
+            let whole = Some(&*value).filter(|value| is_selected && !is_harmless(name, value));
             found.extend(whole.into_iter().chain(password).map(|value| Secret {
                 value: value.into(),
                 name: name.into(),
@@ -118,9 +128,23 @@ fn password_in(url: &str) -> Option<&str> {
     Some(user.split_once(':')?.1)
 }
 
-fn is_harmless(name: &str, value: &str) -> bool {
+fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    let is_secret_name = SECRET_NAMES.iter().any(|part| name.contains(part));
+    SECRET_NAMES.iter().any(|part| name.contains(part))
+}
+
+fn is_token(value: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| value.bytes().any(|byte| class(&byte));
+    value.len() >= 16
+        && has(u8::is_ascii_digit)
+        && has(u8::is_ascii_alphabetic)
+        && !value.contains([' ', ':'])
+}
+
+fn is_harmless(name: &str, value: &str) -> bool {
+    let is_secret_name = is_secret_name(name);
+    // The comment after an empty value.
+    let value = if value.starts_with("# ") { "" } else { value };
     let is_word = |text: &str| {
         PLAIN_WORDS
             .split_ascii_whitespace()
@@ -149,7 +173,7 @@ mod tests {
     use super::*;
 
     fn values(text: &str, examples: &str) -> Vec<String> {
-        let found = secrets(text, examples).into_iter();
+        let found = secrets(text, examples, Selection::All).into_iter();
         let distinct: BTreeSet<_> = found
             .map(|secret| String::from_utf8(secret.value).unwrap())
             .collect();

@@ -2,6 +2,7 @@
 //! printing one by accident: a value that was encoded or cut up passes.
 
 mod dotenv;
+mod loading;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,6 +11,8 @@ use std::sync::{Arc, Mutex};
 
 use gofence_policy_core::text::decode_lossy;
 
+use self::dotenv::Selection;
+pub(crate) use self::loading::Relay;
 use crate::lock;
 
 /// A larger file is not loaded, since some of its values would go unmasked.
@@ -30,10 +33,14 @@ type Table = Vec<Vec<Secret>>;
 
 impl Secrets {
     /// Call it before the file's reader gets to see it.
-    pub(crate) fn learn(&self, file: &Path) -> io::Result<()> {
+    fn learn(&self, file: &Path, selection: Selection) -> io::Result<()> {
         let text = read(file)?;
         let examples = dotenv::examples_beside(file).filter_map(|example| read(&example).ok());
-        self.add(dotenv::secrets(&text, &examples.collect::<String>()));
+        self.add(dotenv::secrets(
+            &text,
+            &examples.collect::<Vec<_>>().join("\n"),
+            selection,
+        ));
         Ok(())
     }
 
@@ -52,6 +59,10 @@ impl Secrets {
 }
 
 fn read(file: &Path) -> io::Result<String> {
+    // To read a pipe would take its content from the application, or wait for ever.
+    if !file.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
     let mut bytes = Vec::new();
     let size = File::open(file)?
         .take(MAX_FILE_SIZE + 1)

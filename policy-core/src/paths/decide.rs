@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::dotenv::is_dotenv_rule;
 use super::index::{List, Matches};
 use super::pattern::Form;
 use super::resolve::{Presence, Resolved, clean, proc_folder, resolve};
 use super::system_files::is_system_file;
+use super::temp::TempOwner;
 use crate::wording::{self, Wording};
 use crate::{BoundPolicy, Decision, Denial, Grant, Operation, PathPattern, Rule};
 
@@ -74,6 +76,36 @@ impl BoundPolicy {
     /// Like [`Self::path`] for a caller that knows where the path leads. Makes no system call
     /// unless it refuses.
     pub fn resolved_path(&self, request: &PathRequest, resolved: &Resolved) -> Decision<'_> {
+        // A dotenv file that is not there yet has nothing to lose.
+        let is_new = matches!(resolved.presence, Presence::Missing | Presence::Unreachable);
+        let makes_it = is_new && request.access != Access::Read;
+        self.verdict(
+            request,
+            resolved,
+            makes_it && self.is_dotenv_place(request, resolved),
+        )
+    }
+
+    /// Whether nothing but a guard that `allowDotenv` may lift denies the request.
+    pub fn is_only_dotenv(&self, request: &PathRequest, resolved: &Resolved) -> bool {
+        self.is_dotenv_place(request, resolved)
+            && self.verdict(request, resolved, false).is_err()
+            && self.verdict(request, resolved, true).is_ok()
+    }
+
+    /// A worktree's `.env` is often a link to the main one's.
+    fn is_dotenv_place(&self, request: &PathRequest, resolved: &Resolved) -> bool {
+        self.policy().allow_dotenv
+            && (self.is_workspaces_own(&resolved.path)
+                || clean(request.path).starts_with(self.workspace()))
+    }
+
+    fn verdict(
+        &self,
+        request: &PathRequest,
+        resolved: &Resolved,
+        lifts_dotenv: bool,
+    ) -> Decision<'_> {
         let real = resolved.path.as_path();
         if self.policy().disabled {
             return Ok(Grant::DISABLED);
@@ -97,7 +129,7 @@ impl BoundPolicy {
         if request.actor == Actor::Git && self.git_folders().iter().any(holds_it) {
             return Ok(Grant::Because("git may write the workspace's repository"));
         }
-        if let Some((path, wording)) = self.deny_rule_for(request, real, &found) {
+        if let Some((path, wording)) = self.deny_rule_for(request, real, &found, lifts_dotenv) {
             let loads_it = request.access == Access::Read
                 && matches!(request.actor, Actor::Command | Actor::Git);
             if loads_it && is_system_file(&path) {
@@ -109,6 +141,12 @@ impl BoundPolicy {
         }
         if !self.policy().denied_env.is_empty() && is_foreign_environment(real, request.caller) {
             return Err(request.refuse(real, wording::FOREIGN_ENVIRONMENT));
+        }
+        let is_writable = found
+            .rule(List::Writable, &self.policy().allowed_paths)
+            .is_some();
+        if !is_writable && self.is_other_workspaces_temp(real) {
+            return Err(request.refuse(real, wording::OTHER_WORKSPACES_TEMP));
         }
         self.allow_rule_for(request, real, &found)
             .ok_or_else(|| request.refuse(real, self.unlisted(request, real, &found)))
@@ -217,7 +255,8 @@ impl BoundPolicy {
                 .is_none()
     }
 
-    fn resolve(&self, request: &PathRequest) -> Result<Resolved, Box<Denial>> {
+    /// Where the request leads now.
+    pub fn resolve(&self, request: &PathRequest) -> Result<Resolved, Box<Denial>> {
         resolve(request.path, request.follow, request.caller)
             .map_err(|_| request.refuse(request.path, wording::UNRESOLVED))
     }
@@ -235,6 +274,7 @@ impl BoundPolicy {
         request: &PathRequest,
         real: &Path,
         found: &Matches,
+        lifts_dotenv: bool,
     ) -> Option<(PathBuf, Wording)> {
         if request.path.as_os_str() != real.as_os_str() {
             let written = clean(request.path);
@@ -244,15 +284,21 @@ impl BoundPolicy {
             if found.is_store() {
                 return Some((written, wording::STORE));
             }
-            if let Some(wording) = self.deny_rule(request, &written, &found) {
+            if let Some(wording) = self.deny_rule(request, &written, &found, lifts_dotenv) {
                 return Some((written, wording));
             }
         }
-        self.deny_rule(request, real, found)
+        self.deny_rule(request, real, found, lifts_dotenv)
             .map(|wording| (real.to_owned(), wording))
     }
 
-    fn deny_rule(&self, request: &PathRequest, path: &Path, found: &Matches) -> Option<Wording> {
+    fn deny_rule(
+        &self,
+        request: &PathRequest,
+        path: &Path,
+        found: &Matches,
+        lifts_dotenv: bool,
+    ) -> Option<Wording> {
         let (policy, access) = (self.policy(), request.access);
         let (found, denied, denied_write) = match self.in_scratch(path) {
             Some(rest) => (
@@ -262,10 +308,20 @@ impl BoundPolicy {
             ),
             None => (*found, List::Denied, List::DeniedWrite),
         };
-        let holds =
-            |rule: &&Rule<PathPattern>| request.actor != Actor::Checkout || !is_guard_on_name(rule);
+        let holds = |rule: &&Rule<PathPattern>| {
+            !(request.actor == Actor::Checkout && is_guard_on_name(rule)
+                || lifts_dotenv && is_dotenv_rule(rule))
+        };
         if let Some(rule) = found.denial(denied, &policy.denied_paths).filter(holds) {
-            return Some(Wording::denied_by("deniedPaths", rule));
+            let mut wording = Wording::denied_by("deniedPaths", rule);
+            if policy.allow_dotenv
+                && access == Access::Read
+                && is_dotenv_rule(rule)
+                && path.starts_with(self.workspace())
+            {
+                wording.hint = format!("{} {}", wording::LOAD_DOTENV, wording.hint).into();
+            }
+            return Some(wording);
         }
         let rule = found
             .denial(denied_write, &policy.denied_write_paths)
@@ -285,6 +341,17 @@ impl BoundPolicy {
                 .rule(list, &policy.allowed_paths)
                 .map(|rule| Grant::by("allowedPaths", rule))
         };
+        // An exception in allowedPaths takes a name out of these too.
+        let own_temp = || match self
+            .temp_owner(real)
+            .filter(|_| found.position(List::Allowed).is_none())?
+        {
+            TempOwner::Nobody => Some(Grant::Because("temp.allowNewNames: the name is not taken")),
+            TempOwner::ThisWorkspace => Some(Grant::Because(
+                "temp.allowNewNames: a run in this workspace made it",
+            )),
+            TempOwner::OtherWorkspace | TempOwner::Stranger => None,
+        };
         if self
             .scratch()
             .is_some_and(|scratch| real.starts_with(scratch))
@@ -295,15 +362,21 @@ impl BoundPolicy {
                 found.position(List::Leading).is_some() && found.position(List::Writable).is_none();
             allowed(List::Writable)
                 .or(leads.then_some(Grant::Because("this folder leads to an allowed path")))
+                .or_else(own_temp)
         } else if request.actor == Actor::Program {
             let readable = found.rule(List::AllowedRead, &policy.allowed_read_paths);
-            allowed(List::Allowed).or(readable.map(|rule| Grant::by("allowedReadPaths", rule)))
+            allowed(List::Allowed)
+                .or(readable.map(|rule| Grant::by("allowedReadPaths", rule)))
+                .or_else(own_temp)
         } else {
             Some(Grant::Because("a command may read whatever is not denied"))
         }
     }
 
     fn unlisted(&self, request: &PathRequest, real: &Path, found: &Matches) -> Wording {
+        if request.access != Access::Read && self.temp_owner(real) == Some(TempOwner::Stranger) {
+            return wording::TAKEN_TEMP_NAME;
+        }
         let wording = if request.access == Access::Read {
             wording::UNLISTED_READ
         } else if found

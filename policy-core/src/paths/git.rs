@@ -16,6 +16,16 @@ pub fn git_folders(workspace: &Path) -> Vec<PathBuf> {
     folders
 }
 
+/// The root of the work tree around the real `folder`. One that holds the home folder, as a repository
+/// of dotfiles does, is no project. `rules.go` has the twin.
+pub fn work_tree_root<'a>(folder: &'a Path, real_home: Option<&Path>) -> Option<&'a Path> {
+    let holds_home = |folder: &Path| {
+        folder.parent().is_none() || real_home.is_some_and(|home| home.starts_with(folder))
+    };
+    let mut around = folder.ancestors().take_while(|folder| !holds_home(folder));
+    around.find(|folder| folder.join(".git").symlink_metadata().is_ok())
+}
+
 fn git_folder_of(folder: &Path) -> Option<PathBuf> {
     let entry = folder.join(".git");
     let found = if entry.is_dir() {

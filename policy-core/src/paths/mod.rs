@@ -2,6 +2,7 @@
 //! The Go runtime has a twin of the matcher and the verdict, held equal by shared tests.
 
 mod decide;
+mod dotenv;
 mod folding;
 mod git;
 mod index;
@@ -15,11 +16,15 @@ mod skips;
 mod store;
 mod system;
 mod system_files;
+mod temp;
 mod windows;
 
 pub use decide::{Access, Actor, PathRequest};
-pub use git::git_folders;
+pub use dotenv::is_text_tool;
+pub use git::{git_folders, work_tree_root};
 pub(crate) use index::Index;
 pub use pattern::{Anchor, ListKind, Name, PathPattern};
 pub use resolve::{Presence, Resolved, clean, resolve, resolve_in_root};
 pub(crate) use skips::TempFolder;
+pub(crate) use system::names;
+pub use temp::{TempName, TempOwner};

@@ -20,7 +20,7 @@ pub(super) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// The names of a path as the tree of rules spells them.
-pub(super) fn names(path: &Path) -> impl Iterator<Item = Cow<'_, [u8]>> {
+pub(crate) fn names(path: &Path) -> impl Iterator<Item = Cow<'_, [u8]>> {
     let mut components = path.components().peekable();
     let volume = components
         .next_if(|first| cfg!(windows) && matches!(first, Component::Prefix(_)))

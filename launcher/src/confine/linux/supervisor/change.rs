@@ -1,12 +1,15 @@
 //! The one place that every change to the file system passes before it happens.
 
+use std::path::Path;
+
 use gofence_journal::Operation;
-use gofence_policy_core::{Access, Presence};
+use gofence_policy_core::{Access, Presence, is_text_tool};
 
 use super::caller::Caller;
 use super::locate::Located;
 use super::{DENIED, Reply, Supervisor};
-use crate::confine::review::{Attempt, Ruling};
+use crate::confine::review::{Attempt, Process, Ruling};
+use crate::masking::Relay;
 
 pub(super) enum Change {
     /// Makes a file, a folder, a link or a socket where there is none.
@@ -45,6 +48,15 @@ impl Change {
         file
     }
 
+    /// The name that it gives to another file than before.
+    fn made(&self) -> Option<&Path> {
+        let makes = matches!(
+            self,
+            Self::Create(..) | Self::Rename(..) | Self::Exchange(..) | Self::Link(..)
+        );
+        makes.then_some(&self.target().real.path)
+    }
+
     /// `None` for one of the standard streams.
     fn operation(&self) -> Option<Operation<'_>> {
         let target = &self.target().real;
@@ -71,10 +83,11 @@ impl Supervisor {
         }
         let reply = self.judge_change(caller, &mut change).and(|| {
             let keep = |operation| self.of.session.keep_for_undo(operation, git);
-            let unsaved = change
-                .operation()
-                .and_then(|operation| keep(operation).err());
-            let ruling = unsaved.map_or(Ruling::Allowed, |denial| Ruling::Stands(*denial));
+            let made = change
+                .made()
+                .map_or(Ok(()), |path| self.of.session.before_making(path));
+            let kept = made.and_then(|()| change.operation().map_or(Ok(()), keep));
+            let ruling = kept.map_or_else(|denial| Ruling::Stands(*denial), |()| Ruling::Allowed);
             self.enforce(caller, ruling, || caller.requester())
         });
         if let Some(git) = git.filter(|_| reply == DENIED) {
@@ -132,7 +145,15 @@ impl Supervisor {
     ) -> Reply {
         self.decide(caller, attempt, |actor| {
             let request = file.request(caller, access, actor);
-            self.fence().resolved_path(&request, &file.real).map(drop)
+            let Err(denial) = self.fence().resolved_path(&request, &file.real) else {
+                return Ok(());
+            };
+            let loads = || !caller.tool_names().iter().any(|name| is_text_tool(name));
+            let relay = Relay::unless(self.of.program.is_some());
+            let relay = (self.fence().policy().allow_dotenv && loads()).then_some(relay);
+            self.of
+                .session
+                .lift_dotenv_guard(denial, &request, &file.real, relay)
         })
     }
 }

@@ -48,7 +48,7 @@ impl Supervisor {
             },
             Address::Other => return Ok(Reply::Proceed),
         };
-        let decision = self.of.plan.connect(self.fence().policy(), &endpoint);
+        let decision = self.of.plan.connect(self.fence(), &endpoint);
         Ok(match decision {
             Err(denial) if !self.is_own(&endpoint) => {
                 self.decide(caller, Attempt::Other, |_| Err(denial.clone()))
@@ -76,7 +76,11 @@ impl Supervisor {
     pub(super) fn bind(&mut self, caller: &Caller, to: Socket) -> Seen<Reply> {
         match read_address(caller, to)? {
             // Many clients bind to port 0 before they send.
-            Address::Internet(address) if address.port() == 0 && self.of.plan.has_network => {}
+            Address::Internet(address)
+                if address.port() == 0 && self.fence().policy().allows_any_host() =>
+            {
+                self.bound.any_port = true
+            }
             Address::Internet(address) => {
                 self.bound.any_port = true;
                 let policy = |_| self.fence().policy().listen(&endpoint(address)).map(drop);

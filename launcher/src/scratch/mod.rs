@@ -1,13 +1,17 @@
 //! The run's scratch folder: made private, removed if it stayed empty, and evicted when old.
 
+mod claims;
+
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use gofence_judge::Fence;
 use gofence_policy_core::folders;
 
+pub(crate) use self::claims::Claims;
 use crate::Error;
+use crate::confine::enclosing;
 
 const KEPT_FOR: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 
@@ -21,7 +25,15 @@ pub(crate) fn create(fence: &Fence) -> Result<(), Error> {
             folder.display()
         )))?;
     }
+    if is_lasting(scratch) {
+        // Its age counts from the workspace's last call.
+        _ = fs::File::open(scratch).and_then(|folder| folder.set_modified(SystemTime::now()));
+    }
     Ok(())
+}
+
+fn is_lasting(scratch: &Path) -> bool {
+    folders::scratch_owner(scratch) == Some(folders::LASTING_OWNER)
 }
 
 /// What a run leaves in its scratch folder stays for a while, since it may have printed the path.
@@ -30,6 +42,8 @@ pub(crate) fn tidy(fence: &Fence, process: u32) {
     let is_own = |scratch: &&Path| folders::scratch_owner(scratch) == Some(process);
     if let Some(scratch) = fence.scratch().filter(is_own) {
         _ = fs::remove_dir(scratch);
+        evict_scratch(&fence.start().temp);
+    } else if fence.scratch().is_some_and(is_lasting) && !enclosing::is_there() {
         evict_scratch(&fence.start().temp);
     }
 }
@@ -95,8 +109,6 @@ fn close_to_others(_folder: &Path, _metadata: &fs::Metadata) -> io::Result<()> {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
 
     fn aged(folder: &Path, age: Duration) {
