@@ -1,12 +1,26 @@
 # The guards, which every preset but `open` carries. Lift one with "!entry" in the same list.
 
 deniedPaths:
-  # Dotenv files come first, so that their exceptions lift nothing else.
-  - match: [.env, .env.*]
+  # An application's own secrets come first, so that their exceptions lift nothing else.
+  # `allowDotenv` knows them by their reasons.
+  - match: "*.env"
     reason: dotenv files hold secrets
     hint: Read .env.example for the names, or ask the user for the value that you need.
-  - "!.env*.{example,sample,template,tmpl,dist}"
+  # What a folder of such a name holds is judged by its own name. A final `*` would cover the file too.
+  - "!**/*.env/?*"
+  - match: "**/*.env/**/*.env"
+    reason: dotenv files hold secrets
+    hint: Read .env.example for the names, or ask the user for the value that you need.
+  # Templates, the settings of Go's toolchain and of React Native's build, and JavaScript in an argument.
+  - "!{*example,*sample,*template,go,.xcode,*process,*import.meta}.env"
+  - match: [.env, .env.*, .envrc, .envrc.*, .dev.vars, .dev.vars.*, .flaskenv]
+    reason: dotenv files hold secrets
+    hint: Read .env.example for the names, or ask the user for the value that you need.
+  - "!{.env,.dev.vars}*.{example,sample,template,tmpl,dist}"
   - "!.env.{example,sample,template}.*"
+  - match: [master.key, "**/config/credentials/*.key"]
+    reason: it holds an application's key
+    hint: Do the task without it, or stop and ask the user.
   # A Python virtual environment in a folder named .env.
   - "!**/.env/{bin,lib,lib64,include,share,Scripts,Lib,pyvenv.cfg}"
   # Downloaded packages, whose dotenv files are public, and must be there for the package to be whole.
@@ -31,6 +45,7 @@ deniedPaths:
       - ~/.azure
       - ~/.config/gcloud
       - ~/.config/doctl
+      - ~/Library/Application Support/doctl
       - ~/.config/rclone
       - ~/.oci
       - ~/.s3cfg
@@ -41,6 +56,14 @@ deniedPaths:
       - ~/.terraformrc
       - ~/.terraform.d/credentials*
       - ~/.pulumi/credentials*
+      - ~/.{aliyun,cloudflared,databrickscfg,doppler,tofurc}
+      - ~/.config/{argocd,hcloud,linode-cli,openstack,scw,stripe}
+      # Deploy tools, whose other files serve local work
+      - ~/.{fly/config.yml,railway/config.json,supabase/access-token}
+      - ~/{.,.config,Library/Preferences,AppData/Roaming/xdg.config}/.wrangler/config
+      - ~/{.config/netlify,Library/Preferences/netlify,AppData/Roaming/netlify/Config}/config.json
+      - ~/{.local/share,Library/Application Support,AppData/Roaming/xdg.data}/com.vercel.cli/auth.json
+      - ~/.config/configstore/firebase-tools.json
       # Code hosts and package registries
       - ~/.config/gh
       - ~/.config/glab-cli
@@ -58,10 +81,17 @@ deniedPaths:
       - ~/.mylogin.cnf
       # Model providers and agents
       - ~/.cache/huggingface/{token,stored_tokens}
+      - ~/.{kaggle,mcp-auth}
       - ~/.claude/.credentials.json
+      - ~/.claude{.json,.json.*,/backups}
       - ~/.codex/auth.json
+      - ~/.codex/.credentials.json
       - ~/.gemini/oauth_creds.json
+      - ~/.{gemini/mcp-oauth-tokens,qwen/oauth_creds,pi/agent/auth,copilot/config}.json
+      - ~/{.cpe,.config/cpe,Library/Application Support/cpe,AppData/Roaming/cpe}/auth.json
       - ~/.config/github-copilot
+      - ~/.config/{cursor/auth.json,goose/secrets.yaml}
+      - ~/.local/share/{opencode/*auth,amp/secrets}.json
       # Browser profiles, and shell histories with the tokens typed into them
       - ~/.mozilla
       - ~/.config/google-chrome
@@ -71,6 +101,7 @@ deniedPaths:
       - ~/.{bash,zsh,psql,mysql}_history
       # Windows
       - ~/AppData/Roaming/{GitHub CLI,gcloud,gnupg,Microsoft/Credentials}
+      - ~/AppData/{Local/github-copilot,Roaming/{doctl,rclone,postgresql,terraform.rc,terraform.d/credentials*}}
       # The system's own
       - /etc/{shadow,gshadow,shadow-,gshadow-}
       - /etc/ssh/ssh_host_*_key
@@ -78,6 +109,25 @@ deniedPaths:
       - /run/secrets
 
 deniedWritePaths:
+  # These two come first, so that their exception lifts nothing else.
+  - match: .gofence.yaml
+    reason: it is a project's sandbox policy
+    hint: Show the user the lines to change.
+  - reason: it holds an agent's own permissions, hooks or servers
+    hint: Show the user the lines to change.
+    match:
+      - "{./**,~}/.claude/{settings*.json,hooks}"
+      - "{./**,~}/.codex/{config.toml,hooks*,rules}"
+      - "{./**,~}/.cursor/{mcp.json,cli*.json,hooks*}"
+      - "{./**,~}/.gemini/{settings.json,trustedFolders.json,hooks,policies}"
+      - "{./**,~}/{.mcp.json,.qwen/settings.json,.cpe/config.*}"
+      - ./**/{cpe.y*ml,opencode.json*,.opencode/{opencode.json*,plugin*},.vscode/mcp.json,.github/hooks/*.json}
+      - ~/{.config,Library/Application Support,AppData/Roaming}/{cpe/cpe.y*ml,Claude/claude_desktop_config.json}
+      - ~/{.config/opencode/{opencode.json*,plugin*},.claude/plugins,.copilot/mcp-config.json}
+      - /etc/{claude-code,codex,gemini-cli}
+  # Many packages are published with their author's.
+  - "!{./**/{node_modules,site-packages,vendor,.cargo/registry},**/pkg/mod/**/*@v*}"
+
   - match: ./.git
     reason: only git may change the repository's own files
     hint: Use a git command, or ask the user.
@@ -96,6 +146,14 @@ deniedWritePaths:
       - ~/.config/git
 
 deniedEnv:
+  # This comes first, so that its exceptions lift nothing else.
+  - match: "@url-password"
+    reason: its value is a URL with a password
+  # Proxies and package mirrors, without which nothing can be downloaded.
+  - "!{*HTTP_,*HTTPS_,ALL_,FTP_,GRPC_,SOCKS_,GO,YARN_}PROXY"
+  - "!{*NPM_CONFIG,BUN_CONFIG,PIP,UV,CONDA,RUSTUP,CARGO_REGISTRIES,BUNDLE_MIRROR,GIT_CONFIG}_*"
+  - "!{*_REGISTRY,*_REGISTRY_SERVER,*_MIRROR,*_PYPI_URL,*_DOWNLOAD_HOST,GOSUMDB,HF_ENDPOINT,MVNW_REPOURL}"
+
   - reason: its name looks like a secret's
     match:
       - "*API_KEY"
@@ -108,6 +166,11 @@ deniedEnv:
       - "*_AUTH_TOKEN_*"
       - "*_ACCESS_TOKEN_*"
       - "*_BEARER_TOKEN_*"
+      - "{TF,POETRY_PYPI}_TOKEN_*"
+      # Not "*_AUTH", which would hide ENABLE_AUTH.
+      - "{*_,*:,COMPOSER,REDISCLI}_AUTH"
+      - "*_AUTH_{IDENT,HEADER}"
+      - "{BW_SESSION,OP_SESSION_*}"
       - "*_PAT"
       - "*_JWT"
       - "*SECRET"
@@ -121,6 +184,7 @@ deniedEnv:
       - "*_PWD"
       - "*CREDENTIAL"
       - "*CREDENTIALS"
+      - "*CREDENTIALS_JSON"
       # Not "*_KEY", which would hide SORT_KEY and CACHE_KEY.
       - "*PRIVATE_KEY"
       - "*PRIVATE_KEY_*"
@@ -142,6 +206,7 @@ deniedEnv:
       - "*ANTHROPIC_KEY"
       - "*OPENAI_KEY"
       - "*STRIPE_KEY"
+      - "{DOTENV,SOPS_AGE}_KEY"
       # Addresses that usually carry a password
       - "*DATABASE_URL"
       - "*CONNECTION_STRING"

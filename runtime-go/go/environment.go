@@ -5,6 +5,9 @@ import "syscall"
 // hiddenVariables maps each variable that was taken out of the environment to the rule that hid it.
 var hiddenVariables map[string]*listEntry
 
+// urlPassword is the entry that matches by value.
+const urlPassword = "@URL-PASSWORD"
+
 type variableRule struct {
 	listEntry
 	glob string
@@ -23,25 +26,35 @@ func lettersOf(text string) (letters uint32) {
 }
 
 func readVariableRules(section string) (rules []variableRule) {
-	rules = make([]variableRule, 0, 64)
+	rules = make([]variableRule, 0, 112)
 	eachRecord(section, func(r record) {
 		_, entry := r.readEntry()
 		for r != "" {
 			glob := r.field()
 			fixed, _ := cut(glob, '[')
+			if glob == urlPassword {
+				fixed = ""
+			}
 			rules = append(rules, variableRule{entry, glob, lettersOf(fixed)})
 		}
 	})
 	return rules
 }
 
+func (r *variableRule) matches(name, value string) bool {
+	if r.glob == urlPassword {
+		return isURLWithPassword(value)
+	}
+	return matchesGlob(r.glob, name)
+}
+
 // ruleHiding gives nil for a variable that stays visible.
-func ruleHiding(rules []variableRule, name string) *listEntry {
+func ruleHiding(rules []variableRule, name, value string) *listEntry {
 	name = upperASCII(name)
 	lacking := ^lettersOf(name)
 	var search denialSearch
 	for i := len(rules) - 1; i >= 0; i-- {
-		if rules[i].letters&lacking == 0 && matchesGlob(rules[i].glob, name) && search.endsAt(&rules[i].listEntry) {
+		if rules[i].letters&lacking == 0 && rules[i].matches(name, value) && search.endsAt(&rules[i].listEntry) {
 			break
 		}
 	}
@@ -54,8 +67,8 @@ func hideVariables() {
 		return
 	}
 	for _, pair := range syscall.Environ() {
-		name, _ := cut(pair, '=')
-		if entry := ruleHiding(rules, name); entry != nil && name != "" {
+		name, value := cut(pair, '=')
+		if entry := ruleHiding(rules, name, value); entry != nil && name != "" {
 			if hiddenVariables == nil {
 				hiddenVariables = map[string]*listEntry{}
 			}

@@ -48,7 +48,8 @@ func (t *twin) answer(fields []string) string {
 		e := parseEndpoint(target)
 		return spell(opListen, e.text(), t.hosts.judgeListen(e))
 	case "env":
-		return spell(opEnv, target, wording{entry: ruleHiding(t.variables, target)})
+		name, value := cut(target, '=')
+		return spell(opEnv, name, wording{entry: ruleHiding(t.variables, name, value)})
 	default:
 		access := map[string]accessKind{"read": accessRead, "write": accessWrite, "remove": accessWrite, "mkdir": accessCreateFolder}[fields[0]]
 		blamed, why := t.paths.judgePlace(target, resolvePath(target, fields[0] != "remove"), access, fields[0] != "remove")

@@ -128,7 +128,10 @@ impl Twins {
         let (decision, target) = match operation {
             "connect" => (policy.connect(&Endpoint::parse(target).unwrap()), target),
             "listen" => (policy.listen(&Endpoint::parse(target).unwrap()), target),
-            "env" => (policy.variable(target), target),
+            "env" => {
+                let (name, value) = target.split_once('=').unwrap_or((target, ""));
+                (policy.variable_holding(name, value.as_ref()), target)
+            }
             "read" => (on_path(Access::Read, true), path.to_str().unwrap()),
             "mkdir" => (on_path(Access::CreateFolder, true), path.to_str().unwrap()),
             _ => (

@@ -42,14 +42,7 @@ fn files(policy: &Policy) -> Vec<String> {
         // Only a harness's own `main` has a use for it.
         "$TMPDIR/cpe-*" if entry.origin.is_preset() => None,
         _ if is_from(entry, "develop") => Some("the build tools' caches".into()),
-        ".env" | ".env.*" if is_from(entry, "guards") => {
-            Some(".env files other than examples".into())
-        }
-        "./.git" => Some("./.git (except through git)".into()),
-        text if is_from(entry, "guards") && is_start_up_file(policy, text) => {
-            Some("shell start-up files".into())
-        }
-        _ if is_from(entry, "guards") => Some("credentials such as ~/.ssh and ~/.aws".into()),
+        _ if is_from(entry, "guards") => Some(guard(entry).into()),
         text => Some(text.to_owned()),
     };
     let paths = |list: List| summary(&list.entries(policy), name);
@@ -69,11 +62,21 @@ fn files(policy: &Policy) -> Vec<String> {
     sentences
 }
 
-fn is_start_up_file(policy: &Policy, text: &str) -> bool {
-    policy
-        .denied_write_paths
-        .iter()
-        .any(|rule| rule.text == text)
+/// The guards on paths in brief, each by a word of its reason. A test holds these to the guards.
+const GUARDS: [(&str, &str); 7] = [
+    ("dotenv", ".env files other than examples"),
+    ("application's key", "Rails' key files"),
+    ("credentials", "credentials such as ~/.ssh and ~/.aws"),
+    ("sandbox policy", ".gofence.yaml"),
+    ("agent's own", "agents' settings, hooks and MCP lists"),
+    ("only git", "./.git (except through git)"),
+    ("start-up", "shell start-up files"),
+];
+
+fn guard(entry: &Listed) -> &str {
+    let reason = entry.reason.as_deref().unwrap_or_default();
+    let found = GUARDS.iter().find(|(word, _)| reason.contains(word));
+    found.map_or(&entry.text, |(_, brief)| brief)
 }
 
 /// The presets' command lists in brief. A test holds the examples to the lists.
@@ -162,6 +165,7 @@ fn network(policy: &Policy) -> Vec<String> {
 
 fn environment(policy: &Policy) -> Vec<String> {
     let name = |entry: &Listed| match entry.text.as_str() {
+        "@url-password" => Some("URLs with a password".into()),
         _ if is_from(entry, "guards") => {
             Some("secret-looking names such as *_API_KEY and *_TOKEN".to_owned())
         }

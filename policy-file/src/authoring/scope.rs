@@ -168,7 +168,9 @@ impl Scope for &Rule<NamePattern> {
 
     fn overlaps(&self, other: &Self) -> bool {
         let (mine, theirs) = (&self.pattern.globs, &other.pattern.globs);
-        any_pair(mine, theirs, |a, b| globs_overlap(a, b))
+        self.pattern.reads_values()
+            || other.pattern.reads_values()
+            || any_pair(mine, theirs, |a, b| globs_overlap(a, b))
     }
 }
 

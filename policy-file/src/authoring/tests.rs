@@ -46,10 +46,22 @@ fn describe_names_what_the_user_set_and_stays_short() {
     assert!(
         preset_names()
             .iter()
-            .all(|name| describe(&policy(format!("extends: {name}"))).len() < 1600)
+            .all(|name| describe(&policy(format!("extends: {name}"))).len() < 1800)
     );
     assert!(!describe(&policy("extends: workspace")).contains("; except"));
     assert!(describe(&policy("extends: locked")).contains("Commands: none can be run"));
+}
+
+#[test]
+fn describe_has_a_brief_name_for_each_guard_on_paths() {
+    let policy = policy("extends: workspace");
+    let text = describe(&policy);
+    let guards = policy.denied_paths.iter().chain(&policy.denied_write_paths);
+    let named = guards.filter(|guard| text.contains(&guard.text));
+    assert_eq!(
+        Vec::from_iter(named.map(|guard| &guard.text)),
+        [".env", "~/.ssh", "~/.aws", ".gofence.yaml", "./.git"]
+    );
 }
 
 #[test]
@@ -110,9 +122,12 @@ fn lint_finds_rules_that_never_take_effect() {
         ),
         ("deniedPaths: [./a/b, '!./a']", "the later `!./a` covers it"),
         ("deniedPaths: ['!./a/b', ./a]", "the later `./a` covers it"),
-        ("deniedWritePaths: ['!./.gti']", "lifts nothing"),
+        (
+            "deniedWritePaths: ['!*', ./.git, '!./.gti']",
+            "lifts nothing",
+        ),
         ("deniedCommands: ['!git psuh']", "lifts nothing"),
-        ("deniedEnv: ['!EDITOR']", "lifts nothing"),
+        ("deniedEnv: ['!*', '*_TOKEN', '!EDITOR']", "lifts nothing"),
         ("deniedOperators: ['!|']", "lifts nothing"),
         (
             "imports: {net/http: deny, 'net/*': allow}",
@@ -154,7 +169,7 @@ fn lint_passes_rules_that_do() {
         "allowedCommands: [git, sed]\ndeniedCommands: ['!git push', '!@upload']",
         "allowedHosts: ['*.example', '!a.example']\ndeniedHosts: ['*.example:22']",
         "allowedHosts: [10.0.0.0/8]\ndeniedHosts: ['::/0']",
-        "deniedEnv: ['!WEATHER_API_KEY', '!ACME_*']\ndeniedOperators: ['!&']",
+        "deniedEnv: ['!WEATHER_API_KEY', '!ACME_*', '!POSTGRES_URL']\ndeniedOperators: ['!&']",
     ];
     for yaml in sound {
         assert_eq!(
