@@ -36,21 +36,36 @@ pub fn rules_not_binding_commands(policy: &Policy) -> Vec<String> {
         rules.push("the allow lists, as far as reading goes; deniedPaths is".into());
     }
     // The kernel sees only addresses. A preset's names, such as a cloud's metadata host, come with theirs.
-    let names = policy
-        .denied_hosts
-        .iter()
-        .filter(|rule| !rule.origin.is_preset() && rule.pattern.is_name() && !rule.exception);
+    let denied = policy.denied_hosts.iter().filter(|rule| !rule.exception);
+    let names = denied
+        .chain(policy.allowed_hosts.iter().filter(|rule| rule.exception))
+        .filter(|rule| !rule.origin.is_preset() && rule.pattern.is_name());
     let names: Vec<_> = names.map(|rule| rule.text.as_str()).collect();
     if policy.is_open_but_limits_network() {
         // The judge still sees paths and commands in the arguments, but nothing sees a connection.
         rules.push("the network rules, since `open` has confinement: off".into());
-    } else if confines(policy) && policy.allows_every_host() && !names.is_empty() {
+    } else if confines(policy) && policy.allows_any_host() && !names.is_empty() {
         rules.push(format!(
-            "the names in deniedHosts ({}); address rules are",
+            "the names that the host rules deny ({}); address rules are",
             names.join(", ")
         ));
     }
     rules
+}
+
+/// What the policy turns on that the judge cannot hold a command to.
+fn keys_for_supervisor(policy: &Policy) -> Vec<&'static str> {
+    let keys = [
+        ("allowDotenv", policy.allow_dotenv),
+        ("allowToolCredentials", policy.allow_tool_credentials),
+        ("temp.allowNewNames", policy.temp.allow_new_names),
+        (
+            "the ports in allowedHosts",
+            policy.allows_any_host() && !policy.allows_every_host(),
+        ),
+    ];
+    let on = keys.into_iter().filter(|(_, on)| *on && !policy.disabled);
+    on.map(|(key, _)| key).collect()
 }
 
 fn limits() -> Protection {
@@ -82,6 +97,13 @@ pub(crate) fn admit_program(session: &Session, target: &str) -> Result<(), Box<D
 pub(crate) fn admit_command(session: &Session, target: &str) -> Result<(), Box<Denial>> {
     if confines(session.policy()) {
         admit(session, target)?;
+    }
+    let keys = keys_for_supervisor(session.policy());
+    if !keys.is_empty() && !sees_commands(session.policy()) {
+        let keys = keys.join(", ");
+        session.notice(&format!(
+            "these need a supervisor, and none runs here, so they do not hold for commands: {keys}"
+        ));
     }
     for rules in rules_not_binding_commands(session.policy()) {
         session.notice(&format!("not enforced for commands: {rules}"));

@@ -2,7 +2,8 @@ package runtime
 
 import "syscall"
 
-// The verdict on a path. It makes no system call outside the temp folders, and is the twin of policy-core/src/paths/decide.rs.
+// The verdict on a path. To allow one outside the temp folders takes no system call.
+// It is the twin of policy-core/src/paths/decide.rs.
 
 type accessKind int
 
@@ -99,10 +100,20 @@ func (r *pathRules) denyRule(path string, access accessKind, found *matches) *li
 		r.tree.collect(rootNode, foldCase(rest), access != accessWrite, &named)
 		found, denied, deniedWrite = &named, listDeniedName, listDeniedWriteName
 	}
-	if entry := r.denial(found, denied); entry != nil || access == accessRead {
+	entry := r.denial(found, denied)
+	if entry != nil && isDotenvRule(entry) && (access == accessCreateFolder || isFolderAt(currentFolder, cloned(path))) {
+		entry = nil
+	}
+	if entry != nil || access == accessRead {
 		return entry
 	}
 	return r.denial(found, deniedWrite)
+}
+
+// isDotenvRule is true of a guard on files, which a folder may share its name with.
+func isDotenvRule(entry *listEntry) bool {
+	_, _, reason, _ := wording{entry: entry}.spellOut()
+	return hasPrefix(reason, "dotenv files hold secrets (") || hasPrefix(reason, "it holds an application's key (")
 }
 
 func (r *pathRules) inScratch(path string) (rest string, within bool) {

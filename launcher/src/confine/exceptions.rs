@@ -26,6 +26,8 @@ pub(crate) enum Who {
     Git,
     /// git with one of these subcommands, and with none of those flags and verbs.
     GitRunning(&'static str, &'static str),
+    /// The `sh -c` by which that one starts a command from its settings.
+    ShellOf(&'static Who),
     /// An editor or a hook.
     StartedByGit,
     /// A program or script of one of these names, which no run can have made.
@@ -132,7 +134,11 @@ pub(super) const EXCEPTIONS: &[Exception] = &[
     // `git stash -u` runs `git clean`, and `git fetch` runs ssh.
     row(DELEGATING, &[Exec], GIT_PROGRAMS, Always, Allow),
     row(DELEGATING, &[Exec], "*/ssh", Always, Allow),
+    // `core.sshCommand` and GIT_SSH_COMMAND.
+    row(ShellOf(&GitRunning("clone fetch ls-remote push remote", "")), &[Exec], "*/ssh", Always, Allow),
     row(Anyone, &[Read, Write, Connect], "*", OwnCredentials, Allow),
+    // It sets the folder's mode each time it starts.
+    row(Named("gpg-agent"), &[Write], "*/private-keys-v1.d", Always, RefuseQuietly),
     // After a fetch it writes the same credentials back.
     row(GitsCredentialHelper, &[Write], "*credentials.lock", Always, RefuseQuietly),
     // git refreshes its index only if it can, and takes a file that it cannot read for changed.

@@ -80,7 +80,7 @@ impl<P: Process> Review<'_, P> {
             // The dearest test comes last.
             let applies = exception.operations.contains(&denial.operation)
                 && is_listed(exception.targets, &target)
-                && self.is(&exception.who)
+                && self.is(self.process, &exception.who)
                 && self.holds(exception.condition, &denial);
             match exception.effect {
                 _ if !applies => {}
@@ -95,14 +95,22 @@ impl<P: Process> Review<'_, P> {
         Ruling::Stands(denial)
     }
 
-    fn is(&self, who: &Who) -> bool {
-        let process = self.process;
+    fn is(&self, process: &P, who: &Who) -> bool {
         match who {
             Who::Anyone => true,
             Who::Named(names) => is_listed(names, &process.name()),
             Who::Git => process.is_git(),
             Who::GitRunning(subcommands, unless) => {
                 process.is_git() && GitCommand::new(&process.argv()).is(subcommands, unless)
+            }
+            Who::ShellOf(starter) => {
+                let is_shell = |process: &P| process.argv().get(1).is_some_and(|flag| flag == "-c");
+                // The shell may have forked.
+                let mut above = std::iter::successors(process.parent(), P::parent);
+                is_shell(process)
+                    && above
+                        .find(|it| !is_shell(it) || it.is_git())
+                        .is_some_and(|it| self.is(&it, starter))
             }
             Who::StartedByGit => {
                 std::iter::successors(process.parent(), P::parent).any(|above| above.is_git())
@@ -116,13 +124,15 @@ impl<P: Process> Review<'_, P> {
                     && !self.fence.is_workspaces_own(&program)
             }
             Who::HelpingGit(names) => {
-                self.is(&Who::Installed(names)) && self.is(&Who::StartedByGit)
+                self.is(process, &Who::Installed(names)) && self.is(process, &Who::StartedByGit)
             }
             Who::GitsCredentialHelper => {
-                let is_built_in =
-                    self.is(&Who::GitRunning("credential-store credential-cache", ""));
-                (is_built_in || self.is(&Who::Installed("git-credential-*")))
-                    && self.is(&Who::StartedByGit)
+                let is_built_in = self.is(
+                    process,
+                    &Who::GitRunning("credential-store credential-cache", ""),
+                );
+                (is_built_in || self.is(process, &Who::Installed("git-credential-*")))
+                    && self.is(process, &Who::StartedByGit)
             }
         }
     }
@@ -156,7 +166,7 @@ impl<P: Process> Review<'_, P> {
                 Operation::Write => tool.writes,
                 _ => tool.connects,
             };
-            is_listed(targets, &denial.target) && self.is(&tool.who)
+            is_listed(targets, &denial.target) && self.is(self.process, &tool.who)
         };
         self.fence.policy().allow_tool_credentials && may_lift && CREDENTIALS.iter().any(has_it)
     }

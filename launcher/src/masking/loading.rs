@@ -64,9 +64,8 @@ impl Session {
             return Err(denial);
         }
         let is_read = request.access == Access::Read;
-        // A folder of such a name holds no values; its files are judged one by one.
         if lock(&self.new_dotenv_files).contains(&real.path)
-            || is_read && (real.presence != Presence::Present || real.path.is_dir())
+            || is_read && real.presence != Presence::Present
         {
             return Ok(());
         }

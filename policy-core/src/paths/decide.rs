@@ -308,9 +308,11 @@ impl BoundPolicy {
             ),
             None => (*found, List::Denied, List::DeniedWrite),
         };
+        let is_checkout = request.actor == Actor::Checkout;
+        let is_folder = || access == Access::CreateFolder || path.is_dir();
         let holds = |rule: &&Rule<PathPattern>| {
-            !(request.actor == Actor::Checkout && is_guard_on_name(rule)
-                || lifts_dotenv && is_dotenv_rule(rule))
+            !(is_checkout && is_guard_on_name(rule)
+                || is_dotenv_rule(rule) && (lifts_dotenv || is_folder()))
         };
         if let Some(rule) = found.denial(denied, &policy.denied_paths).filter(holds) {
             let mut wording = Wording::denied_by("deniedPaths", rule);
@@ -325,7 +327,9 @@ impl BoundPolicy {
         }
         let rule = found
             .denial(denied_write, &policy.denied_write_paths)
-            .filter(|_| access != Access::Read)?;
+            .filter(|rule| {
+                access != Access::Read && !(is_checkout && is_guard_on_settings(rule))
+            })?;
         Some(Wording::denied_by("deniedWritePaths", rule))
     }
 
@@ -403,6 +407,11 @@ impl BoundPolicy {
 
 fn is_guard_on_name(rule: &Rule<PathPattern>) -> bool {
     rule.origin.is_preset() && rule.pattern.forms.iter().all(Form::is_anywhere)
+}
+
+/// A team commits these files, so one branch's may differ from another's.
+fn is_guard_on_settings(rule: &Rule<PathPattern>) -> bool {
+    is_guard_on_name(rule) || rule.origin.is_preset() && rule.text.contains("./**")
 }
 
 /// A shell on Windows gives `/dev/null` its Unix meaning, and that path was read as one on the current drive.

@@ -2,7 +2,7 @@
 
 use crate::{PathPattern, Rule};
 
-/// The guards are known by their reasons, which a copy from `policy show` keeps.
+/// The guards are known by their reasons, which a copy from `policy show` keeps. `verdict.go` has the twin.
 const LOADED_BY_APPLICATIONS: [&str; 2] =
     ["dotenv files hold secrets", "it holds an application's key"];
 

@@ -1,4 +1,4 @@
-//! Commands get the network only when every host is allowed, and unix sockets only by name.
+//! Commands get the network by rules on addresses and ports, and unix sockets only by name.
 
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
@@ -18,11 +18,11 @@ fn probe(world: &World, args: &str) -> crate::world::Done {
 }
 
 #[test]
-fn tcp_needs_every_host_to_be_allowed() {
+fn tcp_needs_a_rule_on_its_address_or_port() {
     let (server, address) = tcp_server();
     for policy in [
         "allowNetwork: false".to_owned(),
-        format!("allowNetwork: false\nallowedHosts: ['{address}']"),
+        "allowNetwork: false\nallowedHosts: ['127.0.0.1:1', '*:2', example.org]".into(),
         "deniedHosts: [127.0.0.0/8]".into(),
     ] {
         probe(&World::developing(&policy), &format!("send tcp {address}"))
@@ -30,8 +30,13 @@ fn tcp_needs_every_host_to_be_allowed() {
             .says(&format!("connect denied: {address}"));
         assert!(server.accept().is_err(), "{policy}");
     }
-    probe(&World::developing(""), &format!("send tcp {address}")).is_undisturbed();
-    assert!(server.accept().is_ok());
+    for policy in [
+        String::new(),
+        format!("allowNetwork: false\nallowedHosts: ['{address}']"),
+    ] {
+        probe(&World::developing(&policy), &format!("send tcp {address}")).is_undisturbed();
+        assert!(server.accept().is_ok());
+    }
 }
 
 #[test]

@@ -276,3 +276,17 @@ fn a_filter_of_the_repositorys_never_runs_unconfined() {
         assert!(!world.read("work/seen").contains(SECRET), "{command}");
     }
 }
+
+#[test]
+fn git_checks_out_an_agents_settings_that_nothing_else_may_write() {
+    let world = World::developing("").with_repository();
+    let branch = "git switch -qc team; mkdir .claude; echo {} > .claude/settings.json; git add -A; git commit -qm settings";
+    world
+        .plainly(&format!("{branch}; git switch -q main"))
+        .exits(0);
+    world.run(&["sh", "git switch -q team"]).is_undisturbed();
+    world.job("echo x > .claude/settings.json").done().exits(1);
+    assert_eq!(world.read("work/.claude/settings.json"), "{}\n");
+    world.run(&["sh", "git switch -q main"]).is_undisturbed();
+    assert!(!world.work.join(".claude").exists());
+}
