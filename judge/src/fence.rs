@@ -9,19 +9,32 @@ use gofence_policy_core::{BoundPolicy, Decision, Policy, Start};
 use crate::{Findings, Invocation, Variables, shell};
 
 /// A [`BoundPolicy`] that also answers for commands and scripts.
-pub struct Fence(BoundPolicy);
+pub struct Fence {
+    bound: BoundPolicy,
+    pub(crate) supervised: fn(&Policy) -> bool,
+}
 
 impl Deref for Fence {
     type Target = BoundPolicy;
 
     fn deref(&self) -> &BoundPolicy {
-        &self.0
+        &self.bound
     }
 }
 
 impl Fence {
+    /// It counts on no supervisor, until [`Self::supervised_if`] tells it of one.
     pub fn new(policy: Policy, start: Start) -> Self {
-        Self(BoundPolicy::new(policy, start))
+        Self {
+            bound: BoundPolicy::new(policy, start),
+            supervised: |_| false,
+        }
+    }
+
+    /// `supervised` tells whether a supervisor will judge all that a command does. It is asked only
+    /// when something could be left to one.
+    pub fn supervised_if(self, supervised: fn(&Policy) -> bool) -> Self {
+        Self { supervised, ..self }
     }
 
     /// Judges a program's start, and all that its arguments say it will run, read and write.

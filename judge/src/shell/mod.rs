@@ -18,16 +18,17 @@ use state::{State, Variable};
 
 use crate::command::tools::Dialect;
 use crate::command::{Argument, texts};
-use crate::{Findings, Invocation, Variables};
+use crate::{Fence, Findings, Invocation, Variables};
 use gofence_policy_core::{BoundPolicy, Decision, Grant};
 
-pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings {
+pub(crate) fn command(fence: &Fence, invocation: &Invocation) -> Findings {
     let argv = words(invocation.program, invocation.argv);
     let inherited = by_name(invocation.inherited);
     let (kept, changed): (judge::Environment, _) = by_name(invocation.env)
         .into_iter()
         .partition(|(name, value)| inherited.get(name) == Some(value));
     let mut judge = Judge::new(fence, kept);
+    judge.supervised = fence.supervised;
     let mut state = State::new(invocation.cwd);
     for (name, value) in changed {
         state.put(&name, Some(Variable::new(vec![value], true)));
@@ -41,8 +42,9 @@ pub(crate) fn command(fence: &BoundPolicy, invocation: &Invocation) -> Findings 
     judge.findings()
 }
 
-pub(crate) fn script(fence: &BoundPolicy, text: &str, cwd: &Path, env: &Variables) -> Findings {
+pub(crate) fn script(fence: &Fence, text: &str, cwd: &Path, env: &Variables) -> Findings {
     let mut judge = Judge::new(fence, by_name(env));
+    judge.supervised = fence.supervised;
     if !fence.policy().disabled && judge.admits(text) {
         judge.script(text, Dialect::Bash, State::new(cwd));
     }

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::syntax::Function;
-use crate::command::{SOME_NAME, UNKNOWN};
+use crate::command::SOME_NAME;
+use crate::unknown::{Marks, made_from};
 
 /// The variable that holds `$1`, `$2` and so on.
 pub(super) const PARAMETERS: &str = "@";
@@ -18,6 +19,8 @@ pub(super) type States = Vec<State>;
 #[derive(Clone, PartialEq)]
 pub(super) struct State {
     pub folder: Option<Rc<Path>>,
+    /// If the folder is unknown, the path that led there.
+    pub lost_in: Option<Rc<str>>,
     /// Those that the script has changed; the rest are the environment's.
     pub variables: Rc<BTreeMap<String, Variable>>,
     pub functions: Rc<BTreeMap<String, Defined>>,
@@ -75,6 +78,7 @@ impl State {
         let parameters = (PARAMETERS.to_owned(), Variable::new([], false));
         Self {
             folder: Some(folder.into()),
+            lost_in: None,
             variables: Rc::new([parameters].into()),
             functions: Rc::default(),
             options: Options::default(),
@@ -127,6 +131,7 @@ impl State {
 
     pub fn knows_the_same(&self, other: &Self) -> bool {
         self.folder == other.folder
+            && self.lost_in == other.lost_in
             && self.options == other.options
             && self.variables == other.variables
             && self.functions == other.functions
@@ -134,8 +139,9 @@ impl State {
 
     /// Forgets whatever `other` does not agree on.
     fn blur(&mut self, other: &Self) {
-        if self.folder != other.folder {
+        if self.folder != other.folder || self.lost_in != other.lost_in {
             self.folder = None;
+            self.lost_in = Some(made_from(self.lost_in.iter().chain(&other.lost_in)).into());
         }
         if self.succeeded != other.succeeded {
             self.succeeded = None;
@@ -158,9 +164,15 @@ impl State {
             let pair = [before.get(name), other.variables.get(name)];
             if pair[0] != pair[1] {
                 let is_number = pair.iter().all(|it| it.is_some_and(Variable::is_number));
-                let value = if is_number { SOME_NAME } else { UNKNOWN };
+                let mut marks = Marks::of(pair.iter().flatten().flat_map(|it| &*it.values));
+                marks.unset |= name != PARAMETERS && pair.contains(&None);
+                let value = if is_number {
+                    SOME_NAME.into()
+                } else {
+                    marks.value()
+                };
                 let exported = pair.iter().flatten().any(|variable| variable.exported);
-                self.put(name, Some(Variable::new([value.into()], exported)));
+                self.put(name, Some(Variable::new([value], exported)));
             }
         }
     }

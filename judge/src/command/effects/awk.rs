@@ -3,6 +3,7 @@
 use super::{Effect, Effects, Use, after_main, main_words, script};
 use crate::command::tools::lists;
 use crate::command::{Argument, Call, Check, UNKNOWN};
+use crate::unknown;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Token<'a> {
@@ -24,7 +25,7 @@ pub(super) fn effects(call: &Call, effects: &mut Effects) {
     let used = if in_place { Use::Write } else { Use::Read };
     effects.files(used, after_main(call).iter().filter(is_file));
     for word in main_words(call) {
-        let is_unknown = !word.text.is_empty() && word.text.chars().all(|c| c == UNKNOWN);
+        let is_unknown = !word.text.is_empty() && word.text.chars().all(unknown::is_unknown);
         match tokens(&word.text).filter(|_| !is_unknown) {
             Some(tokens) => statements(&tokens, word, effects),
             None => effects.push(Effect::Opaque("its awk program is unknown or not valid")),
@@ -74,7 +75,7 @@ fn statements(tokens: &[Token], word: &Argument, effects: &mut Effects) {
 
 fn tokens(mut rest: &str) -> Option<Vec<Token<'_>>> {
     let mut tokens = Vec::new();
-    let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.' || c == UNKNOWN;
+    let in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.' || unknown::is_unknown(c);
     while let Some(c) = rest.chars().next() {
         let after = &rest[c.len_utf8()..];
         let (token, after) = match c {

@@ -1,7 +1,8 @@
 //! The commands of a sed script that read, write or run something.
 
 use super::{Effect, Effects, Use, after_main, main_words};
-use crate::command::{Argument, Call, Check, SOME_NAME, UNKNOWN};
+use crate::command::{Argument, Call, Check, SOME_NAME};
+use crate::unknown::is_unknown;
 
 pub(super) fn effects(call: &Call, effects: &mut Effects) {
     // BSD sed takes the backup suffix as a word of its own, which is usually empty.
@@ -76,7 +77,8 @@ impl<'a> Script<'a> {
             match self.next()? {
                 '/' => self.delimited('/', true)?,
                 '\\' => self.next().and_then(|end| self.delimited(end, true))?,
-                '0'..='9' | UNKNOWN | SOME_NAME => {}
+                '0'..='9' | SOME_NAME => {}
+                c if is_unknown(c) => {}
                 sign if "$,~+!IM \t".contains(sign) => {}
                 letter => return Some(letter),
             }

@@ -14,6 +14,7 @@ use super::judge::Judge;
 use super::state::State;
 use super::syntax::{Part, Word, name_length};
 use crate::command::{Argument, SOME_NAME, UNKNOWN};
+use crate::unknown::made_from;
 
 /// What a process substitution expands to.
 const PIPE: &str = "/dev/fd/63";
@@ -128,8 +129,7 @@ impl Judge<'_> {
                 chunks.extend(self.parameter(parameter, *quoted, state))
             }
             Part::Substitution { list, quoted } => {
-                let output = self.substitution(list, state);
-                chunks.push(Chunk::value(output.unwrap_or(UNKNOWN.into()), *quoted));
+                chunks.push(Chunk::value(self.substituted(list, state), *quoted));
             }
             Part::Process(list) => {
                 self.substitution(list, state);
@@ -247,8 +247,10 @@ fn fields(chunks: Vec<Chunk>, separators: &str) -> Vec<Field> {
             Chunk::Quoted(text) => current.get_or_insert_default().push_str(&text, true),
             Chunk::Bare(text) if text.is_empty() => {}
             Chunk::Bare(text) => current.get_or_insert_default().push_str(&text, false),
-            Chunk::Expanded(_) if separators.contains(UNKNOWN) || separators.len() > 64 => {
-                current.get_or_insert_default().push(UNKNOWN, true);
+            Chunk::Expanded(text) if separators.contains(UNKNOWN) || separators.len() > 64 => {
+                current
+                    .get_or_insert_default()
+                    .push_str(&made_from([text]), true);
             }
             Chunk::Expanded(text) => {
                 for c in text.chars() {

@@ -5,14 +5,20 @@ use std::rc::Rc;
 
 use super::glob::with_ranges;
 use super::{Chunk, joined};
+use crate::command::tools::lists;
 use crate::command::{SOME_NAME, UNKNOWN, is_exact};
 use crate::shell::judge::Judge;
 use crate::shell::state::{PARAMETERS, State, Variable};
 use crate::shell::syntax::{Assigned, Assignment, Modifier, Parameter};
+use crate::unknown::made_from;
 use gofence_policy_core::wildcard;
 
 /// Trimming and replacing take quadratic time, so a longer value gives an unknown result.
 const LONGEST_EDITED: usize = 512;
+/// Variables that bash sets by itself. The judge does not follow them, but they are not unset.
+const SET_BY_BASH: &str =
+    "EPOCHREALTIME EPOCHSECONDS FUNCNAME GROUPS HOSTTYPE LINENO MACHTYPE MAPFILE OPTIND
+    PIPESTATUS SHLVL SRANDOM";
 
 impl Judge<'_> {
     /// Empty when it is unset.
@@ -22,9 +28,10 @@ impl Judge<'_> {
         }
         let value = match name {
             "IFS" => None,
-            "PWD" => Some(state.folder.as_ref().map_or(UNKNOWN.into(), |folder| {
-                folder.to_string_lossy().into_owned()
-            })),
+            "PWD" => Some(state.folder.as_ref().map_or_else(
+                || made_from(&state.lost_in),
+                |folder| folder.to_string_lossy().into_owned(),
+            )),
             "?" | "$" | "#" | "RANDOM" | "BASHPID" | "PPID" | "UID" | "EUID" | "SECONDS" => {
                 Some(SOME_NAME.into())
             }
@@ -83,7 +90,7 @@ impl Judge<'_> {
             }
         }
         if is_sparse {
-            values = vec![UNKNOWN.into()];
+            values = vec![made_from(&values)];
         }
         self.set(&assignment.name, values, state);
     }
@@ -106,10 +113,15 @@ impl Judge<'_> {
         let (mut values, is_list) = self.selected(&parameter.name, index.as_deref(), state);
         self.spend(values.iter().map(|value| 1 + value.len()).sum());
         let operand = self.chunks(&parameter.operand, state);
+        let missing = |judge: &Self, state: &State| match &parameter.name {
+            name if lists(SET_BY_BASH, name) => UNKNOWN.into(),
+            name => judge.missing_value(name, state),
+        };
         match parameter.modifier {
             Modifier::None => {}
             Modifier::Length => values = vec![SOME_NAME.into()],
-            Modifier::Other => values = vec![UNKNOWN.into()],
+            Modifier::Other if values.is_empty() && !is_list => {}
+            Modifier::Other => values = vec![made_from(&values)],
             Modifier::Fallback { sign, colon } => {
                 let is_missing = values.first().is_none_or(|value| colon && value.is_empty());
                 let is_unsure = if is_missing {
@@ -118,7 +130,18 @@ impl Judge<'_> {
                     values[0].contains(UNKNOWN)
                 };
                 match (sign, is_missing) {
-                    _ if is_unsure => values = vec![UNKNOWN.into()],
+                    // With a colon, bash gives no empty value: it stops, or takes the operand.
+                    ('?', _) if is_unsure && colon => values = vec![UNKNOWN.into()],
+                    ('-' | '=', _) if is_unsure && colon && !operand.is_empty() => {
+                        values = vec![made_from(operand.iter().map(Chunk::text))];
+                        if sign == '=' && is_missing {
+                            self.set(&parameter.name, values.clone(), state);
+                        }
+                    }
+                    ('-' | '=', true) if is_unsure && operand.is_empty() => {
+                        values = vec![missing(self, state)]
+                    }
+                    _ if is_unsure => values = vec![made_from(&values)],
                     ('-', true) | ('+', false) => {
                         return operand.into_iter().map(|it| it.spliced(quoted)).collect();
                     }
@@ -133,12 +156,14 @@ impl Judge<'_> {
             edit => {
                 let glob = joined(operand).glob;
                 for value in &mut values {
-                    *value = self.edited(value, edit, &glob).unwrap_or(UNKNOWN.into());
+                    *value = self
+                        .edited(value, edit, &glob)
+                        .unwrap_or_else(|| made_from([&*value]));
                 }
             }
         }
         if values.is_empty() && !is_list {
-            values.push(UNKNOWN.into());
+            values.push(missing(self, state));
         }
         if quoted && (parameter.name == "*" || index.as_deref() == Some("*")) {
             values = vec![values.join(" ")];
@@ -164,7 +189,8 @@ impl Judge<'_> {
             return (values.to_vec(), state.variables.contains_key(name));
         }
         let Some(at) = position.or(index.map_or(Some(0), |index| index.parse().ok())) else {
-            return (vec![UNKNOWN.into()], false);
+            let value = (!values.is_empty()).then(|| made_from(&*values));
+            return (Vec::from_iter(value), false);
         };
         // An unknown element may stand for any number of them.
         let is_open = values.last().is_some_and(|last| last.contains(UNKNOWN));

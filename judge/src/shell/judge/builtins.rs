@@ -6,9 +6,10 @@ use super::{Judge, Jump, refusals};
 use crate::command::effects::{Use, script_file};
 use crate::command::program::Program;
 use crate::command::tools::lists;
-use crate::command::{Argument, Call, UNKNOWN, is_exact};
+use crate::command::{Argument, Call, UNKNOWN, is_exact, texts};
 use crate::shell::state::{PARAMETERS, State, States, Variable};
 use crate::shell::syntax::is_name;
+use crate::unknown::{Marks, made_from};
 use gofence_policy_core::clean;
 
 const BUILTINS: &str = ": . [ alias bg break builtin cd command continue declare dirs disown echo enable eval exec exit
@@ -33,9 +34,15 @@ impl Judge<'_> {
             return after.unwrap_or_else(|| vec![state]);
         }
         match call.name {
-            "eval" => self.refuse(refusals::command_line(argv), refusals::EVAL),
-            _ if renames(&call) => self.refuse(refusals::command_line(argv), refusals::RENAMES),
+            "eval" if !self.admits_unknown_code() => {
+                self.refuse(refusals::command_line(argv), refusals::EVAL)
+            }
+            _ if renames(&call) && !self.defer(refusals::command_line(argv), refusals::RENAMES) => {
+            }
             _ => self.known_program(&Program::builtin(call.name), argv, &call, &state),
+        }
+        if call.name == "eval" && self.admits_unknown_code() {
+            return self.eval(argv, state.ending(None));
         }
         self.builtin(&call, state.ending(None))
     }
@@ -67,11 +74,14 @@ impl Judge<'_> {
                 self.forget(call.values("-a").chain(&call.operands), &mut state)
             }
             "getopts" => self.forget(call.operands.get(1), &mut state),
-            "printf" if call.operand(0) == "-v" => self.forget(call.operands.get(1), &mut state),
             "printf" => {
-                let attached =
-                    first.and_then(|flag| Some(flag.with(flag.text.strip_prefix("-v")?)));
-                self.forget(&attached, &mut state);
+                let name =
+                    match first.and_then(|flag| Some(flag.with(flag.text.strip_prefix("-v")?))) {
+                        Some(name) if name.text.is_empty() => call.operands.get(1).cloned(),
+                        attached => attached,
+                    };
+                self.input.marks = Marks::of(texts(call.arguments));
+                self.forget(&name, &mut state);
             }
             "let" => {
                 for expression in &call.operands {
@@ -88,6 +98,7 @@ impl Judge<'_> {
             "trap" => self.trap(call, &state),
             "source" | "." => {
                 self.effects(script_file(&call.operands), call, &state);
+                first.inspect(|file| self.note_sourced(file, &state));
                 state.options.sourced = true;
             }
             _ => {}
@@ -133,7 +144,11 @@ impl Judge<'_> {
             real.unwrap_or_else(|| clean(&folder))
         });
         let is_there = folder.as_deref().is_some_and(|it| self.is_folder(it));
-        moved.folder = folder.map(Rc::from);
+        moved.enter(&target);
+        self.spend(moved.lost_in.as_deref().map_or(0, str::len));
+        moved.folder = folder
+            .filter(|it| is_there || !self.cannot_appear(it))
+            .map(Rc::from);
         self.put("PWD", None, &mut moved);
         self.set("OLDPWD", vec![here], &mut moved);
         if call.name != "cd" {
@@ -182,7 +197,10 @@ impl Judge<'_> {
                 self.make_local(name, state);
             }
             match value {
-                _ if converts => self.set(name, vec![UNKNOWN.into()], state),
+                _ if converts => {
+                    let value = made_from(self.values(name, state).iter().chain([&operand.text]));
+                    self.set(name, vec![value], state)
+                }
                 Some(value) => self.set(name, vec![value.to_owned()], state),
                 None if is_local && !operand.source.contains('=') => {
                     self.set(name, Vec::new(), state)
@@ -209,14 +227,14 @@ impl Judge<'_> {
         }
     }
 
-    /// The variables get values that are not known.
+    /// The variables get values that are not known, out of the command's input.
     fn forget<'a>(&mut self, names: impl IntoIterator<Item = &'a Argument>, state: &mut State) {
         for name in names {
             let plain = name.text.split('[').next().unwrap_or_default();
             if is_exact(plain) {
-                self.set(plain, vec![UNKNOWN.into()], state);
+                self.set(plain, vec![self.input.marks.value()], state);
             } else {
-                self.refuse(name.shown(), refusals::RENAMES);
+                self.defer(name.shown().into(), refusals::RENAMES);
             }
         }
     }
@@ -267,9 +285,15 @@ impl Judge<'_> {
         let [action, signals @ ..] = call.operands.as_slice() else {
             return;
         };
-        if signals.is_empty() || action.text == "-" {
-        } else if !action.is_exact() {
-            self.refuse(action.shown(), refusals::UNKNOWN_SCRIPT);
+        if signals.is_empty()
+            || action.text == "-"
+            || !action.is_exact()
+                && !self.defer_code(
+                    &action.text,
+                    action.shown().into(),
+                    refusals::UNKNOWN_SCRIPT,
+                )
+        {
         } else if signals.iter().any(|it| lists("RETURN DEBUG", &it.text)) {
             self.nested(|judge| {
                 judge.subshell(vec![state.clone()], |judge, states| {

@@ -11,6 +11,7 @@ use crate::shell::state::{
     Defined, PARAMETERS, State, States, Variable, all_ending, blurred, distinct, those_that,
 };
 use crate::shell::syntax::{Arm, Command, Form, Function, List, Pipeline, Statement, Word};
+use crate::unknown::made_from;
 
 impl Judge<'_> {
     pub(super) fn list(&mut self, list: &List, states: States) -> States {
@@ -386,6 +387,6 @@ fn any_item(items: &[String]) -> String {
     let shared = items.first().and_then(|first| folder(first));
     match shared.filter(|_| items.iter().all(|item| folder(item) == shared)) {
         Some(folder) => format!("{folder}{SOME_NAME}"),
-        None => UNKNOWN.into(),
+        None => made_from(items),
     }
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod builtins;
+mod deferral;
 mod flow;
 mod output;
 mod paths;
@@ -14,15 +15,16 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Operator;
-use super::parse::{MAX_DEPTH, ParseError, parse};
+use super::parse::{MAX_DEPTH, ParseError, Tolerance, parse};
 use super::state::{State, States, Variable};
-use super::syntax::Function;
-use crate::command::effects::Use;
+use super::syntax::{Function, List};
+use crate::command::effects::{Losses, Use};
 use crate::command::tools::Dialect;
-use crate::command::{Argument, Check, CommandRule};
+use crate::command::{Argument, Check, CommandRule, is_exact};
+use crate::unknown::Marks;
 use crate::{Findings, FoundCommand};
 use gofence_policy_core::wording::{STORE, Wording};
-use gofence_policy_core::{BoundPolicy, Denial, Kind, Operation, last_match};
+use gofence_policy_core::{BoundPolicy, Denial, Kind, Operation, Policy, last_match};
 
 pub(super) type Environment = HashMap<String, String>;
 
@@ -33,7 +35,11 @@ const BUDGET_PER_BYTE: usize = 100;
 
 pub(super) struct Judge<'f> {
     pub fence: &'f BoundPolicy,
+    /// Whether a supervisor will judge the run.
+    pub supervised: fn(&Policy) -> bool,
     environment: Environment,
+    /// The variables that the files sourced so far assign to.
+    sourced_names: HashSet<String>,
     findings: Findings,
     refused: HashSet<(Operation, String, String)>,
     /// Each command's place in the findings.
@@ -51,6 +57,8 @@ pub(super) struct Judge<'f> {
     in_container: bool,
     input: Stream,
     output: Stream,
+    /// The here-document or here-string of the current command.
+    document: Option<String>,
     /// What the last command printed, if that is known.
     printed: Option<String>,
 }
@@ -88,14 +96,17 @@ enum Jump {
 #[derive(Clone, Copy, Default)]
 struct Stream {
     download: bool,
-    destroys_data: bool,
+    destroys_data: Losses,
+    /// Of the values in the words of the commands that wrote it.
+    marks: Marks,
 }
 
 impl Stream {
     fn and(self, other: Self) -> Self {
         Self {
             download: self.download || other.download,
-            destroys_data: self.destroys_data || other.destroys_data,
+            destroys_data: self.destroys_data | other.destroys_data,
+            marks: self.marks.and(other.marks),
         }
     }
 }
@@ -104,7 +115,9 @@ impl<'f> Judge<'f> {
     pub fn new(fence: &'f BoundPolicy, environment: Environment) -> Self {
         Self {
             fence,
+            supervised: |_| false,
             environment,
+            sourced_names: HashSet::new(),
             findings: Findings::default(),
             refused: HashSet::new(),
             found: HashMap::new(),
@@ -118,6 +131,7 @@ impl<'f> Judge<'f> {
             in_container: false,
             input: Stream::default(),
             output: Stream::default(),
+            document: None,
             printed: None,
         }
     }
@@ -168,7 +182,7 @@ impl<'f> Judge<'f> {
         let mut judged = 0;
         while self.spend(1) {
             if let Some(trap) = self.scope.traps.pop() {
-                self.source(&trap, states.clone());
+                self.nested(|judge| judge.source(&trap, states.clone()));
             } else if let Some(function) = self.scope.defined.get(judged).cloned() {
                 judged += 1;
                 states = self.uncalled(&function, states);
@@ -184,7 +198,11 @@ impl<'f> Judge<'f> {
         if !self.spend(10 + text.len() * 4) {
             return states;
         }
-        match parse(text, self.depth) {
+        let tolerance = Tolerance {
+            unknown_parts: self.depth > 0,
+            extended_globs: self.fence.policy().allow_unknown_targets,
+        };
+        match parse(text, self.depth, tolerance) {
             Ok(script) => {
                 script.operators.iter().for_each(|it| self.operator(*it));
                 if let Some(construct) = script.bash_only {
@@ -193,6 +211,8 @@ impl<'f> Judge<'f> {
                 return self.list(&script.list, states);
             }
             Err(ParseError::TooDeep) => self.refuse("the script", refusals::TOO_DEEP),
+            // The unknown part may hold what is missing.
+            Err(_) if tolerance.unknown_parts && !is_exact(text) => {}
             Err(ParseError::Syntax {
                 line,
                 problem,
@@ -243,6 +263,16 @@ impl<'f> Judge<'f> {
         (!state.options.without_environment).then_some(value)
     }
 
+    /// Judges a substitution, and gives what it expands to.
+    pub fn substituted(&mut self, list: &List, state: &State) -> String {
+        let outer = std::mem::take(&mut self.output);
+        let known = self.substitution(list, state);
+        let mut marks = self.output.marks;
+        marks.downloaded |= self.output.download;
+        self.output = outer.and(self.output);
+        known.unwrap_or_else(|| marks.value())
+    }
+
     /// False once the budget is used up; the script is then refused.
     pub fn spend(&mut self, units: usize) -> bool {
         self.spent = self.spent.saturating_add(units);
@@ -269,6 +299,10 @@ impl<'f> Judge<'f> {
         if self.in_container && !denial.rule.starts_with("deniedCommands") {
             return;
         }
+        self.note(denial);
+    }
+
+    fn note(&mut self, denial: Denial) {
         let key = (denial.operation, denial.target.clone(), denial.rule.clone());
         if self.refused.insert(key) {
             self.findings.denials.push(denial);
@@ -277,9 +311,11 @@ impl<'f> Judge<'f> {
 
     /// Refuses `target` if the policy has this check, and tells whether it did.
     fn check(&mut self, check: Check, target: impl Into<String>) -> bool {
+        let target = target.into();
         let is_waived = self.in_container && check == Check::HiddenCommand;
         let rule = self.fence.policy().check_rule(check);
         let rule = rule.filter(|rule| !rule.exception && !is_waived);
+        let rule = rule.filter(|rule| !self.defers_check(check, rule, &target));
         rule.inspect(|rule| self.refuse(target, Wording::denied_by("deniedCommands", rule)))
             .is_some()
     }

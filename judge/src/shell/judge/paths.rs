@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf, is_separator};
 
-use super::{Judge, refusals};
+use super::Judge;
 use crate::command::effects::{Layout, Transferral, Use};
 use crate::command::tools::Transfer;
 use crate::command::{Argument, Check, SOME_NAME, UNKNOWN};
 use crate::shell::state::State;
+use crate::unknown;
 use gofence_policy_core::wording::UNRESOLVED;
-use gofence_policy_core::{Access, Actor, Decision, Denial, Operation, PathRequest, resolve};
+use gofence_policy_core::{Access, Actor, Decision, Denial, PathRequest, is_text_tool, resolve};
 
 /// What an unknown name is judged and shown as. Unlike `*`, every file system takes it.
 pub(super) const STAND_IN: &str = "…";
@@ -21,6 +22,27 @@ impl State {
             Some(folder) => Some(folder.join(path)),
             None => Some(path).filter(|path| path.is_absolute()),
         }
+    }
+
+    /// The path, after what is known of an unknown current folder.
+    pub(super) fn in_full(&self, word: &Argument) -> String {
+        if self.folder.is_some() || Path::new(&word.text).is_absolute() {
+            return word.text.clone();
+        }
+        let folder = self.lost_in.as_deref().unwrap_or("\0");
+        format!("{folder}/{}", word.text)
+    }
+
+    pub(super) fn enter(&mut self, folder: &Argument) {
+        let known = self.absolute(folder);
+        let path = match &self.folder {
+            Some(here) if !folder.text.starts_with(UNKNOWN) => {
+                here.join(&folder.text).to_string_lossy().into_owned()
+            }
+            _ => self.in_full(folder),
+        };
+        self.lost_in = known.is_none().then(|| path.into());
+        self.folder = known.map(Into::into);
     }
 }
 
@@ -76,6 +98,28 @@ impl Judge<'_> {
         }
     }
 
+    /// For a path among the arguments of `tool`, which may load a dotenv file if it is an application.
+    pub(super) fn argument(&mut self, tool: &str, used: Use, word: &Argument, state: &State) {
+        let may_load = used == Use::Read && self.fence.policy().allow_dotenv && !is_text_tool(tool);
+        if !(may_load && self.is_dotenv(word, state) && self.is_supervised()) {
+            self.path(used, word, state);
+        }
+    }
+
+    /// Whether nothing but the guard on dotenv files denies it.
+    fn is_dotenv(&mut self, word: &Argument, state: &State) -> bool {
+        let name = unknown::replaced(base_name(&word.text), SOME_NAME);
+        let path = state
+            .absolute(word)
+            .unwrap_or_else(|| self.fence.workspace().join(name));
+        let request = PathRequest::new(&path, Access::Read, Actor::Argument);
+        self.spend(20 + path.as_os_str().len())
+            && self
+                .fence
+                .resolve(&request)
+                .is_ok_and(|it| self.fence.is_only_dotenv(&request, &it))
+    }
+
     fn decided(&mut self, decision: Decision, access: Access) {
         let Err(denial) = decision else { return };
         // A word that the system does not take for a path cannot be read, and may not be meant as one.
@@ -105,12 +149,9 @@ impl Judge<'_> {
             }
             return;
         }
-        let wording = if word.is_placed() {
-            refusals::UNKNOWN_FOLDER
-        } else {
-            refusals::UNKNOWN_TARGET
-        };
-        self.deny(*Denial::new(Operation::Write, word.shown(), wording));
+        if self.spend(state.lost_in.as_deref().map_or(0, str::len)) {
+            self.unknown_target(used, word, state);
+        }
     }
 
     pub(super) fn is_folder(&self, path: &Path) -> bool {
@@ -175,7 +216,7 @@ impl Judge<'_> {
             let target = match layout {
                 Layout::Either | Layout::Onto => to.clone(),
                 Layout::Beneath if name == "." || name == ".." => to.clone(),
-                Layout::Beneath => to.join(&name.replace(UNKNOWN, &SOME_NAME.to_string())),
+                Layout::Beneath => to.join(&unknown::replaced(name, SOME_NAME)),
                 Layout::Parents => to.join(&source.text),
             };
             match transfer.kind {

@@ -1,9 +1,9 @@
 //! The wording of the refusals that no entry of the policy words itself.
 
 use crate::command::{Argument, is_exact};
-use gofence_policy_core::Kind;
 use gofence_policy_core::text::quoted;
 use gofence_policy_core::wording::Wording;
+use gofence_policy_core::{Confinement, Kind, Policy};
 
 /// What cannot be known cannot be put to the user either, so it counts as denied.
 const fn unknown(reason: &'static str, hint: &'static str) -> Wording {
@@ -42,6 +42,10 @@ pub(super) const UNKNOWN_TARGET: Wording = unknown(
     "the path comes from an unset variable or from a command's output, so it could be anywhere",
     "Write the path out, or loop over a glob: for f in dir/*; do …; done.",
 );
+pub(super) const UNSET_TARGET: Wording = unknown(
+    "the path or its folder is built from a variable that is not set, so it is not the one that is meant",
+    "Variables do not last from call to call: set it in this script, or write the path out. If a sourced file sets it, write \"${NAME:?}\".",
+);
 pub(super) const UNKNOWN_FOLDER: Wording = unknown(
     "the current folder is unknown after a `cd`, so the path could be anywhere",
     "Give `cd` a literal folder, put it in a subshell, or use an absolute path.",
@@ -64,6 +68,25 @@ pub(super) const NETWORK_REDIRECT: Wording = Wording::fixed(
     "it opens a connection, and commands have no network under this policy",
     "Work without the network, or ask the user.",
 );
+
+/// For what `allowUnknownTargets` would leave to a supervisor, if there were one.
+pub(super) fn unsupervised(wording: Wording, policy: &Policy) -> Wording {
+    let cause = match policy.confinement {
+        Confinement::Off => "the policy has confinement: off",
+        _ if cfg!(target_os = "linux") => {
+            "this kernel offers none, or gofence is running inside gofence"
+        }
+        _ => "only Linux has one",
+    };
+    let hint = format!(
+        "{} allowUnknownTargets needs a supervisor to judge the run, and {cause}.",
+        wording.hint
+    );
+    Wording {
+        hint: hint.into(),
+        ..wording
+    }
+}
 
 pub(super) fn too_long(length: u64, limit: u64) -> Wording {
     let reason = format!("it has {length} characters, and limits.maxCommandLength is {limit}");

@@ -1,11 +1,13 @@
 //! One simple command: its words, redirects and assignments, and what its first word names.
 
 use super::{Judge, Stream};
-use crate::command::Argument;
 use crate::command::effects::{Use, destroys_data};
+use crate::command::tools::lists;
+use crate::command::{Argument, texts};
 use crate::shell::parse::is_descriptor;
 use crate::shell::state::{Defined, State, States};
 use crate::shell::syntax::{Part, Redirect, Simple};
+use crate::unknown::Marks;
 
 impl Judge<'_> {
     pub(super) fn simple(
@@ -15,7 +17,7 @@ impl Judge<'_> {
         mut state: State,
     ) -> States {
         let argv = self.words(&simple.words, &mut state);
-        self.redirects(redirects, &mut state);
+        let document = self.redirects(redirects, &mut state);
         let Some(name) = argv.first() else {
             for assignment in &simple.assignments {
                 self.assign(assignment, &mut state);
@@ -23,6 +25,10 @@ impl Judge<'_> {
             self.printed = None;
             return vec![state.ending(None)];
         };
+        // A test is how a script asks whether a variable is set.
+        if !lists("[ test", &name.text) {
+            self.output.marks = self.output.marks.and(Marks::of(texts(&argv)));
+        }
         let function = state.functions.get(&name.text).cloned();
         let is_local = self.declares_locals(&name.text, &argv);
         for word in &simple.words {
@@ -49,14 +55,25 @@ impl Judge<'_> {
                 self.printed = None;
                 states
             }
-            None => self.builtin_or_program(&argv, state),
+            None => {
+                self.document = document;
+                self.builtin_or_program(&argv, state)
+            }
         };
+        self.document = None;
         self.restore(hidden, &mut states);
         states
     }
 
     /// Also works out what the command reads: its input, and what the substitutions in its words printed.
-    pub(super) fn redirects(&mut self, redirects: &[Redirect], state: &mut State) {
+    /// Gives the text of its here-document.
+    pub(super) fn redirects(
+        &mut self,
+        redirects: &[Redirect],
+        state: &mut State,
+    ) -> Option<String> {
+        let mut document = None;
+        self.document = None;
         for redirect in redirects {
             match redirect {
                 Redirect::Read(word) => {
@@ -72,19 +89,22 @@ impl Judge<'_> {
                         }
                     }
                 }
-                Redirect::Text(word) => self.input_text(&word.parts, state),
+                Redirect::Text(word) => document = Some(self.input_text(&word.parts, state)),
                 Redirect::Document(body) => {
-                    self.input_text(body.get().map_or(&[], Vec::as_slice), state)
+                    document = Some(self.input_text(body.get().map_or(&[], Vec::as_slice), state))
                 }
             }
         }
         self.input = self.input.and(self.output);
+        document
     }
 
-    fn input_text(&mut self, parts: &[Part], state: &mut State) {
+    fn input_text(&mut self, parts: &[Part], state: &mut State) -> String {
         let text = self.text(parts, state);
         self.output.destroys_data |= destroys_data(&text);
+        self.output.marks = self.output.marks.and(Marks::of([&text]));
         self.input = Stream::default();
+        text
     }
 
     fn redirect(&mut self, used: Use, file: &Argument, state: &State) {

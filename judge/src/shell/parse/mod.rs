@@ -30,10 +30,19 @@ type Parsed<T> = Result<T, ParseError>;
 const CHECK_SYNTAX: &str =
     "Fix the syntax; text with quotes, brackets or other shell characters belongs in single quotes";
 
+/// What is parsed besides plain bash.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tolerance {
+    /// The text is the value of a word, in which NUL stands for what is unknown.
+    pub unknown_parts: bool,
+    /// `!(a|b)` and its like, which then stand for some name.
+    pub extended_globs: bool,
+}
+
 /// Parses `text`, which itself stands `depth` levels deep in other scripts.
-pub(crate) fn parse(text: &str, depth: usize) -> Parsed<Script> {
-    let mut parser = Parser::new(text, depth);
-    if let Some(at) = text.find('\0') {
+pub(crate) fn parse(text: &str, depth: usize, tolerance: Tolerance) -> Parsed<Script> {
+    let mut parser = Parser::new(text, depth, tolerance);
+    if let Some(at) = text.find('\0').filter(|_| !tolerance.unknown_parts) {
         parser.at = at;
         return parser.fail("a NUL character", "Remove it");
     }
@@ -49,6 +58,7 @@ struct Parser<'t> {
     text: &'t str,
     at: usize,
     depth: usize,
+    tolerance: Tolerance,
     in_substitution: bool,
     /// Here-documents whose bodies start on the next line.
     pending: Vec<redirect::Pending>,
@@ -57,11 +67,12 @@ struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
-    fn new(text: &'t str, depth: usize) -> Self {
+    fn new(text: &'t str, depth: usize, tolerance: Tolerance) -> Self {
         Parser {
             text,
             at: 0,
             depth,
+            tolerance,
             in_substitution: false,
             pending: Vec::new(),
             operators: Vec::new(),
@@ -167,7 +178,7 @@ impl<'t> Parser<'t> {
         text: &str,
         parse: impl FnOnce(&mut Parser) -> Parsed<T>,
     ) -> Parsed<T> {
-        let mut inner = Parser::new(text, self.depth);
+        let mut inner = Parser::new(text, self.depth, self.tolerance);
         let parsed = parse(&mut inner);
         inner.operators.into_iter().for_each(|used| self.uses(used));
         self.bash_only = self.bash_only.or(inner.bash_only);

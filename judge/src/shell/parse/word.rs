@@ -1,6 +1,7 @@
 //! Words and their quoting.
 
 use super::{Parsed, Parser, ends_word};
+use crate::command::SOME_NAME;
 use crate::shell::syntax::{Part, Word};
 
 const CLOSE_QUOTE: &str =
@@ -70,10 +71,28 @@ impl Parser<'_> {
             Some('$') => self.dollar(parts, false)?,
             Some('`') => parts.push(self.backquotes(false)?),
             Some('<' | '>') if self.eat("(") => parts.push(self.process_substitution()?),
+            Some('?' | '*' | '+' | '@' | '!') if self.eat_extended_glob() => {
+                push_quoted(parts, SOME_NAME)
+            }
             Some(c) => push_bare(parts, c),
             None => return self.unexpected("a word"),
         }
         Ok(())
+    }
+
+    /// The brackets of an extended glob, if all in them is plain text that names no other folder.
+    fn eat_extended_glob(&mut self) -> bool {
+        let inner = self.rest().strip_prefix('(');
+        let Some(inner) = inner.filter(|_| self.tolerance.extended_globs) else {
+            return false;
+        };
+        let is_plain = |c: char| c.is_alphanumeric() || "|.,-_*?[]".contains(c);
+        let length = inner.find(|c| !is_plain(c)).unwrap_or(inner.len());
+        let is_glob = length > 0 && inner[length..].starts_with(')');
+        if is_glob {
+            self.at += length + 2;
+        }
+        is_glob
     }
 
     pub(super) fn double_quoted(&mut self, parts: &mut Vec<Part>) -> Parsed<()> {

@@ -167,7 +167,7 @@ impl Ours {
 fn the_commands_found_agree_with_shfmt() {
     let (mut compared, mut faults) = (0, String::new());
     for case in all_cases().iter().filter(|case| !differs(&case.script)) {
-        let Ok(script) = parse(&case.script, 0) else {
+        let Ok(script) = parse(&case.script, 0, Default::default()) else {
             continue;
         };
         let mut ours = Ours::default();
@@ -190,7 +190,7 @@ fn the_commands_found_agree_with_shfmt() {
 #[ignore = "needs shfmt"]
 fn no_mutation_hides_a_command_that_shfmt_finds() {
     let result = runner(2000).run(&mutants(), |text| {
-        let Ok(script) = parse(&text, 0) else {
+        let Ok(script) = parse(&text, 0, Default::default()) else {
             return Ok(());
         };
         let mut ours = Ours::default();
