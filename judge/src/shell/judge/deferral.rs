@@ -120,12 +120,19 @@ impl Judge<'_> {
         }
     }
 
-    /// For a shell that reads its script from its input. Gives the script, if the words tell it.
-    pub(super) fn script_on_input(&mut self, line: String, call: &Call) -> Option<Argument> {
+    /// For a shell that reads its script from its input. Gives the script and its parameters, if the
+    /// words tell them.
+    pub(super) fn script_on_input(
+        &mut self,
+        line: String,
+        call: &Call,
+    ) -> Option<(Argument, Vec<Argument>)> {
         let reads_pipe = |word: &Argument| word.text.contains("/fd/");
         let is_read = self.admits_unknown_code() && !call.operands.iter().any(reads_pipe);
         if let Some(text) = self.document.take().filter(|_| is_read) {
-            return Some(Argument::new(&line).with(text));
+            let own = call.operands.iter().skip(usize::from(!call.has("-s")));
+            let parameters = [Argument::new(call.name)].into_iter().chain(own.cloned());
+            return Some((Argument::new(&line).with(text), parameters.collect()));
         }
         self.defer_code(&self.input.marks.value(), line, refusals::SCRIPT_ON_INPUT);
         None
