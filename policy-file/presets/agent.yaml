@@ -2,6 +2,18 @@
 extends: develop
 
 workspace: "@git-root"
+allowedPaths:
+  # Where `go install`, `cargo install` and pip put things. Undo saves these.
+  - ~/go/bin
+  - ~/.cargo/{bin,.crates.toml,.crates2.json}
+  - ${GOBIN}
+  - ${VIRTUAL_ENV}
+  # What tools download or work out again
+  - &caches
+    match:
+      - ~/.cache/{prisma,ms-playwright,puppeteer,Cypress,esbuild,turbo,nx,ruff,mypy,pdm,hatch,matplotlib,fontconfig,coursier,gh}
+      - ~/.local/share/{uv,virtualenvs,kotlin,pnpm/_tmp_*,pnpm/.tools}
+      - ~/.gradle/{.tmp,android,jdks,kotlin-profile,native,notifications,workers,wrapper}
 allowDotenv: true
 allowToolCredentials: true
 temp: {lasting: true, allowNewNames: true}
@@ -29,5 +41,9 @@ allowedListen: ["*"]
 
 undo:
   announce: true
-  # What ssh, gpg and docker note down as they go.
-  skipPaths: [~/.ssh, ~/.gnupg, ~/.docker/buildx]
+  skipPaths:
+    - *caches
+    - ~/.cache/{pypoetry,black,pylint,pre-commit}
+    - ~/{.ccache,.m2/wrapper,.local/share/virtualenv,.local/state/pnpm}
+    # What ssh, gpg and docker note down as they go.
+    - ~/{.ssh,.gnupg,.docker/buildx}

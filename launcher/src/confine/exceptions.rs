@@ -113,9 +113,9 @@ const CHECKING_OUT: Who = GitRunning(
 const EDITED: &str = "*/COMMIT_EDITMSG* */MERGE_MSG* */TAG_EDITMSG* */git-rebase-todo* */sed??????";
 /// Named semaphores, and the shared memory of Python's multiprocessing.
 const SHARED_BY_WORKERS: &str = "/dev/shm/sem.* /dev/shm/psm_* /dev/shm/pym-*";
-/// Caches, counters and thread names.
-const WRITTEN_IN_PASSING: &str =
-    "*/__pycache__* */go/telemetry* */.config/go /proc/*/comm /proc/*/coredump_filter";
+/// Caches, counters and thread names; pyenv's shims; where pnpm and yarn look for a place for their caches.
+const WRITTEN_IN_PASSING: &str = "*/__pycache__* */go/telemetry* */.config/go /proc/*/comm /proc/*/coredump_filter
+    */.pyenv/shims/* */_tmp_*_* /usr/local/share/.cache*";
 /// The C library connects to port 0 to sort addresses, and tries these services.
 const PROBED: &str = "*:0 !unix:* unix:/run/nscd/* unix:/var/run/nscd/* unix:/run/systemd/*
     unix:/var/lib/sss/* unix:/dev/log* !*/private";
