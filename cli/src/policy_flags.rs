@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gofence_policy_core::Policy;
-use gofence_policy_file::{Changes, LoadError, Loaded, Request};
+use gofence_policy_file::{Allowances, Changes, LoadError, Loaded, Narrowing, Request};
 
 use crate::outcome::{ErrorCode, Failure, note};
 
@@ -26,7 +26,7 @@ impl ListFlag for clap::Arg {
 
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
 pub struct PolicyFlags {
-    /// A policy file or a preset [default: $GOFENCE_POLICY, the user's policy.yaml, or workspace]
+    /// A policy file or a preset [default: $GOFENCE_POLICY, a trusted .gofence.yaml, the user's policy.yaml, or workspace]
     #[arg(long, help_heading = HEADING, value_name = "FILE|PRESET")]
     pub policy: Option<PathBuf>,
     /// Also read these paths
@@ -44,6 +44,15 @@ pub struct PolicyFlags {
     /// Also use these shell operators
     #[arg(long, list = "OPERATORS")]
     allow_op: Vec<String>,
+    /// Also listen on these addresses
+    #[arg(long, list = "ADDRESSES")]
+    allow_listen: Vec<String>,
+    /// Also import these Go packages
+    #[arg(long, list = "PACKAGES")]
+    allow_import: Vec<String>,
+    /// Also pass on these environment variables
+    #[arg(long, list = "NAMES")]
+    allow_env: Vec<String>,
     /// Neither read nor write these paths
     #[arg(long, list = "PATHS")]
     deny_read: Vec<String>,
@@ -77,11 +86,24 @@ impl PolicyFlags {
         if let Some(file) = &self.compiled {
             return Ok(Policy::from_compiled(&std::fs::read(file)?)?);
         }
-        let loaded = load(&self.request())?;
+        let loaded = self.loaded(Narrowing::default())?;
         for warning in &loaded.warnings {
             note(&format!("warning: {warning}"));
         }
         Ok(loaded.policy)
+    }
+
+    pub fn loaded(&self, narrowing: Narrowing) -> anyhow::Result<Loaded> {
+        let request = Request {
+            narrowing,
+            ..self.request()
+        };
+        let allowances = Allowances {
+            listen: self.allow_listen.clone(),
+            import: self.allow_import.clone(),
+            env: self.allow_env.clone(),
+        };
+        gofence_policy_file::load_with(&request, &allowances).map_err(coded)
     }
 
     pub fn request(&self) -> Request {
@@ -110,11 +132,14 @@ impl PolicyFlags {
 
 /// [`gofence_policy_file::load`], with its errors under their `--json` codes.
 pub fn load(request: &Request) -> anyhow::Result<Loaded> {
-    gofence_policy_file::load(request).map_err(|error| {
-        let code = match error {
-            LoadError::Policy(_) => ErrorCode::BadPolicy,
-            LoadError::Flag(_) => ErrorCode::BadInput,
-        };
-        Failure(code, error.to_string()).into()
-    })
+    gofence_policy_file::load(request).map_err(coded)
+}
+
+/// The error under its `--json` code.
+pub fn coded(error: LoadError) -> anyhow::Error {
+    let code = match error {
+        LoadError::Policy(_) => ErrorCode::BadPolicy,
+        LoadError::Flag(_) => ErrorCode::BadInput,
+    };
+    Failure(code, error.to_string()).into()
 }

@@ -33,8 +33,12 @@ pub fn join(definition: fn() -> Command, mut args: Vec<OsString>) -> Result<Vec<
 
 fn list_of(flag: &str) -> Option<&str> {
     let (verb, list) = flag.strip_prefix("--")?.split_once('-')?;
-    let is_list = matches!(list, "read" | "write" | "run" | "net" | "op");
-    (is_list && matches!(verb, "allow" | "deny")).then_some(list)
+    let is_list = match list {
+        "read" | "write" | "run" | "net" | "op" => matches!(verb, "allow" | "deny"),
+        "listen" | "import" | "env" => verb == "allow",
+        _ => false,
+    };
+    is_list.then_some(list)
 }
 
 fn flags_with_values(mut command: &Command, words: &[&str]) -> Result<Vec<usize>, String> {
@@ -50,6 +54,7 @@ fn flags_with_values(mut command: &Command, words: &[&str]) -> Result<Vec<usize>
                 Some(_) if words[1] == "policy" => Some(true),
                 None if words[1] == "policy" => is_value_for_policy(word, value),
                 None => Some(false),
+                Some(_) if is_plainly_value(word, value) => Some(true),
                 Some(next) if command.get_name() == "run" => is_value_for_run(value, next, rest[0]),
                 Some(next) => is_value(takes_script(command), word, value, next, rest),
             };
@@ -102,6 +107,16 @@ fn takes_script(command: &Command) -> bool {
         .any(|arg| arg.is_trailing_var_arg_set())
 }
 
+/// Whether `word` can be nothing but a value of `flag`: no program or script is spelled so.
+fn is_plainly_value(flag: &str, word: &str) -> bool {
+    let is_name = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || "_*".contains(c);
+    word.split(',').all(|entry| match flag {
+        "--allow-env" => entry.len() > 1 && entry.chars().all(is_name),
+        "--allow-import" => matches!(entry, "unsafe" | "reflect" | "C" | "plugin"),
+        _ => false,
+    })
+}
+
 /// Whether the last `word` is the value of `flag`, or the policy to look at.
 fn is_value_for_policy(flag: &str, word: &str) -> Option<bool> {
     let is_yaml = word.ends_with(".yaml") || word.ends_with(".yml");
@@ -135,12 +150,17 @@ fn is_value(is_script: bool, flag: &str, word: &str, next: &str, rest: &[&str]) 
     let list = list_of(flag)?;
     Some(match list {
         "op" => !word.contains(char::is_alphanumeric),
-        "net" if is_phrase(word) || word.starts_with(['.', '/', '~']) => false,
-        "net" if word.contains(['.', ':']) || word == "localhost" => true,
+        "net" | "listen" | "import" | "env"
+            if is_phrase(word) || word.starts_with(['.', '/', '~']) =>
+        {
+            false
+        }
+        "env" if word.contains('=') => false,
+        "net" | "listen" if word.contains(['.', ':']) || word == "localhost" => true,
         "run" if !is_script || flag == "--deny-run" || is_named_again => true,
         "read" | "write" if word.contains(['/', '*', '~', '.']) && !is_phrase(word) => true,
         _ if rest[0].starts_with("--") && !is_tool(word) => true,
-        "net" | "run" if starts_command => false,
+        "net" | "listen" | "run" if starts_command => false,
         _ if starts_command && is_tool(word) && !may_be_value_and_program => false,
         _ if is_phrase(next) && is_tool(next) && !is_tool(word) => true,
         _ => return None,

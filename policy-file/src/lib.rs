@@ -6,4 +6,6 @@ pub mod authoring;
 mod load;
 
 pub use authoring::describe;
-pub use load::{Changes, LoadError, Loaded, Narrowing, Request, load};
+pub use load::{
+    Allowances, Changes, LoadError, Loaded, Narrowing, Request, load, load_with, project,
+};

@@ -1,8 +1,8 @@
 //! The link step: judges what the gate recorded, and puts the policy into the binary.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use gofence_policy_core::{
     Access, Actor, BoundPolicy, Denial, ImportAction, Kind, Operation, PathRequest, Policy,
@@ -17,13 +17,25 @@ use crate::toolchain::own_path;
 use crate::{Error, PolicyHost, ToolCall, Toolchain, cache_folder};
 
 /// Covers all that a link depends on beyond the packages, so a new policy relinks and no more.
-pub(crate) fn key(policy: Policy) -> Result<String, Error> {
+/// Go replays what a link printed, so the warnings count too.
+pub(crate) fn key(policy: Policy, warnings: &[String]) -> Result<String, Error> {
     let mut hash = Xxh3::new();
     hash.update(concat!(env!("CARGO_PKG_VERSION"), env!("GOFENCE_COMPILE_KEY")).as_bytes());
     for (_, section) in for_runtime(policy)?.sections() {
         hash.update(section.as_bytes());
     }
+    hash.update(warnings.concat().as_bytes());
     Ok(format!("{:032x}", hash.digest128()))
+}
+
+/// `go test ./...` links once for each package, all in folders of one that lasts as long as the build.
+pub(crate) fn is_first_of_build(call: &ToolCall) -> bool {
+    let config = call.value("-importcfg").map(Path::new);
+    let Some(work) = config.and_then(|config| config.ancestors().nth(2)) else {
+        return true;
+    };
+    let mark = fs::File::create_new(work.join("gofence-linked"));
+    !mark.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
 }
 
 fn for_runtime(mut policy: Policy) -> Result<RuntimePolicy, Error> {

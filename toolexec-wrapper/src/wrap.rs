@@ -19,17 +19,9 @@ pub trait PolicyHost {
 /// Runs the tool and gives its exit code, or becomes it.
 pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
     let handoff = Handoff::of_caller();
-    let links = call.name() == "link" && !call.asks_version();
     let load = || match &handoff {
-        Some(handoff) => handoff.policy(),
-        None => {
-            let (policy, warnings) = host.load().map_err(Error::Policy)?;
-            // Of the calls that load the policy, only a link's output reaches the user.
-            for warning in warnings.iter().filter(|_| links) {
-                host.note(&format!("warning: {warning}"));
-            }
-            Ok(policy)
-        }
+        Some(handoff) => Ok((handoff.policy()?, Vec::new())),
+        None => host.load().map_err(Error::Policy),
     };
     let result = match (call.name(), call.asks_version()) {
         ("compile", true) => {
@@ -39,10 +31,17 @@ pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
                 .and_then(|_| version::answer(&call, COMPILE_KEY))
         }
         ("compile", false) => compile::run(call),
-        ("link", true) => load().and_then(|policy| version::answer(&call, &link::key(policy)?)),
-        ("link", false) => {
-            load().and_then(|policy| link::run(call, policy, host, handoff.is_some()))
-        }
+        ("link", true) => load()
+            .and_then(|(policy, warnings)| version::answer(&call, &link::key(policy, &warnings)?)),
+        ("link", false) => load().and_then(|(policy, warnings)| {
+            // Of the calls that load the policy, only a link's output reaches the user.
+            if !warnings.is_empty() && link::is_first_of_build(&call) {
+                for warning in warnings {
+                    host.note(&format!("warning: {warning}"));
+                }
+            }
+            link::run(call, policy, host, handoff.is_some())
+        }),
         _ => version::answer_or_hand_over(&call),
     };
     if let (Some(handoff), Err(error)) = (&handoff, &result) {

@@ -8,11 +8,11 @@ use std::process::ExitCode;
 use gofence_launcher::{enforcement, rules_not_binding_commands};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{BoundPolicy, Confinement, Mode, Policy, Start, UndoMode, folders};
-use gofence_policy_file::Loaded;
+use gofence_policy_file::{Loaded, Narrowing};
 use gofence_toolexec::{BundledTool, Toolchain, cache_folder};
 
 use crate::outcome::{EXIT_ERROR, print, shown, success_or};
-use crate::policy_flags::{self, PolicyFlags};
+use crate::policy_flags::PolicyFlags;
 
 /// Show the Go version, the cache, the policy in force, undo's store, and what is enforced here
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
 
 /// Exits 125 if anything would keep gofence from working, after printing all the rest.
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let loaded = policy_flags::load(&args.policy.request());
+    let loaded = args.policy.loaded(Narrowing::default());
     let go = Toolchain::find(Path::new("."));
     let version = go.as_ref().map(go_version).map_err(ToString::to_string);
     let in_force = loaded.as_ref().map(policy_in_force);

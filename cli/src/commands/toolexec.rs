@@ -9,6 +9,7 @@ use gofence_judge::Fence;
 use gofence_launcher::{Session, evict_scratch};
 use gofence_policy_core::{Denial, Policy, Start};
 use gofence_policy_file::Request;
+use gofence_policy_file::project::Place;
 use gofence_toolexec::{Error, PolicyHost, ToolCall, is_tool_call, wrap, wrap_bootstrap};
 
 use crate::building::coded;
@@ -18,7 +19,7 @@ use crate::outcome::{Outcome, bad_input, note};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  go build -toolexec=\"gofence toolexec --policy read-only\" .")]
 pub struct Args {
-    /// A preset, or the absolute path of a policy file [default: $GOFENCE_POLICY, the user's policy.yaml, or workspace]
+    /// A preset, or the absolute path of a policy file [default: $GOFENCE_POLICY, a trusted .gofence.yaml, the user's policy.yaml, or workspace]
     #[arg(long, value_name = "FILE|PRESET")]
     policy: Option<PathBuf>,
     #[arg(long, hide = true)]
@@ -38,7 +39,7 @@ impl Args {
     }
 }
 
-pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // The go command sets GOTOOLDIR for all that it starts, also where it names no package.
     if !is_tool_call(&args.tool) && env::var_os("GOTOOLDIR").is_none() {
         return Err(bad_input(
@@ -51,12 +52,18 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
             "toolexec takes only --policy, not {flag}. Put the rule in a policy file."
         )));
     }
-    let mut words = std::mem::take(&mut args.tool).into_iter();
+    let links_elsewhere =
+        |arg: &OsString| arg == "-buildmode=c-shared" || arg == "-buildmode=plugin";
+    let host = Host {
+        policy: args.policy,
+        is_elsewhere: args.tool.iter().any(links_elsewhere),
+    };
+    let mut words = args.tool.into_iter();
     let call = ToolCall::new(words.next().unwrap_or_default().into(), words.collect());
     match if args.bootstrap {
         wrap_bootstrap(call)
     } else {
-        wrap(call, &args)
+        wrap(call, &host)
     } {
         Ok(code) => Ok(u8::try_from(code).unwrap_or(1).into()),
         Err(Error::Refused(denials)) => Ok(Outcome::refused(&denials).finish(false)),
@@ -64,8 +71,24 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     }
 }
 
-impl PolicyHost for Args {
+struct Host {
+    policy: Option<PathBuf>,
+    /// Go starts every call that loads the policy in its own folder, but links a shared library in the output's.
+    is_elsewhere: bool,
+}
+
+impl PolicyHost for Host {
     fn load(&self) -> Result<(Policy, Vec<String>), String> {
+        let is_named = self.policy.is_some()
+            || env::var_os("GOFENCE_POLICY").is_some_and(|name| !name.is_empty());
+        let may_miss_one = || Start::here().is_ok_and(|start| Place::new(start).may_trust_any());
+        if self.is_elsewhere && !is_named && may_miss_one() {
+            return Err(
+                "Go links a shared library in another folder, where a project's policy cannot be found. \
+                 Set GOFENCE_POLICY to a preset or to the policy's absolute path"
+                    .into(),
+            );
+        }
         let request = Request {
             policy: self.policy.clone(),
             absolute_only: true,

@@ -427,7 +427,7 @@ fn learn_needs_a_log_with_targets() {
 fn every_help_has_an_example() {
     let world = World::new();
     for subcommand in [
-        "init", "check", "show", "describe", "schema", "import", "learn",
+        "init", "trust", "check", "show", "describe", "schema", "import", "learn",
     ] {
         world
             .run(&["policy", subcommand, "--help"])

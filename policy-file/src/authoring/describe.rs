@@ -2,9 +2,9 @@
 
 use super::{is_from, unique};
 use crate::load::entry::{List, Listed, with_pattern};
-use crate::load::units;
+use crate::load::{registries, units};
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{ImportAction, Mode, PathPattern, Policy, Rule, UndoMode};
+use gofence_policy_core::{Host, ImportAction, Mode, PathPattern, Policy, Rule, UndoMode};
 
 /// A longer list ends in "and N more".
 const MOST_ENTRIES: usize = 60;
@@ -15,7 +15,9 @@ pub fn describe(policy: &Policy) -> String {
     }
     let topics = [
         ("Files", files(policy)),
+        ("Secrets", secrets(policy)),
         ("Commands", commands(policy)),
+        ("Jobs", jobs(policy)),
         ("Network", network(policy)),
         ("Environment", environment(policy)),
         ("Go", go(policy)),
@@ -34,6 +36,9 @@ pub fn describe(policy: &Policy) -> String {
 fn files(policy: &Policy) -> Vec<String> {
     let workspace = match &policy.workspace {
         Some(folder) => format!("the workspace ({})", folder.display()),
+        None if policy.workspace_is_git_root => {
+            "the workspace (the git root, else the current folder)".into()
+        }
         None => "the workspace (the current folder)".into(),
     };
     let name = |entry: &Listed| match entry.text.as_str() {
@@ -53,6 +58,12 @@ fn files(policy: &Policy) -> Vec<String> {
         None if policy.open => "write nothing".into(),
         None => format!("write only {scratch}"),
     }];
+    if policy.temp.lasting && !policy.open {
+        sentences.push("The scratch folder lasts from call to call".into());
+    }
+    if policy.temp.allow_new_names {
+        sentences.push("In /tmp, make new files and change only those".into());
+    }
     sentences.extend(paths(List::AllowedReadPaths).map(|paths| format!("Read {paths}")));
     if policy.commands_read_more() {
         sentences.push("Commands, unlike Go code, can read whatever is not denied".into());
@@ -79,6 +90,32 @@ fn guard(entry: &Listed) -> &str {
     found.map_or(&entry.text, |(_, brief)| brief)
 }
 
+fn secrets(policy: &Policy) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if policy.allow_dotenv {
+        sentences.push(
+            "an application may load its .env and key files, whose values are masked in the output; \
+             do not print or search them. Copying .env.example to a new .env works",
+        );
+    }
+    if policy.allow_tool_credentials {
+        sentences.push("git, ssh, gpg, npm and gh use their own credentials");
+    }
+    Vec::from_iter((!sentences.is_empty()).then(|| sentences.join(". ")))
+}
+
+fn jobs(policy: &Policy) -> Vec<String> {
+    if !policy.jobs.enabled {
+        return Vec::new();
+    }
+    let [(_, lifetime), _] = units::show_job_limits(&policy.jobs);
+    let lifetime = lifetime.map_or(String::new(), |time| format!(", for up to {time}"));
+    vec![
+        format!("what a call leaves running, as with `cmd &`, outlives it{lifetime}"),
+        "See `gofence jobs`, `gofence jobs log ID` and `gofence jobs stop ID`; kill and pkill reach only these".into(),
+    ]
+}
+
 /// The presets' command lists in brief. A test holds the examples to the lists.
 const COMMAND_LISTS: [(&str, &str); 3] = [
     (
@@ -93,10 +130,29 @@ const COMMAND_LISTS: [(&str, &str); 3] = [
     ),
     (
         "commands/blocklist",
-        "git push, git reset --hard, git clean -f, sudo, ssh, dd, sed -i (use the edit tool), nor anything that \
+        "git push, git reset --hard, git clean -f, sudo, ssh, nor anything that \
          publishes, uploads, installs system packages, drops a database or pipes a download to a shell",
     ),
 ];
+
+/// Entries of the blocklist that a preset may lift, and so stand apart from its brief.
+const LIFTABLE: [(&str, &str); 2] = [("dd", "dd"), ("sed -i", "sed -i (use the edit tool)")];
+
+fn liftable(entry: &Listed) -> Option<&'static str> {
+    let found = LIFTABLE.iter().find(|(text, _)| *text == entry.text);
+    found.filter(|_| entry.origin.is_preset()).map(|it| it.1)
+}
+
+/// The list's entries, less those that a later preset lifts by name.
+fn in_force(list: List, policy: &Policy) -> Vec<Listed> {
+    let mut entries = list.entries(policy);
+    let lifts = |entry: &&Listed| entry.exception && entry.origin.is_preset();
+    let lifted: Vec<_> = entries.iter().filter(lifts).cloned().collect();
+    entries.retain(|entry| {
+        !entry.origin.is_preset() || lifted.iter().all(|other| other.text != entry.text)
+    });
+    entries
+}
 
 fn commands(policy: &Policy) -> Vec<String> {
     let allowed = List::AllowedCommands.entries(policy);
@@ -113,24 +169,32 @@ fn commands(policy: &Policy) -> Vec<String> {
         None if policy.interactive => "each one needs the user's approval".into(),
         None => return vec!["none can be run".into()],
     }];
-    let mut denied = List::DeniedCommands.entries(policy);
-    denied.sort_by_key(|entry| entry.origin.is_preset());
+    let mut denied = in_force(List::DeniedCommands, policy);
+    denied.sort_by_key(|entry| (entry.origin.is_preset(), liftable(entry).is_none()));
     let denied = summary(&denied, |entry| Some(command(entry, "with")));
     sentences.extend(denied.map(|commands| format!("Never run {commands}")));
-    let operators = summary(&List::DeniedOperators.entries(policy), |entry| {
+    let operators = summary(&in_force(List::DeniedOperators, policy), |entry| {
         Some(format!("`{}`", entry.text))
     });
     sentences.extend(operators.map(|operators| format!("Shell operators not to use: {operators}")));
-    if policy.judges_commands() {
-        sentences.push(
-            "Spell commands and write targets out: a script is refused if they cannot be known before it runs".into(),
-        );
-    }
+    let unknown = match (policy.allow_unknown_targets, is_any) {
+        (true, true) => "A script is refused if it builds a write target from an unset variable",
+        (true, false) => {
+            "Spell commands out: a script is refused if they cannot be known before it runs"
+        }
+        (false, _) => {
+            "Spell commands and write targets out: a script is refused if they cannot be known before it runs"
+        }
+    };
+    sentences.extend(policy.judges_commands().then(|| unknown.into()));
     sentences
 }
 
 /// `with` says how the flags after a colon bear on the entry.
 fn command(entry: &Listed, with: &str) -> String {
+    if let Some(name) = liftable(entry) {
+        return name.into();
+    }
     let preset_list = COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list));
     match (preset_list, entry.text.split_once(":-")) {
         (Some((_, brief)), _) => (*brief).into(),
@@ -141,7 +205,16 @@ fn command(entry: &Listed, with: &str) -> String {
 }
 
 fn network(policy: &Policy) -> Vec<String> {
+    let registries = registries();
+    let is_listed = |host: &String| policy.allowed_hosts.iter().any(|rule| rule.text == *host);
+    let has_registries = registries.iter().all(is_listed);
     let name = |entry: &Listed| match entry.text.as_str() {
+        _ if has_registries && !entry.exception && registries.contains(&entry.text) => {
+            Some("the public package registries".to_owned())
+        }
+        text if is_from(entry, "agent") && text.starts_with("unix:") => {
+            Some("local databases' sockets".to_owned())
+        }
         _ if is_from(entry, "guards") => Some("link-local addresses".to_owned()),
         "*" => Some("any host".into()),
         "unix:*" => Some("any unix socket".into()),
@@ -152,15 +225,35 @@ fn network(policy: &Policy) -> Vec<String> {
         (true, Some(sockets)) => format!("connect to any host, {sockets}"),
         (true, None) => "connect to any host".into(),
         (false, Some(hosts)) if policy.allows_every_host() => format!("connect to {hosts}"),
-        (false, Some(hosts)) => format!("Go code may connect to {hosts}. Commands have no network"),
+        (false, Some(hosts)) => format!("connect to {hosts}{}", limit_on_commands(policy)),
         (false, None) if policy.interactive => "each host needs the user's approval".into(),
         (false, None) => "no connections to other hosts or services".into(),
     }];
     if policy.allow_network || policy.interactive || !policy.allowed_hosts.is_empty() {
         sentences.extend(hosts(List::DeniedHosts).map(|hosts| format!("Never connect to {hosts}")));
     }
-    sentences.extend(hosts(List::AllowedListen).map(|addresses| format!("Listen on {addresses}")));
+    let mut listens = List::AllowedListen.entries(policy);
+    // `*` makes all before it moot.
+    listens.drain(..listens.iter().rposition(|it| it.text == "*").unwrap_or(0));
+    sentences.extend(summary(&listens, name).map(|addresses| format!("Listen on {addresses}")));
     sentences
+}
+
+/// The kernel sees a command's addresses, and never a name.
+fn limit_on_commands(policy: &Policy) -> &'static str {
+    let mut entries = policy.allowed_hosts.iter().filter(|rule| !rule.exception);
+    let is_open_anyway = |ports| {
+        let mut rules = policy.allowed_hosts.iter();
+        rules.any(|it| !it.exception && it.pattern.host == Host::Any && it.pattern.ports == ports)
+    };
+    // A preset names only the proxies.
+    if entries.any(|it| {
+        it.pattern.is_name() && !it.origin.is_preset() && !is_open_anyway(it.pattern.ports)
+    }) {
+        ". Only Go code can use a host that is listed by name, unless it is a proxy"
+    } else {
+        ""
+    }
 }
 
 fn environment(policy: &Policy) -> Vec<String> {

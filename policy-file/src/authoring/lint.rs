@@ -7,7 +7,8 @@ use super::scope::{Paths, Scope, glob_covers};
 use crate::load::entry::{with_pattern, written};
 use crate::load::printable;
 use gofence_policy_core::{
-    ImportPattern, Mode, Origin, PathPattern, Policy, Rule, Start, last_match,
+    Confinement, ImportPattern, Mode, Operator, Origin, PathPattern, Policy, Rule, Start,
+    last_match, work_tree_root,
 };
 
 /// Rules are compared in pairs, so very long lists are checked only in part.
@@ -19,7 +20,9 @@ pub fn lint(policy: &Policy, start: &Start) -> Vec<String> {
         warnings: settings(policy),
         comparisons: 0,
     };
-    let workspace = policy.workspace.as_deref().unwrap_or(&start.folder);
+    let git_root = policy.workspace_is_git_root.then_some(&start.folder);
+    let git_root = git_root.and_then(|folder| work_tree_root(folder, start.home.as_deref()));
+    let workspace = (policy.workspace.as_deref().or(git_root)).unwrap_or(&start.folder);
     let paths = |rule: &Rule<PathPattern>| Paths::new(&rule.pattern, workspace, start);
 
     let writable = linter.alone("allowedPaths", &policy.allowed_paths, paths);
@@ -69,6 +72,17 @@ fn settings(policy: &Policy) -> Vec<String> {
     if !policy.approver.is_empty() && !policy.interactive {
         warnings.push("`approver` is never asked. Set `interactive: true`".into());
     }
+    let is_background = |rule: &Rule<Operator>| matches!(&*rule.text, "&" | "*");
+    if policy.jobs.enabled && last_match(&policy.denied_operators, is_background).is_some() {
+        warnings.push(
+            "`jobs.enabled` is true, but `&` is denied. Add \"!&\" to deniedOperators, or switch jobs off".into(),
+        );
+    }
+    if policy.allow_unknown_targets && policy.confinement == Confinement::Off && !policy.open {
+        warnings.push(
+            "`allowUnknownTargets` leaves targets to the supervisor, and `confinement: off` starts none".into(),
+        );
+    }
     if policy.is_open_and_unconfined() && policy.judges_commands()
         || policy.is_open_but_limits_network()
     {
@@ -85,12 +99,13 @@ fn settings(policy: &Policy) -> Vec<String> {
     }
     let undo = &policy.undo;
     for (key, size) in [
-        ("maxSize", undo.max_size),
-        ("maxFileSize", undo.max_file_size),
+        ("undo.maxSize", undo.max_size),
+        ("undo.maxFileSize", undo.max_file_size),
+        ("jobs.maxLog", policy.jobs.max_log),
     ] {
         if let Some(bytes) = size.filter(|bytes| *bytes < 1000) {
             warnings.push(format!(
-                "`undo.{key}` is {bytes} bytes, which saves next to nothing. Give a unit, as in 512MB"
+                "`{key}` is {bytes} bytes, which saves next to nothing. Give a unit, as in 512MB"
             ));
         }
     }

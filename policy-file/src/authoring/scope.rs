@@ -200,7 +200,8 @@ impl Scope for &Rule<CommandPattern> {
     fn overlaps(&self, other: &Self) -> bool {
         let [mine, theirs] =
             [self, other].map(|rule| rule.text.split([' ', ':']).next().unwrap_or(""));
-        let is_plain = |program: &str| !program.is_empty() && !program.contains(['/', '\'', '"']);
+        let is_plain =
+            |program: &str| !program.is_empty() && !program.contains(['/', '\'', '"', '@']);
         let programs_meet = mine
             .split('|')
             .any(|mine| theirs.split('|').any(|theirs| globs_overlap(mine, theirs)));

@@ -46,10 +46,37 @@ fn describe_names_what_the_user_set_and_stays_short() {
     assert!(
         preset_names()
             .iter()
-            .all(|name| describe(&policy(format!("extends: {name}"))).len() < 1800)
+            .all(|name| describe(&policy(format!("extends: {name}"))).len()
+                < if *name == "agent" { 2600 } else { 1800 })
     );
     assert!(!describe(&policy("extends: workspace")).contains("; except"));
     assert!(describe(&policy("extends: locked")).contains("Commands: none can be run"));
+}
+
+#[test]
+fn describe_tells_what_agent_allows_and_lint_has_nothing_against_it() {
+    let agent = policy("extends: agent");
+    let text = describe(&agent);
+    for part in [
+        "the git root",
+        "lasts from call to call",
+        "In /tmp",
+        "masked",
+        "their own credentials",
+        "for up to 8h",
+        "Network: connect to *:80, *:443",
+    ] {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+    let develop = describe(&policy("extends: develop"));
+    for part in ["sed -i", "dd,", "not to use: `&`", "write targets"] {
+        assert!(develop.contains(part) && !text.contains(part), "{part}");
+    }
+    assert!(!text.contains("Only Go code") && !develop.contains("Jobs:"));
+    assert_eq!(lint(&agent, &start()), [""; 0]);
+
+    let text = describe(&policy("extends: workspace\nallowedHosts: ['@registries']"));
+    assert!(text.contains("connect to the public package registries. Only Go code"));
 }
 
 #[test]
@@ -134,6 +161,9 @@ fn lint_finds_rules_that_never_take_effect() {
             "the later `net/*` covers it",
         ),
         ("approver: [ask]", "never asked"),
+        ("jobs: {enabled: true}", "`&` is denied"),
+        ("jobs: {maxLog: 10}", "`jobs.maxLog` is 10 bytes"),
+        ("allowUnknownTargets: true\nconfinement: off", "starts none"),
         ("allowedPaths: [./.env.local]", "`.env.*` in deniedPaths"),
         ("limits: {maxMemory: 512}", "512 bytes"),
     ];

@@ -79,8 +79,15 @@ impl Layer {
     }
 }
 
+/// Gives a file's bytes.
+pub(super) type Read<'a> = &'a mut dyn FnMut(&Path) -> Result<Vec<u8>, String>;
+
 pub(super) fn apply(source: &Source, draft: &mut Draft) -> Result<(), String> {
-    let (files, preset) = read_files(source.clone())?;
+    apply_with(source, draft, &mut source::read)
+}
+
+pub(super) fn apply_with(source: &Source, draft: &mut Draft, read: Read) -> Result<(), String> {
+    let (files, preset) = read_files(source.clone(), read)?;
     apply_preset(preset, draft)?;
     for layer in files.iter().rev() {
         draft.apply(layer).map_err(|fault| layer.explain(fault))?;
@@ -104,14 +111,14 @@ fn apply_preset(preset: &'static Preset, draft: &mut Draft) -> Result<(), String
 }
 
 /// The files from `source` down, and the preset beneath them.
-fn read_files(mut source: Source) -> Result<(Vec<Layer>, &'static Preset), String> {
+fn read_files(mut source: Source, read: Read) -> Result<(Vec<Layer>, &'static Preset), String> {
     let (mut layers, mut seen, mut total) = (Vec::<Layer>::new(), Vec::new(), 0);
     loop {
         let path = match source {
             Source::Preset(preset) => return Ok((layers, preset)),
             Source::File(path) => path,
         };
-        let (name, bytes) = (path.display().to_string(), source::read(&path)?);
+        let (name, bytes) = (path.display().to_string(), read(&path)?);
         total += bytes.len();
         if total > encoding::MAX_BYTES {
             return Err(format!(

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use super::draft::Draft;
 use super::entry::{Entry, List, split_commas, split_exception};
 use super::{expand, keys, mistaken, units};
-use gofence_policy_core::{ListKind, Origin};
+use gofence_policy_core::{ImportAction, ImportPattern, ListKind, Origin, Rule};
+
+const EMPTY: &str = "a value is empty. Remove the stray `=` or comma";
 
 /// Each list holds its flag's values as typed, commas and all. A bare flag is the value `*`.
 #[derive(Clone, Debug, Default)]
@@ -39,13 +41,7 @@ impl Changes {
             ("--deny-op", &self.deny_op, List::DeniedOperators),
         ];
         for (flag, values, list) in flags {
-            for entry in values.iter().flat_map(|value| split_commas(value)) {
-                add(draft, flag, list, entry.trim()).map_err(|cause| format!("{flag}: {cause}"))?;
-                let warning = mistaken::warning(list, entry.trim());
-                draft
-                    .warnings
-                    .extend(warning.map(|cause| format!("{flag}: {cause}")));
-            }
+            add_all(draft, flag, values, list)?;
         }
         if let Some(folder) = &self.workspace {
             let is_git_root = folder == Path::new(keys::GIT_ROOT);
@@ -60,11 +56,58 @@ impl Changes {
     }
 }
 
+/// More of [`Changes`], which a release made public and so can take no further field.
+#[derive(Clone, Debug, Default)]
+pub struct Allowances {
+    pub listen: Vec<String>,
+    pub import: Vec<String>,
+    pub env: Vec<String>,
+}
+
+impl Allowances {
+    pub(super) fn apply(&self, draft: &mut Draft) -> Result<(), String> {
+        add_all(draft, "--allow-listen", &self.listen, List::AllowedListen)?;
+        add_all(draft, "--allow-env", &self.env, List::DeniedEnv)?;
+        let flag = "--allow-import";
+        for entry in entries(&self.import) {
+            let pattern = match entry {
+                "" => Err(EMPTY.to_owned()),
+                _ if entry.starts_with('!') => Err(format!("`{entry}`: there is no `!` here")),
+                _ => ImportPattern::parse(entry, ImportAction::Allow)
+                    .map_err(|error| format!("`{entry}`: {error}")),
+            };
+            let pattern = pattern.map_err(|cause| format!("{flag}: {cause}"))?;
+            let rule = Rule::new(pattern, entry, Origin::Flag(flag.into()));
+            draft.policy.imports.push(rule);
+            warn(draft, flag, mistaken::import_warning(entry));
+        }
+        Ok(())
+    }
+}
+
+fn entries(values: &[String]) -> impl Iterator<Item = &str> {
+    let entries = values.iter().flat_map(|value| split_commas(value));
+    entries.map(str::trim)
+}
+
+fn warn(draft: &mut Draft, flag: &str, cause: Option<String>) {
+    let warning = cause.map(|cause| format!("{flag}: {cause}"));
+    draft.warnings.extend(warning);
+}
+
+fn add_all(draft: &mut Draft, flag: &str, values: &[String], list: List) -> Result<(), String> {
+    for entry in entries(values) {
+        add(draft, flag, list, entry).map_err(|cause| format!("{flag}: {cause}"))?;
+        warn(draft, flag, mistaken::warning(list, entry));
+    }
+    Ok(())
+}
+
 fn add(draft: &mut Draft, flag: &str, list: List, entry: &str) -> Result<(), String> {
     let entries = match (flag, entry) {
-        (_, "") => return Err("a value is empty. Remove the stray `=` or comma".into()),
-        // Operators have no allow list, so allowing one is an exception in the deny list.
-        ("--allow-op", _) => vec![format!("!{entry}")],
+        (_, "") => return Err(EMPTY.into()),
+        // Operators and variables have no allow list, so allowing one is an exception in the deny list.
+        ("--allow-op" | "--allow-env", _) => vec![format!("!{entry}")],
         ("--allow-net", "*") => {
             draft.set_network(true);
             return Ok(());
@@ -126,7 +169,7 @@ fn from_current_folder(entry: &str, kind: ListKind) -> Result<String, String> {
     Ok(format!("{sign}{folder}/{rest}"))
 }
 
-fn workspace(folder: &Path) -> Result<PathBuf, String> {
+pub(super) fn workspace(folder: &Path) -> Result<PathBuf, String> {
     let folder = std::path::absolute(expand::home(folder)?).map_err(|error| error.to_string())?;
     if !folder.is_dir() {
         return Err(format!(

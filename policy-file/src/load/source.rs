@@ -1,4 +1,4 @@
-//! Where a policy comes from. It is never looked for in the workspace, which sandboxed code can write.
+//! Where a policy comes from, unless it is a project's own.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -16,12 +16,12 @@ pub(super) enum Source {
 }
 
 impl Source {
-    pub fn choose(request: &Request) -> Result<Self, String> {
+    pub fn asked_for(request: &Request) -> Result<Option<Self>, String> {
         let from_variable = || env::var_os("GOFENCE_POLICY").filter(|name| !name.is_empty());
         let (name, given_by) = match (request.policy.clone(), from_variable()) {
             (Some(name), _) => (name, "--policy"),
             (None, Some(name)) => (name.into(), "GOFENCE_POLICY"),
-            (None, None) => return Self::of_user(),
+            (None, None) => return Ok(None),
         };
         let name = expand::home(&name)?;
         let is_preset = name.to_str().and_then(presets::find).is_some();
@@ -37,7 +37,9 @@ impl Source {
         } else {
             Self::named(&name, &expand::current_folder()?)
         };
-        source.map_err(|cause| format!("{given_by}: {cause}"))
+        source
+            .map(Some)
+            .map_err(|cause| format!("{given_by}: {cause}"))
     }
 
     /// A preset's name wins over a file of that name, which `./name` still reaches.
@@ -62,14 +64,14 @@ impl Source {
                 preset_advice(name)
             )),
             Err(error) if is_absent(&error) => Err(format!(
-                "there is no file {}. Correct the path, or create it with `gofence policy init`",
+                "there is no file {}. Correct the path, or create it with `gofence policy init FILE`",
                 path.display()
             )),
             Err(error) => Err(unreadable(&path, &error)),
         }
     }
 
-    fn of_user() -> Result<Self, String> {
+    pub fn of_user() -> Result<Self, String> {
         let Some(path) = folders::default_policy() else {
             return Ok(Self::Preset(&presets::WORKSPACE));
         };
@@ -104,11 +106,11 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {
         .map_err(|error| unreadable(path, &error))
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> String {
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
     format!("cannot read {}: {error}", path.display())
 }
 
-fn is_absent(error: &io::Error) -> bool {
+pub(super) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 

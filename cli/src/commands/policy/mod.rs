@@ -2,17 +2,18 @@
 
 mod init;
 mod learn;
+mod trust;
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use gofence_policy_core::Start;
-use gofence_policy_file::authoring;
+use gofence_policy_core::{Policy, Start};
+use gofence_policy_file::{Loaded, Narrowing, authoring, project};
 
 use crate::outcome::{Outcome, bad_input, note, print, shown};
-use crate::policy_flags::{self, PolicyFlags};
+use crate::policy_flags::PolicyFlags;
 
 /// Write, check and read policies
 #[derive(clap::Args)]
@@ -25,6 +26,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Init(init::Args),
+    Trust(trust::Args),
     /// Load a policy, and warn of rules that can never take effect
     #[command(after_help = "Example:\n  gofence policy check ci.yaml")]
     Check {
@@ -71,19 +73,32 @@ impl Args {
 }
 
 impl Subject {
-    fn flags(&self) -> PolicyFlags {
+    fn loaded(&self) -> anyhow::Result<Loaded> {
         let mut flags = self.flags.clone();
         flags.policy = flags.policy.or_else(|| self.name.clone());
-        flags
+        flags.loaded(Narrowing::default())
+    }
+
+    /// Stdout is the policy alone, so where it came from goes to stderr.
+    fn policy(&self) -> anyhow::Result<Policy> {
+        let loaded = self.loaded()?;
+        if project::is_source_of(&loaded) {
+            note(&format!("this is the {}", loaded.source));
+        }
+        for warning in &loaded.warnings {
+            note(&format!("warning: {warning}"));
+        }
+        Ok(loaded.policy)
     }
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     match &args.command {
         Command::Init(args) => init::run(args)?,
+        Command::Trust(args) => trust::run(args)?,
         Command::Check { subject, json } => return check(subject, *json),
-        Command::Show(subject) => print(authoring::show(&subject.flags().load()?))?,
-        Command::Describe(subject) => print(authoring::describe(&subject.flags().load()?))?,
+        Command::Show(subject) => print(authoring::show(&subject.policy()?))?,
+        Command::Describe(subject) => print(authoring::describe(&subject.policy()?))?,
         Command::Schema => print(authoring::schema())?,
         Command::Import { file } => import(file)?,
         Command::Learn(args) => learn::run(args)?,
@@ -92,7 +107,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn check(subject: &Subject, json: bool) -> anyhow::Result<ExitCode> {
-    let loaded = policy_flags::load(&subject.flags().request())?;
+    let loaded = subject.loaded()?;
     let (source, mut warnings) = (loaded.source, loaded.warnings);
     warnings.extend(authoring::lint(&loaded.policy, &Start::here()?));
     let verdict = match warnings.len() {
