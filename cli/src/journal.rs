@@ -23,8 +23,8 @@ pub fn ask(request: &Request, flags: &PolicyFlags) -> anyhow::Result<Result<Resp
     let owner = folders::scratch_owner(&start.scratch);
     let is_confined = of_enclosing.is_some() || owner != Some(std::process::id());
     let unchanged = PolicyFlags::default();
-    if is_confined && *flags != unchanged {
-        note("inside the sandbox its policy holds, so the policy flags are ignored");
+    if is_confined {
+        note_ignored(flags);
     }
     let answer = match of_enclosing {
         Some(answer) => answer,
@@ -45,6 +45,12 @@ pub fn ask(request: &Request, flags: &PolicyFlags) -> anyhow::Result<Result<Resp
         Error::Refused(denials) => Outcome::refused(&denials),
         Error::Failed(why) => Outcome::error(ErrorCode::Internal, why),
     }))
+}
+
+pub fn note_ignored(flags: &PolicyFlags) {
+    if *flags != PolicyFlags::default() {
+        note("inside the sandbox its policy holds, so the policy flags are ignored");
+    }
 }
 
 /// A line a second, which on a terminal takes the place of the last.

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use gofence_journal::{Changes, Recorded};
+use gofence_launcher::jobs::Started;
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{Denial, Kind, Operation};
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,8 @@ pub struct Outcome {
     /// Its id for `gofence undo`, if it changed anything.
     pub run: Option<String>,
     pub changes: Changes,
+    /// Its id for `gofence jobs`, if the call has left one running.
+    pub job: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -180,16 +183,28 @@ impl Outcome {
             return self;
         };
         for line in recorded.warnings.iter().chain(&recorded.undo_line) {
-            if !is_captured {
-                note(line);
-            } else if self.stderr.is_empty() || self.stderr.ends_with('\n') {
-                self.stderr += &format!("gofence: {line}\n");
-            } else {
-                self.stderr += &format!("\ngofence: {line}\n");
-            }
+            self.tell(line, is_captured);
         }
         (self.run, self.changes) = (recorded.run, recorded.changes);
         self
+    }
+
+    pub fn with_job(mut self, job: Option<&Started>, is_captured: bool) -> Self {
+        if let Some(job) = job {
+            self.tell(&job.line, is_captured);
+            self.job = Some(job.id.clone());
+        }
+        self
+    }
+
+    fn tell(&mut self, line: &str, is_captured: bool) {
+        if !is_captured {
+            note(line);
+        } else if self.stderr.is_empty() || self.stderr.ends_with('\n') {
+            self.stderr += &format!("gofence: {line}\n");
+        } else {
+            self.stderr += &format!("\ngofence: {line}\n");
+        }
     }
 
     pub fn with_duration(mut self, duration: Duration) -> Self {
@@ -200,11 +215,16 @@ impl Outcome {
     /// Prints the object, or else the error's message unless the program or the compiler has spoken
     /// for itself, and gives the exit code.
     pub fn finish(self, json: bool) -> ExitCode {
+        self.report(json).into()
+    }
+
+    /// [`Self::finish`], with the code as a number.
+    pub fn report(self, json: bool) -> u8 {
         if json {
             let object = serde_json::to_string(&self).expect("an outcome holds only plain data");
             if let Err(error) = print(object + "\n") {
                 note(&format!("{error:#}"));
-                return EXIT_ERROR.into();
+                return EXIT_ERROR;
             }
         } else if let Some(error) = &self.error
             && (matches!(error.code, ErrorCode::EditFailed | ErrorCode::UndoFailed)
@@ -212,7 +232,7 @@ impl Outcome {
         {
             note(&error.message);
         }
-        u8::try_from(self.exit_code).unwrap_or(u8::MAX).into()
+        u8::try_from(self.exit_code).unwrap_or(u8::MAX)
     }
 }
 

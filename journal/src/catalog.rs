@@ -15,7 +15,7 @@ use crate::content::Content;
 use crate::format::Unreadable;
 use crate::record::{self, Interrupted};
 use crate::report::text;
-use crate::run::{Header, Summary, Undoes};
+use crate::run::{Header, Job, Summary, Undoes};
 use crate::stamp::Time;
 use crate::store::{RunFolder, Store};
 
@@ -30,6 +30,8 @@ pub(crate) enum State {
 pub(crate) struct Run {
     pub folder: RunFolder,
     pub state: State,
+    /// The background job that keeps it running.
+    pub job: Option<Job>,
     pub undone_by: Option<String>,
     /// The changes that undos of a part have put back.
     pub undone_changes: HashSet<u32>,
@@ -54,7 +56,9 @@ impl Run {
             Err(error) => State::Unreadable(error.to_string()),
             Ok(state) => state?,
         };
+        let is_running = matches!(state, State::Running(_));
         Some(Self {
+            job: is_running.then(|| folder.job()).flatten(),
             folder,
             state,
             undone_by: None,
@@ -86,16 +90,20 @@ impl Run {
     pub fn time(&self) -> Time {
         match (&self.state, self.header()) {
             (State::Ended(summary), _) => summary.last_change,
-            (_, Some(header)) => header.started,
+            // What a job changes must not bring its run in front of later ones.
+            (_, Some(header)) => self.job.as_ref().map_or(header.started, |job| job.since),
             (_, None) => self.folder.time(),
         }
     }
 
     pub fn still_going(&self) -> Error {
-        Error::Declined(format!(
-            "run {} is still going. Wait for it or stop it, or name another run",
-            self.id()
-        ))
+        let id = self.id();
+        Error::Declined(match &self.job {
+            Some(Job { id: job, .. }) => format!(
+                "run {id} is still going, as job {job}. Stop that first with `gofence jobs stop {job}`, or name another run"
+            ),
+            None => format!("run {id} is still going. Wait for it or stop it, or name another run"),
+        })
     }
 
     /// Fails unless it has ended, and can be read.
@@ -166,7 +174,7 @@ impl Catalog {
                 .runs
                 .iter()
                 .find(|run| named.is_none_or(|id| id == run.id()))
-                .is_some_and(|it| matches!(it.state, State::Running(_)));
+                .is_some_and(|it| matches!(it.state, State::Running(_)) && it.job.is_none());
             if !has_moved && (!is_ending || Instant::now() > deadline) {
                 return Ok(catalog);
             }

@@ -30,6 +30,14 @@ pub(crate) struct Undoes {
     pub failed: Vec<u32>,
 }
 
+/// The only frame of a run's `job` file: the background job that goes on with it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub id: String,
+    /// When the run's call ended.
+    pub since: Time,
+}
+
 /// The first frame of an ended run's file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Summary {

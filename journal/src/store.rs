@@ -1,7 +1,7 @@
 //! The store's folders, and its bounds.
 //!
-//! `undo/running/WORKSPACE.ID` holds a run's `journal` and its `lock` while it lasts. It then gets
-//! its `changes`, and moves to `undo/ended/WORKSPACE.ID.ENDED.EXPIRES.BYTES`, so that one listing
+//! `undo/running/WORKSPACE.ID` holds a run's `journal` and its `lock` while it lasts, and `job` if
+//! it outlasts its call. It then gets its `changes`, and moves to `undo/ended/WORKSPACE.ID.ENDED.EXPIRES.BYTES`, so that one listing
 //! tells what to evict. Saved files lie in numbered folders beside these.
 
 use std::collections::HashSet;
@@ -16,7 +16,7 @@ use gofence_policy_core::BoundPolicy;
 use crate::change::Change;
 use crate::content::{self, Content};
 use crate::format::{self, Reader, Unreadable};
-use crate::run::Summary;
+use crate::run::{Job, Summary};
 use crate::stamp::{Stamp, Time};
 use crate::system;
 
@@ -25,6 +25,7 @@ pub(crate) const JOURNAL: &str = "journal";
 pub(crate) const CUT_JOURNAL: &str = "journal-cut";
 pub(crate) const LOCK: &str = "lock";
 const CHANGES: &str = "changes";
+const JOB: &str = "job";
 const RUNNING: &str = "running";
 const ENDED: &str = "ended";
 
@@ -200,6 +201,16 @@ impl RunFolder {
 
     pub fn remove(&self) -> io::Result<()> {
         fs::remove_dir_all(&self.path)
+    }
+
+    pub fn write_job(&self, job: &Job) -> io::Result<()> {
+        let mut bytes = format::first_line();
+        format::append(&mut bytes, job);
+        fs::write(self.path.join(JOB), bytes)
+    }
+
+    pub fn job(&self) -> Option<Job> {
+        Reader::open(&self.path.join(JOB)).ok()??.next().ok()?
     }
 
     pub fn has_changes(&self) -> bool {

@@ -11,9 +11,11 @@ use gofence_journal::Recorded;
 use gofence_policy_core::Denial;
 
 use crate::broker::Broker;
+use crate::call::Call;
 use crate::confine::{Confined, Plan, Restrictions, Supervision, why_unseen};
+use crate::jobs::{self, Job};
 use crate::limits::{self, Limit, Watch};
-use crate::output::{Budget, Output, Pumps};
+use crate::output::{Output, Pumps};
 use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::Forest;
@@ -54,70 +56,166 @@ impl Finished {
     }
 }
 
-/// Runs a sandboxed binary in the current folder, and serves as its broker.
+/// [`Call::run_program`], in a call that keeps no job.
 pub fn run_program(
     session: Session,
     program: &Path,
     args: &[OsString],
     output: Output,
 ) -> Result<Finished, Error> {
-    let session = Arc::new(session);
-    let (fence, mut command) = (session.fence(), Command::new(program));
-    // The program hides variables by itself, so that it can say when one is asked for.
-    let variables = environment::corrected(fence, env::vars_os().collect());
-    command.args(args).env_clear().envs(variables);
-    if let Err(denial) = enforcement::admit_program(&session, &program.to_string_lossy()) {
-        let denial = session.refuse(*denial, &Default::default());
-        return Ok(Finished::refused(vec![*denial]));
-    }
-    let forest = prepare(&session)?;
-    let plan = Plan::new(fence, Vec::new());
-    let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Program)
-        .map_err(Error::to("confine the program"))?;
-    let broker =
-        Broker::attach(&mut command, &session, &forest).map_err(Error::to("start the broker"))?;
-    let spawn = |command: &mut Command| restrictions.run(None, || command.spawn());
-    let finished = run(&session, &forest, command, output, spawn);
-    broker.finish();
-    conclude(&session, finished)
+    Call::default().run_program(session, program, args, output)
 }
 
-/// Judges a bash script, and runs it in [`gofence_judge::Fence::working_folder`].
+/// [`Call::run_script`], in a call that keeps no job.
 pub fn run_script(session: Session, script: &str, output: Output) -> Result<Finished, Error> {
-    let session = Arc::new(session.named(script));
-    let (fence, mut command) = (session.fence(), Command::new(bash(&session)?));
-    let (workspace, variables) = (fence.workspace(), fence.script_environment());
-    let entering = Error::to(format!("enter the workspace {}", workspace.display()));
-    workspace.read_dir().map_err(entering)?;
-    let authorized = match authorize::script(&session, script) {
-        Ok(authorized) => authorized,
-        Err(denials) => return Ok(Finished::refused(denials)),
-    };
-    command.args(["--noprofile", "--norc", "-c", "--", script, "bash"]);
-    command.current_dir(fence.working_folder()).env_clear();
-    command.envs(environment::corrected(fence, variables));
-    let finished = prepare(&session).and_then(|forest| {
-        let plan = Plan::new(fence, authorized.approved);
-        let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Script)
-            .map_err(Error::to("confine the script"))?;
-        if let Some(why) = why_unseen(plan.as_ref(), &restrictions) {
-            session.expect_command(Some(why));
+    Call::default().run_script(session, script, output)
+}
+
+impl Call {
+    /// Runs a sandboxed binary in the current folder, and serves as its broker.
+    pub fn run_program(
+        &mut self,
+        session: Session,
+        program: &Path,
+        args: &[OsString],
+        output: Output,
+    ) -> Result<Finished, Error> {
+        let session = Arc::new(session);
+        let (fence, mut command) = (session.fence(), Command::new(program));
+        // The program hides variables by itself, so that it can say when one is asked for.
+        let variables = environment::corrected(fence, env::vars_os().collect());
+        command.args(args).env_clear().envs(variables);
+        if let Err(denial) = enforcement::admit_program(&session, &program.to_string_lossy()) {
+            let denial = session.refuse(*denial, &Default::default());
+            return Ok(Finished::refused(vec![*denial]));
         }
-        let supervision = plan.map(|plan| Supervision {
-            session: session.clone(),
-            plan,
-            forest: forest.whole(),
-            tree: forest.whole(),
-            program: None,
-            source: String::new(),
-        });
-        let spawn = |command: &mut Command| restrictions.run(supervision, || command.spawn());
-        run(&session, &forest, command, output, spawn)
-    });
-    if let Some(logged) = authorized.logged {
-        session.log_exit(logged, finished.as_ref().ok().map(|(_, code)| *code));
+        let forest = prepare(&session)?;
+        let plan = Plan::new(fence, Vec::new());
+        let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Program)
+            .map_err(Error::to("confine the program"))?;
+        let broker = Broker::attach(&mut command, &session, &forest)
+            .map_err(Error::to("start the broker"))?;
+        let spawn = |command: &mut Command| restrictions.run(None, || command.spawn());
+        let finished = self.run(&session, &forest, command, output, spawn);
+        broker.finish();
+        self.conclude(&session, finished)
     }
-    conclude(&session, finished)
+
+    /// Judges a bash script, and runs it in [`gofence_judge::Fence::working_folder`].
+    pub fn run_script(
+        &mut self,
+        session: Session,
+        script: &str,
+        output: Output,
+    ) -> Result<Finished, Error> {
+        let session = Arc::new(session.named(script));
+        let (fence, mut command) = (session.fence(), Command::new(bash(&session)?));
+        let (workspace, variables) = (fence.workspace(), fence.script_environment());
+        let entering = Error::to(format!("enter the workspace {}", workspace.display()));
+        workspace.read_dir().map_err(entering)?;
+        let authorized = match authorize::script(&session, script) {
+            Ok(authorized) => authorized,
+            Err(denials) => return Ok(Finished::refused(denials)),
+        };
+        command.args(["--noprofile", "--norc", "-c", "--", script, "bash"]);
+        command.current_dir(fence.working_folder()).env_clear();
+        command.envs(environment::corrected(fence, variables));
+        let finished = prepare(&session).and_then(|forest| {
+            let plan = Plan::new(fence, authorized.approved);
+            let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Script)
+                .map_err(Error::to("confine the script"))?;
+            if let Some(why) = why_unseen(plan.as_ref(), &restrictions) {
+                session.expect_command(Some(why));
+            }
+            let supervision = plan.map(|plan| Supervision {
+                session: session.clone(),
+                plan,
+                forest: forest.whole(),
+                tree: forest.whole(),
+                program: None,
+                source: String::new(),
+            });
+            let spawn = |command: &mut Command| restrictions.run(supervision, || command.spawn());
+            self.run(&session, &forest, command, output, spawn)
+        });
+        if let Some(logged) = authorized.logged {
+            session.log_exit(logged, finished.as_ref().ok().map(|(_, code)| *code));
+        }
+        self.conclude(&session, finished)
+    }
+
+    /// Returns how the tree ended, and its root's exit code.
+    fn run(
+        &mut self,
+        session: &Arc<Session>,
+        forest: &Arc<Forest>,
+        mut command: Command,
+        output: Output,
+        spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+    ) -> Result<(Finished, i32), Error> {
+        let pumps = Pumps::attach(&mut command, output, session, self.keeps_jobs())
+            .map_err(Error::to("start the program"))?;
+        forest.plant(&mut command);
+        signals::catch();
+        let child = spawn(&mut command);
+        let program = command.get_program().display();
+        let child = child.map_err(Error::to(format!("start {program}")))?;
+        // It holds the far ends of the pipes and of the broker's channel.
+        drop(command);
+        let (after, code) = wait(session, forest, child, &pumps, self.keeps_jobs())
+            .map_err(Error::to("wait for the program"))?;
+        session.approvals.close();
+        // Whoever reads our output may keep us waiting for ever.
+        signals::release();
+        let budget = pumps.budget.clone();
+        let drained = pumps.finish(after == After::Leftovers);
+        let is_job = after == After::Leftovers
+            && drained.is_ok()
+            && budget.exceeded().is_none()
+            && !signals::is_pending();
+        if after == After::Leftovers && !is_job {
+            limits::stop(&forest.whole(), Signal::TERMINATE);
+        }
+        let drained = drained.map_err(Error::to("write the program's output"))?;
+        if is_job {
+            self.left = Job::start(session, forest).map(|job| (job, drained.rest));
+        }
+        let ending = match after {
+            After::Limit(limit) => Ending::Limit(limit),
+            _ => budget
+                .exceeded()
+                .map_or(Ending::Exited(code), Ending::Limit),
+        };
+        let finished = Finished {
+            ending,
+            stdout: drained.stdout,
+            stderr: drained.stderr,
+            truncated: budget.exceeded().is_some(),
+            denials: Vec::new(),
+            recorded: None,
+        };
+        Ok((finished, code))
+    }
+
+    fn conclude(
+        &self,
+        session: &Session,
+        finished: Result<(Finished, i32), Error>,
+    ) -> Result<Finished, Error> {
+        session.summarise();
+        let recorded = if self.left.is_some() {
+            session.run_so_far()
+        } else {
+            let recorded = session.finish_run();
+            scratch::tidy(session.fence(), std::process::id());
+            recorded
+        };
+        finished.map(|(finished, _)| Finished {
+            denials: session.denials(),
+            recorded,
+            ..finished
+        })
+    }
 }
 
 /// A relative folder on the `PATH` would be the workspace's to fill.
@@ -138,52 +236,22 @@ fn prepare(session: &Session) -> Result<Arc<Forest>, Error> {
         .map_err(Error::to("keep track of processes"))
 }
 
-/// Returns how the tree ended, and its root's exit code.
-fn run(
-    session: &Session,
-    forest: &Forest,
-    mut command: Command,
-    output: Output,
-    spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
-) -> Result<(Finished, i32), Error> {
-    let pumps =
-        Pumps::attach(&mut command, output, session).map_err(Error::to("start the program"))?;
-    forest.plant(&mut command);
-    signals::catch();
-    let child = spawn(&mut command);
-    let program = command.get_program().display();
-    let child = child.map_err(Error::to(format!("start {program}")))?;
-    // It holds the far ends of the pipes and of the broker's channel.
-    drop(command);
-    let (limit, code) =
-        wait(session, forest, child, &pumps.budget).map_err(Error::to("wait for the program"))?;
-    session.approvals.close();
-    // Whoever reads our output may keep us waiting for ever.
-    signals::release();
-    let budget = pumps.budget.clone();
-    let (stdout, stderr) = pumps
-        .finish()
-        .map_err(Error::to("write the program's output"))?;
-    let ending = limit
-        .or(budget.exceeded())
-        .map_or(Ending::Exited(code), Ending::Limit);
-    let finished = Finished {
-        ending,
-        stdout,
-        stderr,
-        truncated: budget.exceeded().is_some(),
-        denials: Vec::new(),
-        recorded: None,
-    };
-    Ok((finished, code))
+/// What has become of a tree when its root has ended.
+#[derive(Clone, Copy, PartialEq)]
+enum After {
+    Nothing,
+    Limit(Limit),
+    /// Some of it is still running, and may become a job.
+    Leftovers,
 }
 
 fn wait(
     session: &Session,
     forest: &Forest,
     mut child: Child,
-    budget: &Budget,
-) -> io::Result<(Option<Limit>, i32)> {
+    pumps: &Pumps,
+    keeps_jobs: bool,
+) -> io::Result<(After, i32)> {
     let (root, watch) = (child.id(), Watch::start(forest.whole(), session));
     let tree = &watch.tree;
     _ = tree.adopt(root);
@@ -195,6 +263,10 @@ fn wait(
     let mut pause = limits::pause_after(Duration::ZERO);
     loop {
         let status = exited.recv_timeout(pause).ok();
+        let has_leftovers = keeps_jobs && status.is_some() && {
+            pumps.throttle();
+            jobs::outlast_the_call(forest)
+        };
         if let Some(signal) = signals::take() {
             session.approvals.close();
             limits::stop(tree, signal);
@@ -203,21 +275,27 @@ fn wait(
             if code == 128 + Signal::KILL.number {
                 code = 128 + signal.number;
             }
-            return Ok((None, code));
+            return Ok((After::Nothing, code));
         }
         if let Some(status) = status {
-            if limits::governs_descendants(session.policy()) && !limits::ends_within_grace(tree) {
-                session.notice("stopped the processes that were left running in the background");
-                limits::stop(tree, Signal::TERMINATE);
-            }
-            return Ok((None, exit_code(status?)));
+            let after = if has_leftovers {
+                let limit = limits::overloaded(session.policy(), &tree.members());
+                limit.inspect(|&limit| limits::stop_at(limit, tree));
+                limit.map_or(After::Leftovers, After::Limit)
+            } else if keeps_jobs {
+                After::Nothing
+            } else {
+                jobs::stop_leftovers(session, tree);
+                After::Nothing
+            };
+            return Ok((after, exit_code(status?)));
         }
         let looking = Instant::now();
         forest.reap_orphans(root);
         let of_tree = || watch.exceeded(session, &tree.members());
-        if let Some(limit) = budget.exceeded().or_else(of_tree) {
+        if let Some(limit) = pumps.budget.exceeded().or_else(of_tree) {
             limits::stop_at(limit, tree);
-            return Ok((Some(limit), final_code()?));
+            return Ok((After::Limit(limit), final_code()?));
         }
         pause = limits::pause_after(looking.elapsed());
     }
@@ -229,18 +307,4 @@ fn exit_code(status: ExitStatus) -> i32 {
         return 128 + signal;
     }
     status.code().unwrap_or(1)
-}
-
-fn conclude(
-    session: &Session,
-    finished: Result<(Finished, i32), Error>,
-) -> Result<Finished, Error> {
-    session.summarise();
-    let recorded = session.finish_run();
-    scratch::tidy(session.fence(), std::process::id());
-    finished.map(|(finished, _)| Finished {
-        denials: session.denials(),
-        recorded,
-        ..finished
-    })
 }

@@ -10,10 +10,12 @@ mod approval;
 pub mod audit;
 mod authorize;
 mod broker;
+mod call;
 mod channel;
 mod confine;
 mod enforcement;
 mod environment;
+pub mod jobs;
 mod launch;
 mod limits;
 mod masking;
@@ -26,6 +28,7 @@ mod requester;
 mod scratch;
 mod session;
 mod signals;
+mod tap;
 mod tree;
 mod undo;
 #[cfg(unix)]
@@ -36,6 +39,7 @@ use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use broker::serve_bare_program;
+pub use call::Call;
 pub use confine::Protection;
 pub use enforcement::{enforcement, rules_not_binding_commands, sees_commands};
 pub use launch::{Ending, Finished, run_program, run_script};

@@ -81,17 +81,20 @@ impl Watch {
 
     /// The limit that the tree, whose processes are `members`, has passed.
     pub(crate) fn exceeded(&self, session: &Session, members: &[u32]) -> Option<Limit> {
-        let limits = &session.policy().limits;
         let (elapsed, waited) = (self.started.elapsed(), session.approvals.waited());
         let running = elapsed.saturating_sub(waited.saturating_sub(self.waited_before));
-        match (limits.max_processes, limits.max_memory, limits.timeout) {
-            (Some(most), _, _) if members.len() as u64 > most => Some(Limit::MaxProcesses(most)),
-            (_, Some(most), _) if Tree::holds_more_than(members, most) => {
-                Some(Limit::MaxMemory(most))
-            }
-            (_, _, Some(most)) if running >= most => Some(Limit::Timeout(most)),
-            _ => None,
-        }
+        let timeout = session.policy().limits.timeout;
+        let timeout = timeout.filter(|&most| running >= most).map(Limit::Timeout);
+        overloaded(session.policy(), members).or(timeout)
+    }
+}
+
+/// The limit on processes or memory that `members` have passed.
+pub(crate) fn overloaded(policy: &Policy, members: &[u32]) -> Option<Limit> {
+    match (policy.limits.max_processes, policy.limits.max_memory) {
+        (Some(most), _) if members.len() as u64 > most => Some(Limit::MaxProcesses(most)),
+        (_, Some(most)) if Tree::holds_more_than(members, most) => Some(Limit::MaxMemory(most)),
+        _ => None,
     }
 }
 

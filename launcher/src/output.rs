@@ -10,6 +10,10 @@ use std::time::Duration;
 use crate::limits::Limit;
 use crate::masking::{Masked, Secrets};
 use crate::session::Session;
+use crate::tap::{TURNED, Tap, Valve};
+
+/// How much a call takes of what is printed after its end, by what may turn out to be a job.
+const MOST_AFTER_THE_END: u64 = 256 << 10;
 
 /// Where a program's standard output and error go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,11 +42,21 @@ impl Budget {
     }
 }
 
-type Pump = JoinHandle<io::Result<Vec<u8>>>;
+/// What was captured of a stream, and the stream if it goes on for a job.
+type Pumped = (Vec<u8>, Option<Box<dyn Read + Send>>);
+type Pump = JoinHandle<io::Result<Pumped>>;
+
+pub(crate) struct Drained {
+    pub(crate) stdout: Vec<u8>,
+    pub(crate) stderr: Vec<u8>,
+    /// The streams that go on for a job.
+    pub(crate) rest: Vec<Box<dyn Read + Send>>,
+}
 
 pub(crate) struct Pumps {
     pub(crate) budget: Arc<Budget>,
     secrets: Arc<Secrets>,
+    valve: Option<Valve>,
     stdout: Option<Pump>,
     stderr: Option<Pump>,
 }
@@ -53,6 +67,7 @@ impl Pumps {
         command: &mut Command,
         output: Output,
         session: &Session,
+        keeps_jobs: bool,
     ) -> io::Result<Self> {
         let limit = session.policy().limits.max_output;
         let budget = Arc::new(Budget {
@@ -62,10 +77,12 @@ impl Pumps {
         let mut pumps = Self {
             budget,
             secrets: session.secrets.clone(),
+            valve: keeps_jobs.then(Valve::new).transpose()?,
             stdout: None,
             stderr: None,
         };
-        if output == Output::Stream && limit.is_none() && !session.policy().allow_dotenv {
+        let must_see = limit.is_some() || session.policy().allow_dotenv || keeps_jobs;
+        if output == Output::Stream && !must_see {
             return Ok(pumps);
         }
         let (reader, writer) = io::pipe()?;
@@ -88,7 +105,8 @@ impl Pumps {
         output: Output,
         mut stream: impl Write + Send + 'static,
     ) -> io::Result<Pump> {
-        let (budget, from) = (self.budget.clone(), Masked::new(from, self.secrets.clone()));
+        let from = Tap::new(from, self.valve.as_ref());
+        let (budget, mut from) = (self.budget.clone(), Masked::new(from, self.secrets.clone()));
         thread::Builder::new().spawn(move || {
             let mut captured = Vec::new();
             let to: &mut dyn Write = if output == Output::Capture {
@@ -98,32 +116,50 @@ impl Pumps {
             };
             // A failed write closes the pipe, so the program learns of a closed stdout as it would
             // without gofence.
-            match pump(from, to, &budget) {
+            match pump(&mut from, to, &budget) {
+                Ok(true) => Ok((captured, Some(Box::new(from) as _))),
                 Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-                _ => Ok(captured),
+                _ => Ok((captured, None)),
             }
         })
     }
 
-    /// Waits for the streams to end, and returns what was captured of each. The program cannot have
-    /// seen a write fail that its pipe had taken already.
-    pub(crate) fn finish(self) -> io::Result<(Vec<u8>, Vec<u8>)> {
+    /// For when the program has ended. A job's chatter must not bring the call to its limit.
+    pub(crate) fn throttle(&self) {
+        let used = self.budget.asked.load(Ordering::Relaxed);
+        if let Some(valve) = &self.valve {
+            valve.allow((self.budget.limit.saturating_sub(used) / 2).min(MOST_AFTER_THE_END));
+        }
+    }
+
+    /// Waits for the streams to end or, `for_job`, for what has been written so far. The program
+    /// cannot have seen a write fail that its pipe had taken already.
+    pub(crate) fn finish(self, for_job: bool) -> io::Result<Drained> {
+        let valve = self.valve.filter(|_| !for_job);
+        valve.iter().for_each(|valve| valve.allow(u64::MAX));
         let captured = |pump: Option<Pump>| {
             pump.and_then(|pump| pump.join().ok())
-                .unwrap_or(Ok(Vec::new()))
+                .unwrap_or(Ok((Vec::new(), None)))
         };
         let (stdout, stderr) = (captured(self.stdout), captured(self.stderr));
-        Ok((stdout?, stderr?))
+        let (stdout, stderr) = (stdout?, stderr?);
+        Ok(Drained {
+            stdout: stdout.0,
+            stderr: stderr.0,
+            rest: stdout.1.into_iter().chain(stderr.1).collect(),
+        })
     }
 }
 
-fn pump(mut from: impl Read, to: &mut dyn Write, budget: &Budget) -> io::Result<()> {
+/// Says whether `from` goes on for a job.
+fn pump(mut from: impl Read, to: &mut dyn Write, budget: &Budget) -> io::Result<bool> {
     let mut buffer = vec![0; 64 << 10];
     loop {
-        let count = patiently(|| from.read(&mut buffer))?;
-        if count == 0 {
-            return Ok(());
-        }
+        let count = match patiently(|| from.read(&mut buffer)) {
+            Ok(0) => return Ok(false),
+            Err(error) if error.kind() == TURNED => return Ok(true),
+            count => count?,
+        };
         let mut rest = &buffer[..budget.take(count)];
         while !rest.is_empty() {
             rest = &rest[patiently(|| to.write(rest))?..];

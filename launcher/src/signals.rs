@@ -34,6 +34,10 @@ pub(crate) fn take() -> Option<Signal> {
     })
 }
 
+pub(crate) fn is_pending() -> bool {
+    CAUGHT.load(Ordering::Relaxed) != 0
+}
+
 /// Starts catching. A signal that was ignored when gofence started, as under `nohup`, stays so.
 #[cfg(unix)]
 pub(crate) fn catch() {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use gofence_journal::{
     Asker, Obstacle, Operation as Change, Recorded, Recorder, Request, Response, Transaction,
@@ -26,6 +27,8 @@ type Answer = Result<Response, gofence_journal::Error>;
 pub(crate) struct Keeping {
     command: String,
     recorder: Option<Recorder>,
+    /// The job that goes on with the run, and since when.
+    job: Option<(String, SystemTime)>,
     /// Whether the run is recorded here. Found out at its first change.
     is_own: Option<bool>,
     /// The parts of the run that were ended for an undo inside it, and are not undone.
@@ -38,9 +41,23 @@ impl Keeping {
         // A gofence around this one sees every change anyway, and keeps the store out of reach.
         let is_own = || session.policy().undo_mode() != UndoMode::Off && !enclosing::is_there();
         if *self.is_own.get_or_insert_with(is_own) && self.recorder.is_none() {
-            self.recorder = Some(Recorder::new(session.fence(), &self.command));
+            let recorder = self
+                .recorder
+                .insert(Recorder::new(session.fence(), &self.command));
+            if let Some((job, since)) = &self.job {
+                recorder.hand_to_job(job, *since);
+            }
         }
         self.recorder.as_mut()
+    }
+
+    /// `last`, with the lines of the run's earlier parts.
+    fn after_earlier(&mut self, last: Option<Recorded>) -> Option<Recorded> {
+        let mut last = last.or_else(|| self.earlier.pop())?;
+        let earlier = self.earlier.drain(..);
+        let lines = earlier.flat_map(|it| it.warnings.into_iter().chain(it.undo_line));
+        last.warnings.splice(..0, lines);
+        Some(last)
     }
 }
 
@@ -120,11 +137,31 @@ impl Session {
             .recorder
             .take()
             .and_then(|it| it.finish(self.fence()));
-        let mut last = recorded.or_else(|| keeping.earlier.pop())?;
-        let earlier = keeping.earlier.drain(..);
-        let lines = earlier.flat_map(|it| it.warnings.into_iter().chain(it.undo_line));
-        last.warnings.splice(..0, lines);
-        Some(last)
+        keeping.after_earlier(recorded)
+    }
+
+    /// What [`Self::finish_run`] would give now, of a run that goes on.
+    pub(crate) fn run_so_far(&self) -> Option<Recorded> {
+        let mut keeping = lock(&self.keeping);
+        let recorded = (keeping.recorder.as_ref()).and_then(|it| it.so_far(self.fence()));
+        keeping.after_earlier(recorded)
+    }
+
+    pub(crate) fn name(&self) -> String {
+        lock(&self.keeping).command.clone()
+    }
+
+    /// The run's id, once it has stored anything.
+    pub(crate) fn run_id(&self) -> Option<String> {
+        lock(&self.keeping).recorder.as_ref()?.id()
+    }
+
+    pub(crate) fn hand_run_to_job(&self, job: &str) {
+        let (keeping, now) = (&mut *lock(&self.keeping), SystemTime::now());
+        keeping.job = Some((job.into(), now));
+        if let Some(recorder) = &mut keeping.recorder {
+            recorder.hand_to_job(job, now);
+        }
     }
 }
 

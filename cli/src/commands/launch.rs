@@ -1,6 +1,8 @@
 //! What `run` and `sh` share.
 
-use gofence_launcher::{Ending, Finished, Output};
+use std::process::ExitCode;
+
+use gofence_launcher::{Call, Ending, Finished, Output};
 
 use crate::outcome::{ErrorCode, Outcome};
 
@@ -34,6 +36,13 @@ pub fn outcome(finished: Finished, json: bool) -> Outcome {
         ..outcome
     }
     .with_changes(finished.recorded, json)
+}
+
+/// Prints the outcome, and stays for the call's job if it has left one.
+pub fn finish(call: Call, outcome: Outcome, json: bool) -> ExitCode {
+    let code = outcome.with_job(call.job(), json).report(json);
+    call.end(code);
+    code.into()
 }
 
 fn text(bytes: Vec<u8>) -> String {

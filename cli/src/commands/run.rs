@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_judge::Fence;
-use gofence_launcher::{Session, run_program};
+use gofence_launcher::{Call, Session};
 use gofence_policy_core::Start;
 use gofence_toolexec::{Build, Source};
 
@@ -73,19 +73,22 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
     };
     let built = with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n"))));
+    let mut call = Call::default();
     let mut outcome = match built {
         Err(failure) => failed(failure, args.json),
         Ok(build) => {
             tell(&build.notes);
+            call = Call::begin(&policy)?;
             let session =
                 Session::new(Fence::new(policy, Start::here()?)).named(args.command_line());
             let (program, output) = (&build.program.path, launch::output(args.json));
             launch::outcome(
-                run_program(session, program, &args.args, output)?,
+                call.run_program(session, program, &args.args, output)?,
                 args.json,
             )
         }
     };
     outcome.stderr.insert_str(0, &captured.borrow());
-    Ok(outcome.with_duration(started.elapsed()).finish(args.json))
+    let outcome = outcome.with_duration(started.elapsed());
+    Ok(launch::finish(call, outcome, args.json))
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::Args as _;
 use gofence_judge::{Action, Fence, Verdict};
-use gofence_launcher::{Session, run_script};
+use gofence_launcher::{Call, Session};
 use gofence_policy_core::Start;
 use gofence_policy_core::text::{quoted, visible};
 
@@ -50,14 +50,22 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if policy.disabled {
         note("the sandbox is off: the policy says enabled: false");
     }
+    let mut call = match args.check {
+        true => Call::default(),
+        false => Call::begin(&policy)?,
+    };
     let fence = Fence::new(policy, Start::here()?);
     let outcome = if args.check {
         check(&fence, &script)
     } else {
         let output = launch::output(args.json);
-        launch::outcome(run_script(Session::new(fence), &script, output)?, args.json)
+        launch::outcome(
+            call.run_script(Session::new(fence), &script, output)?,
+            args.json,
+        )
     };
-    Ok(outcome.with_duration(started.elapsed()).finish(args.json))
+    let outcome = outcome.with_duration(started.elapsed());
+    Ok(launch::finish(call, outcome, args.json))
 }
 
 /// In `git commit -m 'two words'`, the caller's shell has taken away quotes that the command needs.

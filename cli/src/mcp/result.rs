@@ -106,6 +106,7 @@ pub fn schema() -> JsonObject {
         "error": {"anyOf": [error, {"type": "null"}]},
         "run": {"anyOf": [string, {"type": "null"}]},
         "changes": changes,
+        "job": {"anyOf": [string, {"type": "null"}]},
     })))
 }
 

@@ -10,7 +10,7 @@ use super::ledger::{Ledger, Record, Step};
 use super::seal;
 use crate::content::unwritable;
 use crate::format::{self, Reader, Unreadable};
-use crate::run::Header;
+use crate::run::{Header, Job};
 use crate::stamp::Time;
 use crate::store::{CUT_JOURNAL, JOURNAL, RunFolder, Store};
 use crate::system;
@@ -22,6 +22,7 @@ pub(super) struct Journal {
     pub stored: Option<Stored>,
     /// Why nothing more can be written.
     pub failure: Option<String>,
+    job: Option<Job>,
 }
 
 pub(super) struct Stored {
@@ -37,7 +38,15 @@ impl Journal {
             pending: Vec::new(),
             stored: None,
             failure: None,
+            job: None,
         }
+    }
+
+    pub fn hand_to(&mut self, job: Job) {
+        if let Some(stored) = &self.stored {
+            _ = stored.folder.write_job(&job);
+        }
+        self.job = Some(job);
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -68,6 +77,7 @@ impl Journal {
         // A killed run is compared with the disk, and so before this one changes that.
         seal::recover(&store, policy);
         let (folder, lock) = store.begin(&self.header.workspace)?;
+        _ = self.job.as_ref().map(|job| folder.write_job(job));
         self.header.started = Time::now();
         let mut start = format::first_line();
         format::append(&mut start, &self.header);

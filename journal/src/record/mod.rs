@@ -18,6 +18,7 @@ mod watcher;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use gofence_policy_core::{BoundPolicy, UndoMode};
 
@@ -33,7 +34,7 @@ use self::recording::Recording;
 use self::watcher::Watcher;
 use crate::content::Limits;
 use crate::report::Recorded;
-use crate::run::{Header, Undoes};
+use crate::run::{Header, Job, Undoes};
 use crate::stamp::Time;
 use crate::store::Store;
 
@@ -173,6 +174,17 @@ impl Recorder {
     pub fn id(&self) -> Option<String> {
         let recording = lock(&self.recording);
         Some(recording.journal.stored.as_ref()?.folder.id.clone())
+    }
+
+    /// Notes that a background job has gone on with the run `since` its call ended.
+    pub fn hand_to_job(&mut self, id: &str, since: SystemTime) {
+        let (id, since) = (id.into(), filetime::FileTime::from(since).into());
+        lock(&self.recording).journal.hand_to(Job { id, since });
+    }
+
+    /// What [`Self::finish`] would give now.
+    pub fn so_far(&self, policy: &BoundPolicy) -> Option<Recorded> {
+        seal::preview(&lock(&self.recording), policy)
     }
 
     /// For a run that has not come to change anything.

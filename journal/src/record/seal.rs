@@ -7,7 +7,7 @@ use std::time::Duration;
 use gofence_policy_core::BoundPolicy;
 
 use super::coverage::Coverage;
-use super::journal::{Interrupted, Stored, read_header};
+use super::journal::{Interrupted, Journal, Stored, read_header};
 use super::recording::Recording;
 use crate::change::{Change, Side};
 use crate::content::{Content, saved_in, unwritable};
@@ -42,11 +42,7 @@ pub(super) fn finish(recording: &mut Recording, policy: &BoundPolicy) -> Option<
         return None;
     }
     let Some((folder, lock)) = stored else {
-        let why = journal.failure.clone().unwrap_or_default();
-        changes
-            .iter_mut()
-            .for_each(|it| it.content = Content::Lost(why.clone()));
-        return Some(Report::of(&changes, &header.workspace).recorded(None));
+        return Some(unstored(journal, changes));
     };
     release_links(&folder, &mut changes);
     let report = Report::of(&changes, &header.workspace);
@@ -72,6 +68,29 @@ pub(super) fn finish(recording: &mut Recording, policy: &BoundPolicy) -> Option<
         )),
     }
     Some(recorded)
+}
+
+pub(super) fn preview(recording: &Recording, policy: &BoundPolicy) -> Option<Recorded> {
+    let journal = &recording.journal;
+    if journal.stored.is_none() && journal.failure.is_none() {
+        return None;
+    }
+    let changes = recording.net_changes(policy);
+    if changes.iter().all(|change| change.incidental) {
+        return None;
+    }
+    let Some(Stored { folder, .. }) = &journal.stored else {
+        return Some(unstored(journal, changes));
+    };
+    Some(Report::of(&changes, &journal.header.workspace).recorded(Some(folder.id.clone())))
+}
+
+fn unstored(journal: &Journal, mut changes: Vec<Change>) -> Recorded {
+    let why = journal.failure.clone().unwrap_or_default();
+    for change in &mut changes {
+        change.content = Content::Lost(why.clone());
+    }
+    Report::of(&changes, &journal.header.workspace).recorded(None)
 }
 
 /// Drops the links that were made for removals that failed. That touches the files themselves,

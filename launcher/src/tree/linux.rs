@@ -60,13 +60,37 @@ impl Forest {
     /// Collects the orphans that have ended, but not `root`, whose status another thread awaits.
     /// Orphans fall to the first thread; the children of the others are theirs to wait for.
     pub(crate) fn reap_orphans(&self, root: u32) {
+        self.reap(Some(root));
+    }
+
+    /// The processes that are left, once the root has been waited for. `last_exit` gets the exit
+    /// code of the last orphan to have ended.
+    pub(crate) fn survivors(&self, last_exit: &mut Option<i32>) -> Vec<u32> {
+        loop {
+            let members = self.whole().members();
+            // A daemon can slip through one look by forking, but not without an orphan's ending.
+            let ended = self.reap(None);
+            *last_exit = ended.or(*last_exit);
+            if ended.is_none() || !members.is_empty() {
+                return members;
+            }
+        }
+    }
+
+    fn reap(&self, spared: Option<u32>) -> Option<i32> {
+        let mut last_exit = None;
         let own = std::process::id();
         let listed = procfs::read(own, &format!("task/{own}/children"));
         for pid in listed.split_whitespace().filter_map(|pid| pid.parse().ok()) {
-            if pid as u32 != root && tag::is_on(pid, &self.tags) {
-                _ = waitpid(Pid::from_raw(pid), WaitOptions::NOHANG);
+            if Some(pid as u32) != spared
+                && tag::is_on(pid, &self.tags)
+                && let Ok(Some((_, status))) = waitpid(Pid::from_raw(pid), WaitOptions::NOHANG)
+            {
+                let by_signal = status.terminating_signal().map(|number| 128 + number);
+                last_exit = status.exit_status().or(by_signal);
             }
         }
+        last_exit
     }
 }
 
@@ -76,6 +100,25 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
+    /// What another gofence can find a whole forest by.
+    pub(crate) fn label(&self) -> u64 {
+        *self.tags.start()
+    }
+
+    pub(crate) fn labelled(label: u64) -> Option<Self> {
+        tag::starting_at(label).map(|tags| Self { tags })
+    }
+
+    /// Whether one of `members` is at work, or waiting its turn to be.
+    pub(crate) fn is_busy(members: &[u32]) -> bool {
+        let mut stats = members.iter().map(|&pid| procfs::read(pid, "stat"));
+        stats.any(|stat| matches!(procfs::stat_field(&stat, 3), Some("R" | "D")))
+    }
+
+    pub(crate) fn command_lines(&self) -> Vec<Vec<String>> {
+        self.members().into_iter().map(procfs::argv).collect()
+    }
+
     /// Takes in a process that somebody else started, with what it has started so far.
     pub(crate) fn adopt(&self, pid: u32) -> io::Result<()> {
         if pid <= 1 || self.contains(pid) {

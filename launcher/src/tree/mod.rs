@@ -3,6 +3,8 @@
 //! Each system provides two types. A `Forest` stands for everything that one gofence started, and
 //! ends it all if that gofence dies. A `Tree` is the whole forest, or one command's part of it.
 
+#[cfg(not(target_os = "linux"))]
+mod jobless;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(any(target_os = "linux", windows)))]

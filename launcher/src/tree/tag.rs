@@ -20,19 +20,28 @@ use crate::unix::retry;
 /// The low bits of a tag number the trees of one forest.
 pub(super) const TREE_BITS: u32 = 24;
 const HIGHEST: u64 = 1 << 62;
+const LOWEST_CEILING: u64 = 1 << 16;
 
 pub(super) type Tags = RangeInclusive<u64>;
 
 /// Tags for a new forest: below the inherited hard limit, which nobody may raise.
 pub(super) fn unused(random: u64) -> io::Result<Tags> {
     let ceiling = read(0)?.rlim_max.min(HIGHEST) >> TREE_BITS;
-    if ceiling < 1 << 16 {
+    if ceiling < LOWEST_CEILING {
         return Err(io::Error::other(
             "the limit on file locks is too low; raise it with `ulimit -x unlimited`",
         ));
     }
     let first = (ceiling / 2 + random % (ceiling / 2)) << TREE_BITS;
     Ok(first..=first + (1 << TREE_BITS) - 1)
+}
+
+/// The forest that starts at `first`, if `unused` could have given it. Other values could match
+/// processes that no gofence has started.
+pub(super) fn starting_at(first: u64) -> Option<Tags> {
+    let is_possible = first.trailing_zeros() >= TREE_BITS
+        && (LOWEST_CEILING / 2..HIGHEST >> TREE_BITS).contains(&(first >> TREE_BITS));
+    is_possible.then(|| first..=first + (1 << TREE_BITS) - 1)
 }
 
 /// Marks process `pid`, or the calling process if that is 0.

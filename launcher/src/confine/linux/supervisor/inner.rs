@@ -1,4 +1,4 @@
-//! Answers `gofence undo` and `gofence history` inside the sandbox, which cannot reach the store.
+//! Answers `gofence undo`, `history` and `jobs` inside the sandbox, which cannot reach the store.
 
 use std::fs::File;
 use std::io::{self, BufReader};
@@ -6,6 +6,14 @@ use std::os::unix::fs::FileExt;
 
 use super::caller::Caller;
 use super::{Reply, Supervisor};
+use crate::jobs;
+
+#[derive(serde::Deserialize)]
+#[serde(untagged)]
+enum Request {
+    Journal(gofence_journal::Request),
+    Jobs(jobs::Request),
+}
 
 impl Supervisor {
     /// `enclosing.rs` is the other end.
@@ -26,9 +34,15 @@ impl Supervisor {
             return Err(io::Error::from_raw_os_error(libc::ENOTTY));
         }
         let file = File::options().read(true).write(true).open(entry)?;
-        let request = serde_json::from_reader(BufReader::new(&file))?;
-        let streams: Vec<_> = (1..=2).flat_map(|stream| caller.opened(stream)).collect();
-        let answer = serde_json::to_vec(&self.of.session.answer(&request, &streams))?;
+        let answer = match serde_json::from_reader(BufReader::new(&file))? {
+            Request::Journal(request) => {
+                let streams: Vec<_> = (1..=2).flat_map(|stream| caller.opened(stream)).collect();
+                serde_json::to_vec(&self.of.session.answer(&request, &streams))?
+            }
+            Request::Jobs(request) => {
+                serde_json::to_vec(&jobs::answer(&request, self.fence(), true))?
+            }
+        };
         file.set_len(0)?;
         file.write_all_at(&answer, 0)
     }

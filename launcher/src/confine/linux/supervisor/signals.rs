@@ -1,18 +1,34 @@
-//! Keeps signals among the processes that the session started.
+//! Keeps signals among the processes that the session started, and the workspace's jobs.
 
 use super::caller::Caller;
 use super::{Reply, Supervisor};
-use crate::confine::review::Attempt;
+use crate::confine::review::{Attempt, Process};
+use crate::jobs::Running;
 use crate::procfs;
 use crate::unix::{group_of, kill};
 
 impl Supervisor {
     /// `pid` is as `kill` takes it: a process, a group if negative, the caller's group if 0.
     pub(super) fn signal(&self, caller: &Caller, pid: i32, number: i32) -> Reply {
-        if number == 0 || self.of.plan.signals_any_process {
+        if self.of.plan.signals_any_process {
             return Reply::Proceed;
         }
+        if pid > 0 && self.is_spared_by_pkill(caller, pid as u32) {
+            return Reply::Fail(libc::ESRCH);
+        }
+        let is_ours = pid == 0 || self.is_ours(pid.unsigned_abs());
+        if !is_ours
+            && Running::of(self.fence())
+                .except(&self.of.forest)
+                .signal(pid, number)
+        {
+            if pid < 0 {
+                self.signal_members(pid.saturating_neg(), number);
+            }
+            return Reply::Done;
+        }
         match pid {
+            _ if number == 0 => Reply::Proceed,
             -1 => self.refuse_signal(caller, "every process"),
             0 => self.signal_group(caller, group_of(caller.thread as i32), number),
             ..0 => self.signal_group(caller, pid.saturating_neg(), number),
@@ -47,16 +63,30 @@ impl Supervisor {
         if group > 0 && self.of.forest.contains(group as u32) {
             return Reply::Proceed;
         }
-        let mut members = self.of.forest.members();
-        members.retain(|&pid| group_of(pid as i32) == group);
-        members.iter().for_each(|&pid| _ = kill(pid as i32, number));
-        if !members.is_empty() {
+        if self.signal_members(group, number) {
             Reply::Done
         } else if kill(-group, 0) {
             self.refuse_signal(caller, &format!("process group {group}"))
         } else {
             Reply::Proceed
         }
+    }
+
+    /// Says whether the session has any process in `group`.
+    fn signal_members(&self, group: i32, number: i32) -> bool {
+        let mut members = self.of.forest.members();
+        members.retain(|&pid| group_of(pid as i32) == group);
+        members.iter().for_each(|&pid| _ = kill(pid as i32, number));
+        !members.is_empty()
+    }
+
+    /// `pkill -f server` also finds each shell above it, whose command line spells the pattern out.
+    fn is_spared_by_pkill(&self, caller: &Caller, pid: u32) -> bool {
+        let mut above = std::iter::successors(caller.parent(), Caller::parent);
+        self.fence().policy().jobs.enabled
+            && caller.name() == "pkill"
+            && procfs::read(pid, "cmdline").contains("pkill")
+            && above.any(|process| process.thread == pid)
     }
 
     fn is_ours(&self, pid: u32) -> bool {

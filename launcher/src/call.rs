@@ -1,0 +1,44 @@
+//! One call of `gofence sh` or `gofence run`, which may leave a job behind.
+
+use std::io::Read;
+
+use gofence_policy_core::Policy;
+
+use crate::Error;
+use crate::jobs::front::Front;
+use crate::jobs::{self, Job, Started};
+
+/// The default keeps no job.
+#[derive(Default)]
+pub struct Call {
+    front: Option<Front>,
+    pub(crate) left: Option<(Job, Vec<Box<dyn Read + Send>>)>,
+}
+
+impl Call {
+    /// Under a policy with jobs, this returns in a new process, so no other thread may be running.
+    /// The old one exits with the code that [`Self::end`] is given, or else with the new one's.
+    pub fn begin(policy: &Policy) -> Result<Self, Error> {
+        let front = jobs::are_kept(policy).then(|| Front::fork(policy));
+        Ok(Self {
+            front: (front.transpose()).map_err(Error::to("start the process that keeps jobs"))?,
+            left: None,
+        })
+    }
+
+    pub(crate) fn keeps_jobs(&self) -> bool {
+        self.front.is_some()
+    }
+
+    pub fn job(&self) -> Option<&Started> {
+        self.left.as_ref()?.0.started()
+    }
+
+    /// For when all has been printed. If there is a job, the caller gets `code` now, and this
+    /// returns when the job has ended.
+    pub fn end(self, code: u8) {
+        if let (Some(front), Some((job, output))) = (self.front, self.left) {
+            job.keep(output, || front.release(code));
+        }
+    }
+}
