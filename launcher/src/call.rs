@@ -4,9 +4,9 @@ use std::io::Read;
 
 use gofence_policy_core::Policy;
 
-use crate::Error;
 use crate::jobs::front::Front;
 use crate::jobs::{self, Job, Started};
+use crate::{Error, scratch};
 
 /// The default keeps no job.
 #[derive(Default)]
@@ -38,7 +38,9 @@ impl Call {
     /// returns when the job has ended.
     pub fn end(self, code: u8) {
         if let (Some(front), Some((job, output))) = (self.front, self.left) {
+            let session = job.session().clone();
             job.keep(output, || front.release(code));
+            scratch::tidy(session.fence(), std::process::id());
         }
     }
 }

@@ -123,7 +123,8 @@ impl Call {
         let finished = prepare(&session).and_then(|forest| {
             let plan = Plan::new(fence, authorized.approved);
             let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Script)
-                .map_err(Error::to("confine the script"))?;
+                .map_err(Error::to("confine the script"))?
+                .showing_jobs_to(script, fence);
             if let Some(why) = why_unseen(plan.as_ref(), &restrictions) {
                 session.expect_command(Some(why));
             }

@@ -39,17 +39,30 @@ pub(crate) fn start_time(pid: u32) -> Option<u64> {
 }
 
 pub(crate) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
-    let local = libc::iovec {
-        iov_base: buffer.as_mut_ptr().cast(),
-        iov_len: buffer.len(),
-    };
-    let remote = libc::iovec {
-        iov_base: address as *mut _,
-        iov_len: buffer.len(),
-    };
+    let (local, remote) = spans(buffer.as_mut_ptr(), address, buffer.len());
     // SAFETY: `local` is our buffer; the kernel checks `remote`.
-    match retry(|| unsafe { libc::process_vm_readv(pid as i32, &local, 1, &remote, 1, 0) })? {
-        count if count as usize == buffer.len() => Ok(()),
-        _ => Err(io::Error::from_raw_os_error(libc::EFAULT)),
+    let count = retry(|| unsafe { libc::process_vm_readv(pid as i32, &local, 1, &remote, 1, 0) })?;
+    whole(count, buffer.len())
+}
+
+pub(crate) fn write_memory(pid: u32, address: u64, bytes: &[u8]) -> io::Result<()> {
+    let (local, remote) = spans(bytes.as_ptr().cast_mut(), address, bytes.len());
+    // SAFETY: `local` is our buffer, and is only read; the kernel checks `remote`.
+    let count = retry(|| unsafe { libc::process_vm_writev(pid as i32, &local, 1, &remote, 1, 0) })?;
+    whole(count, bytes.len())
+}
+
+fn spans(local: *mut u8, remote: u64, length: usize) -> (libc::iovec, libc::iovec) {
+    let span = |start| libc::iovec {
+        iov_base: start,
+        iov_len: length,
+    };
+    (span(local.cast()), span(remote as *mut _))
+}
+
+fn whole(count: isize, length: usize) -> io::Result<()> {
+    match count as usize == length {
+        true => Ok(()),
+        false => Err(io::Error::from_raw_os_error(libc::EFAULT)),
     }
 }

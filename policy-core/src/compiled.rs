@@ -74,6 +74,8 @@ impl Policy {
             ("auditLog", self.audit.is_some()),
             ("interactive", self.interactive),
             ("allowSignals", self.allow_signals),
+            ("jobs", self.jobs.enabled),
+            ("announce", self.undo.announce),
             ("allowNetwork", self.allow_network),
             ("freeCommands", self.leaves_commands_alone()),
             ("allowsWorkspace", self.allows_whole_workspace()),

@@ -87,6 +87,19 @@ func askBroker(request ...string) (brokerReply, []systemHandle, error) {
 	return nil, nil, broker.failure
 }
 
+// BeforeExit runs when main returns or os.Exit is called. It lets a bare binary's broker speak, and
+// leave the program's group, before anybody sees the program end. After a panic it does that later.
+func BeforeExit() {
+	// Another goroutine may be waiting for an approval.
+	if underRun || !policy.announce && !policy.jobs || !broker.TryLock() {
+		return
+	}
+	defer broker.Unlock()
+	if broker.connected && broker.failure == nil {
+		exchangeFrames(broker.channel, []string{"exiting"})
+	}
+}
+
 // tellBroker sends a request that has no reply, about a command that the broker has allowed.
 func tellBroker(handles []systemHandle, request ...string) (sent bool) {
 	broker.Lock()

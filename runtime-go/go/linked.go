@@ -141,6 +141,7 @@ type settings struct {
 	disabled, open, auditMode, auditLog, interactive bool
 	allowSignals, allowNetwork, allowsWorkspace      bool
 	gitRoot, lastingTemp, sharedTemp, reviewsDenials bool
+	jobs, announce                                   bool
 	// freeCommands is true when a command needs no broker.
 	freeCommands bool
 	// testBinary makes the module's root the default workspace.
@@ -174,6 +175,10 @@ func readSettings(section string) (s settings) {
 			s.interactive = on
 		case "allowSignals":
 			s.allowSignals = on
+		case "jobs":
+			s.jobs = on
+		case "announce":
+			s.announce = on
 		case "allowNetwork":
 			s.allowNetwork = on
 		case "allowsWorkspace":

@@ -50,13 +50,21 @@ func CheckSignalProcess(pid, signal int) error {
 	return nil
 }
 
-// isOwnProcess is true of this process and its descendants.
-func isOwnProcess(pid int) bool {
+// isDescendant is true of this process too.
+func isDescendant(pid int) bool {
 	self := syscall.Getpid()
 	for ancestor := pid; ancestor > 0; ancestor = parentProcess(ancestor) {
 		if ancestor == self {
 			return true
 		}
+	}
+	return false
+}
+
+// isOwnProcess is true of this process and all that it has started.
+func isOwnProcess(pid int) bool {
+	if isDescendant(pid) {
+		return true
 	}
 	// An orphan has lost its ancestors, but not the group of the child that it came from, nor the broker's mark.
 	group, err := syscall.Getpgid(pid)
@@ -81,4 +89,24 @@ func isOwnGroup(group int) bool { return isOrphanedGroup(group) || isOwnProcess(
 func isOrphanedGroup(group int) bool {
 	_, wasChild := children.Load(group)
 	return wasChild && syscall.Kill(group, 0) == syscall.ESRCH
+}
+
+// SignalJob has the broker signal one of the workspace's background jobs, and says whether pid, in
+// kill's meaning, named one. Under "gofence run" Landlock would not let the program do that itself.
+func SignalJob(pid, signal int) (sent bool) {
+	if !enforcing || !policy.jobs || policy.allowSignals || signal == 0 && !underRun {
+		return false
+	}
+	if pid == 0 || pid == -1 || isDescendant(max(pid, -pid)) {
+		return false
+	}
+	reply, _, err := askBroker("signalJob", signedNumber(pid), signedNumber(signal))
+	return err == nil && reply.take() == "yes"
+}
+
+func signedNumber(number int) string {
+	if number < 0 {
+		return "-" + formatNumber(-number, 10)
+	}
+	return formatNumber(number, 10)
 }

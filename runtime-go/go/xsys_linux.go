@@ -27,7 +27,6 @@ func CheckOpenHow(from int, path string, flags int, resolve uint64) error {
 
 // CheckSignalHandle guards a call that names a process by a pidfd, or by its folder in /proc.
 func CheckSignalHandle(pidfd, signal, flags int) error {
-	const signalProcessGroup = 4
 	if !enforcing || policy.allowSignals || signal == 0 {
 		return nil
 	}
@@ -43,6 +42,20 @@ func CheckSignalHandle(pidfd, signal, flags int) error {
 		return nil
 	}
 	return CheckSignal(pid, signal)
+}
+
+const signalProcessGroup = 4
+
+// SignalJobHandle is SignalJob for a pidfd.
+func SignalJobHandle(pidfd, signal, flags int) (sent bool) {
+	if !policy.jobs {
+		return false
+	}
+	pid := max(processOfHandle(pidfd), 0)
+	if flags&signalProcessGroup != 0 {
+		pid = -pid
+	}
+	return SignalJob(pid, signal)
 }
 
 // processOfHandle gives a number below 1 if the process is gone, or the handle names none.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
+use gofence_journal::Recorded;
 use gofence_judge::Fence;
 use gofence_policy_core::{CompiledError, Policy, Start};
 
@@ -13,6 +14,7 @@ use super::program::{Fate, Program};
 use super::requests::{Bare, Running, Server};
 use crate::channel::{Channel, malformed};
 use crate::confine::{KERNEL, confines};
+use crate::jobs::{self, Job, front};
 use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::Forest;
@@ -49,21 +51,42 @@ pub fn serve_bare_program() -> Result<(), Error> {
         running: &running,
         served: AtomicBool::new(false),
     };
-    thread::scope(|scope| {
+    let has_leftovers = thread::scope(|scope| {
         let watching = scope.spawn(|| monitor.watch(&program, &channel));
         server.serve(&channel);
         monitor.mark_served(watching.thread());
+        watching.join().unwrap_or(false)
     });
     server.log_remaining();
-    for warning in session
-        .finish_run()
-        .into_iter()
-        .flat_map(|run| run.warnings)
-    {
-        session.notice(&warning);
+    if has_leftovers && let Some(job) = Job::start(&session, &forest) {
+        announce(&session, session.run_so_far());
+        job.started().inspect(|job| session.notice(&job.line));
+        job.keep(Vec::new(), || {});
     }
+    announce(&session, session.finish_run());
     scratch::tidy(session.fence(), program.pid);
     Ok(())
+}
+
+/// The program waits for this, so that nobody sees it exit before the undo line.
+pub(super) fn before_exit(session: &Session) {
+    if jobs::are_kept(session.policy()) {
+        front::leave_session();
+    }
+    if session.policy().undo.announce {
+        announce(session, session.run_so_far());
+    }
+}
+
+/// A line that has been said is not said again.
+fn announce(session: &Session, recorded: Option<Recorded>) {
+    let Some(recorded) = recorded else {
+        return;
+    };
+    let undo_line = (recorded.undo_line).filter(|_| session.policy().undo.announce);
+    for line in recorded.warnings.iter().chain(&undo_line) {
+        session.notice(line);
+    }
 }
 
 fn greet(mut hello: Fields) -> io::Result<(Fence, Program, Forest)> {
@@ -124,16 +147,20 @@ struct Monitor<'a> {
 }
 
 impl Monitor<'_> {
-    /// Returns once the program and all its commands have ended.
-    fn watch(&self, program: &Program, channel: &Channel) {
+    /// Returns once the program and all its commands have ended, or with `true` once those that it
+    /// has left are to become a job.
+    fn watch(&self, program: &Program, channel: &Channel) -> bool {
+        let policy = self.session.policy();
+        let is_governed = policy.jobs.enabled || limits::governs_descendants(policy);
         let (mut pause, mut was_interrupted, mut is_alone) = (Duration::ZERO, false, false);
         loop {
             thread::park_timeout(pause);
             let (looking, is_served) = (Instant::now(), self.served.load(Ordering::Acquire));
             was_interrupted |= signals::take().is_some();
             let is_idle = self.enforce_limits();
-            if is_served && (is_idle || !limits::governs_descendants(self.session.policy())) {
-                return self.session.summarise();
+            if is_served && (is_idle || !is_governed) {
+                self.session.summarise();
+                return false;
             }
             let fate = if channel.is_hung_up() {
                 program.fate()
@@ -142,17 +169,39 @@ impl Monitor<'_> {
             };
             if fate != Fate::Running {
                 self.session.approvals.close();
-                let is_blind = confines(self.session.policy()) && KERNEL.needs_memory_proxy();
-                if fate == Fate::Killed || was_interrupted || is_blind {
+                let is_blind = confines(policy) && KERNEL.needs_memory_proxy();
+                let is_cut_short = fate == Fate::Killed || was_interrupted;
+                if is_cut_short || is_blind && !policy.jobs.enabled {
                     limits::stop(&self.forest.whole(), Signal::TERMINATE);
+                } else if policy.jobs.enabled {
+                    if is_served {
+                        self.session.summarise();
+                        return self.leaves_job(is_blind);
+                    }
                 } else if is_served && !std::mem::replace(&mut is_alone, true) {
                     // As under plain Go, commands may outlive a program that ends by itself.
                     self.session.summarise();
+                    if policy.undo.announce {
+                        announce(self.session, self.session.run_so_far());
+                    }
                     release_stderr();
                 }
             }
             pause = limits::pause_after(looking.elapsed());
         }
+    }
+
+    fn leaves_job(&self, is_blind: bool) -> bool {
+        let tree = self.forest.whole();
+        if is_blind || !jobs::are_kept(self.session.policy()) {
+            jobs::stop_leftovers(self.session, &tree);
+            return false;
+        }
+        front::leave_session();
+        let has_leftovers = jobs::outlast_the_call(self.forest);
+        let interruption = signals::take();
+        interruption.inspect(|&signal| limits::stop(&tree, signal));
+        has_leftovers && interruption.is_none()
     }
 
     fn mark_served(&self, watcher: &thread::Thread) {

@@ -8,18 +8,21 @@
 //! | `hello` | protocol, policy, pid, the `Start` | `ready`, or `error` and why |
 //! | `settle` | a denial, the working folder | `approved`, `audited`, or `denied` and the denial |
 //! | `keep` | the kind of change, its target, its source | `kept` and a folder whose changes need not be told, `elsewhere` if none need, or `denied` and the denial |
+//! | `review` | an operation that the runtime refuses, its target, whether to follow a link | `allowed`, `denied` and the denial, or an empty one |
 //! | `start` | program, folder, source, new root, argv, environment | `allowed`, a number, whether to report the exit, changes to the environment, the confinement; or `denied` and the denial |
 //! | `listener` | the number, with descriptors | none |
 //! | `started` | the number, the pid | none |
 //! | `owns` | a pid | `yes` if it descends from the program, or else `no` |
+//! | `signalJob` | a pid as `kill` takes it, a signal | `yes` if that reached one of the workspace's jobs, or else `no` |
+//! | `exiting` | none | an empty one, once a bare binary's undo line is printed |
 //! | `sync` | none | an empty one, once all earlier requests are served |
 //! | `ended` | the number, the exit code if it ran | an empty one, once the exit is in the log |
 
 mod bare;
 mod fields;
-
 mod program;
 mod requests;
+mod review;
 
 use std::ffi::OsString;
 use std::io;

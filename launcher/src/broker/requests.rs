@@ -1,8 +1,5 @@
 //! Answers a program's requests, and keeps track of the commands that it has been allowed to start.
 
-#[path = "review.rs"]
-mod review;
-
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
@@ -12,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use gofence_judge::{Environment, Invocation};
 use gofence_policy_core::{Denial, Operation};
 
-use self::review::review;
 use super::fields::{Fields, denied};
+use super::review::review;
 use crate::audit::Record;
 use crate::channel::{Channel, Handle, Message, malformed};
 use crate::confine::{self, Confined, Plan, Restrictions, Supervision};
@@ -22,7 +19,7 @@ use crate::masking::Relay;
 use crate::requester::Requester;
 use crate::session::{AllowedBy, Session, invariant};
 use crate::tree::{Forest, Tree};
-use crate::{authorize, environment, lock, scratch};
+use crate::{authorize, environment, jobs, lock, scratch};
 
 /// What a bare binary's broker has besides: nobody else holds its commands to the limits.
 pub(super) struct Bare {
@@ -110,6 +107,16 @@ impl Server {
                 let owns = self.forest.whole().contains(fields.number()?);
                 let answer = if owns { "yes" } else { "no" };
                 return Ok(Some((vec![answer.into()], Vec::new())));
+            }
+            "signalJob" => {
+                let (fence, own) = (self.session.fence(), self.forest.whole());
+                let is_sent = jobs::signal(fence, &own, fields.number()?, fields.number()?);
+                let answer = if is_sent { "yes" } else { "no" };
+                return Ok(Some((vec![answer.into()], Vec::new())));
+            }
+            "exiting" => {
+                super::bare::before_exit(&self.session);
+                return Ok(Some(Reply::default()));
             }
             "sync" => return Ok(Some(Reply::default())),
             "ended" => {
@@ -230,6 +237,7 @@ impl Server {
             .extend(authorized.logged.map(|logged| (self.last_number, logged)));
         let restrictions =
             restrictions.map_err(|error| cannot(format!("it cannot be confined: {error}")))?;
+        let restrictions = restrictions.showing_jobs_to(&name, session.fence());
         session.expect_command(confine::why_unseen(plan.as_ref(), &restrictions));
         let tree = self.forest.new_tree();
         if let Some(plan) = plan.filter(|_| restrictions.has_listener()) {

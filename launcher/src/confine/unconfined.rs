@@ -40,6 +40,10 @@ impl Restrictions {
         Ok(Self)
     }
 
+    pub(crate) fn showing_jobs_to(self, _: &str, _: &Fence) -> Self {
+        self
+    }
+
     pub(crate) fn run<T>(
         self,
         _: Option<Supervision>,

@@ -15,7 +15,7 @@ use crate::masking::Masked;
 use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::{Forest, Tree};
-use crate::{limits, lock, scratch};
+use crate::{limits, lock};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -75,6 +75,10 @@ impl Job {
         Ok(job)
     }
 
+    pub(crate) fn session(&self) -> &Arc<Session> {
+        &self.session
+    }
+
     /// `None` for a tool's own upkeep, which nobody need hear of.
     pub(crate) fn started(&self) -> Option<&Started> {
         self.started.as_ref()
@@ -103,7 +107,6 @@ impl Job {
             }
         }
         front::leave_caller(None);
-        scratch::tidy(self.session.fence(), std::process::id());
         // A process outside the job may have been handed one of the pipes.
         let ended = Instant::now();
         while !copies.iter().all(|it| it.is_finished()) && ended.elapsed() < 10 * LOOK_EVERY {

@@ -45,7 +45,7 @@ pub(crate) fn stop_leftovers(session: &Session, tree: &Tree) {
         let why = match (policy.jobs.enabled, confines(policy)) {
             (false, _) => "",
             (true, false) => ", since a job needs a supervisor and the policy has confinement: off",
-            (true, true) => ", since a job needs a supervisor and this gofence has none",
+            (true, true) => ", since a job needs a supervisor and none can stay here",
         };
         session.notice(&format!(
             "stopped the processes that were left running in the background{why}"

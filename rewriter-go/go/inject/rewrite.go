@@ -118,8 +118,10 @@ func (r *rewriting) finish() ([]File, error) {
 			r.Package, r.Target, strings.Join(sortedKeys(r.pending), ", "))
 	}
 	if r.Package == "syscall" {
-		return append(r.changed, r.runtime.graft()...), nil
+		r.changed = append(r.changed, r.runtime.graft()...)
+		return append(r.changed, r.exitHookFiles()...), nil
 	}
+	r.changed = append(r.changed, r.exitHookFiles()...)
 	if len(r.called) > 0 {
 		return append(r.changed, r.runtime.declarations(r.packageName, r.called)), nil
 	}

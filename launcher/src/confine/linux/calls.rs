@@ -78,6 +78,16 @@ pub(super) enum Call {
     SignalByHandle(i32, i32, u32),
     /// The descriptor of a request from a gofence inside the sandbox, or -1 to see if anyone answers.
     Ask(i32),
+    /// With the address for the answer.
+    Inspect(Name, Sought, u64),
+}
+
+/// What a call that changes nothing wants to know of a file.
+#[derive(Clone, Copy)]
+pub(super) enum Sought {
+    Status,
+    ExtendedStatus { mask: u32 },
+    Target { room: i32 },
 }
 
 pub(super) type Arguments = [u64; 6];
@@ -231,6 +241,18 @@ const LEGACY: &[Row] = &[
 #[cfg(target_arch = "aarch64")]
 const LEGACY: &[Row] = &[];
 
+/// These are too frequent to ask about, but for a command that looks for jobs.
+#[rustfmt::skip]
+const INSPECTING: &[Row] = &[
+    (libc::SYS_newfstatat, |a| Inspect(at(a[0], a[1]).with_flags(a[3]), Sought::Status, a[2])),
+    (libc::SYS_statx, |a| Inspect(at(a[0], a[1]).with_flags(a[2]), Sought::ExtendedStatus { mask: a[3] as u32 }, a[4])),
+    (libc::SYS_readlinkat, |a| Inspect(at(a[0], a[1]), Sought::Target { room: a[3] as i32 }, a[2])),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_stat, |a| Inspect(here(a[0]).following(true), Sought::Status, a[1])),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_readlink, |a| Inspect(here(a[0]), Sought::Target { room: a[2] as i32 }, a[1])),
+];
+
 /// Calls that would act without passing the filter. Their users all fall back on `ENOSYS`.
 pub(super) const HIDDEN: &[c_long] = &[libc::SYS_io_uring_setup, libc::SYS_open_by_handle_at];
 
@@ -260,8 +282,12 @@ pub(super) fn supervised() -> impl Iterator<Item = c_long> {
     EVERYWHERE.iter().chain(LEGACY).map(|row| row.0)
 }
 
+pub(super) fn inspecting() -> impl Iterator<Item = c_long> {
+    INSPECTING.iter().map(|row| row.0)
+}
+
 pub(super) fn decode(number: i32, arguments: &Arguments) -> Option<Call> {
-    let mut rows = EVERYWHERE.iter().chain(LEGACY);
+    let mut rows = EVERYWHERE.iter().chain(LEGACY).chain(INSPECTING);
     let row = rows.find(|row| row.0 == c_long::from(number))?;
     Some(row.1(arguments))
 }

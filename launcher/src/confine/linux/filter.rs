@@ -45,6 +45,13 @@ impl Filter {
         Self { program, flags }
     }
 
+    /// Also sends the calls that only look at a file.
+    pub(super) fn add_inspecting(&mut self) {
+        let otherwise = self.program.pop();
+        calls::inspecting().for_each(|call| on(&mut self.program, call, &[answer(ASK)]));
+        self.program.extend(otherwise);
+    }
+
     /// What can be decided without a supervisor: whether there is a network at all.
     pub(super) fn unsupervised(plan: &Plan) -> Self {
         let mut program = prologue(plan, libc::SECCOMP_RET_KILL_PROCESS, &[AF_UNIX, AF_NETLINK]);

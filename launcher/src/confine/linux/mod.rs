@@ -21,6 +21,7 @@ pub(crate) use self::kernel::Kernel;
 use self::supervisor::Supervisor;
 use super::{Confined, KERNEL, Plan, Supervision};
 use crate::channel::{Channel, Handle, Message};
+use crate::jobs;
 use crate::unix::retry;
 
 #[derive(Default)]
@@ -58,6 +59,18 @@ impl Restrictions {
             Err(_) => None,
         };
         Ok(Self { ruleset, filter })
+    }
+
+    /// Lets `command` see what the workspace's jobs have open, if it seems to want to.
+    pub(crate) fn showing_jobs_to(mut self, command: &str, fence: &Fence) -> Self {
+        let is_hidden = self.ruleset.is_some() && self.has_listener();
+        if let Some(filter) = &mut self.filter
+            && is_hidden
+            && jobs::are_sought_by(command, fence)
+        {
+            filter.add_inspecting();
+        }
+        self
     }
 
     /// Calls `start` on a thread that is confined, as is whatever it starts.

@@ -56,11 +56,15 @@ impl Listener {
             Reply::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
             Reply::Fail(errno) => (-errno, 0),
             Reply::PassOver => (-libc::EACCES, 0),
-            Reply::Done => (0, 0),
+            Reply::Done | Reply::Value(_) => (0, 0),
         };
         let mut answer = libc::seccomp_notif_resp {
             id: question.id,
-            val: 0,
+            val: if let Reply::Value(value) = reply {
+                value
+            } else {
+                0
+            },
             error,
             flags,
         };

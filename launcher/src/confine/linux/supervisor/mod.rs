@@ -9,6 +9,7 @@ mod commands;
 mod files;
 mod git_query;
 mod inner;
+mod job_view;
 mod listener;
 mod locate;
 mod memory_proxy;
@@ -43,6 +44,8 @@ enum Reply {
     PassOver,
     /// The supervisor has done what was asked, so the call succeeds without being made.
     Done,
+    /// The same, for a call that gives a number.
+    Value(i64),
 }
 
 const DENIED: Reply = Reply::Fail(libc::EACCES);
@@ -120,6 +123,10 @@ impl Supervisor {
             Call::Truncate(name) => self.change(caller, name, Change::Truncate),
             Call::Rewrite(name) => self.rewrite(caller, name),
             Call::Ask(descriptor) => Ok(self.answer_inner(caller, descriptor)),
+            Call::Inspect(name, sought, buffer) => {
+                let answered = self.inspect(caller, name, sought, buffer);
+                Ok(answered.unwrap_or(Reply::Proceed))
+            }
             Call::Attributes(name) => self.change(caller, name, Change::Attributes),
             Call::Times(name) => self.change(caller, name, Change::Times),
             Call::Rename(from, to, flags) => self.rename(caller, from, to, flags),

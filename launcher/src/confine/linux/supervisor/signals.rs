@@ -3,9 +3,8 @@
 use super::caller::Caller;
 use super::{Reply, Supervisor};
 use crate::confine::review::{Attempt, Process};
-use crate::jobs::Running;
-use crate::procfs;
 use crate::unix::{group_of, kill};
+use crate::{jobs, procfs};
 
 impl Supervisor {
     /// `pid` is as `kill` takes it: a process, a group if negative, the caller's group if 0.
@@ -17,11 +16,7 @@ impl Supervisor {
             return Reply::Fail(libc::ESRCH);
         }
         let is_ours = pid == 0 || self.is_ours(pid.unsigned_abs());
-        if !is_ours
-            && Running::of(self.fence())
-                .except(&self.of.forest)
-                .signal(pid, number)
-        {
+        if !is_ours && jobs::signal(self.fence(), &self.of.forest, pid, number) {
             if pid < 0 {
                 self.signal_members(pid.saturating_neg(), number);
             }
