@@ -43,6 +43,7 @@ pub(crate) enum AllowedBy {
 
 impl Session {
     pub fn new(fence: Fence) -> Self {
+        let fence = fence.supervised_if(crate::enforcement::sees_commands);
         Self {
             log: Log::of(&fence),
             secrets: Arc::new(Secrets::known_ahead(&fence)),

@@ -114,7 +114,8 @@ const EDITED: &str = "*/COMMIT_EDITMSG* */MERGE_MSG* */TAG_EDITMSG* */git-rebase
 /// Named semaphores, and the shared memory of Python's multiprocessing.
 const SHARED_BY_WORKERS: &str = "/dev/shm/sem.* /dev/shm/psm_* /dev/shm/pym-*";
 /// Caches, counters and thread names; pyenv's shims; where pnpm and yarn look for a place for their caches.
-const WRITTEN_IN_PASSING: &str = "*/__pycache__* */go/telemetry* */.config/go /proc/*/comm /proc/*/coredump_filter
+const WRITTEN_IN_PASSING: &str =
+    "*/__pycache__* */go/telemetry* */.config/go /proc/*/comm /proc/*/coredump_filter
     */.pyenv/shims/* */_tmp_*_* /usr/local/share/.cache*";
 /// The C library connects to port 0 to sort addresses, and tries these services.
 const PROBED: &str = "*:0 !unix:* unix:/run/nscd/* unix:/var/run/nscd/* unix:/run/systemd/*
@@ -146,6 +147,7 @@ pub(super) const EXCEPTIONS: &[Exception] = &[
     row(GitRunning("status", ""), &[Read], "*", IsFile, RefuseQuietly),
     row(Anyone, &[Write], WRITTEN_IN_PASSING, Unlisted, RefuseQuietly),
     row(Anyone, &[Read, Write], "/tmp/hsperfdata_*", Unlisted, RefuseQuietly),
+    row(Named("gh"), &[Write], "*/state/gh*", Unlisted, RefuseQuietly),
     // These read every process's environment, whether or not they were asked to show it.
     row(Named("ps top pgrep pkill w"), &[Read], "/proc/*/environ", Always, RefuseQuietly),
     row(Anyone, &[Connect], PROBED, Always, RefuseQuietly),
