@@ -106,7 +106,7 @@ impl PolicyFlags {
         gofence_policy_file::load_with(&request, &allowances).map_err(coded)
     }
 
-    pub fn request(&self) -> Request {
+    fn request(&self) -> Request {
         let flags = self.clone();
         let changes = Changes {
             allow_read: flags.allow_read,
@@ -128,11 +128,6 @@ impl PolicyFlags {
             ..Request::default()
         }
     }
-}
-
-/// [`gofence_policy_file::load`], with its errors under their `--json` codes.
-pub fn load(request: &Request) -> anyhow::Result<Loaded> {
-    gofence_policy_file::load(request).map_err(coded)
 }
 
 /// The error under its `--json` code.

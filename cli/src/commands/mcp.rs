@@ -27,6 +27,6 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         return Ok(success_or(EXIT_FAILED, mcp::relay_question(server)?));
     }
     let policy = args.policy.load()?;
-    mcp::serve(args.policy.request(), &policy)?;
+    mcp::serve(args.policy.clone(), &policy)?;
     Ok(ExitCode::SUCCESS)
 }

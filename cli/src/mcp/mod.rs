@@ -14,7 +14,6 @@ mod tools;
 
 use anyhow::Context;
 use gofence_policy_core::Policy;
-use gofence_policy_file::Request;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
@@ -22,14 +21,16 @@ pub use approval::relay_question;
 use server::Server;
 use stdio::Stdio;
 
-/// Serves until stdin closes. `policy` is what `request` gives now.
-pub fn serve(request: Request, policy: &Policy) -> anyhow::Result<()> {
+use crate::policy_flags::PolicyFlags;
+
+/// Serves until stdin closes. `policy` is what `flags` give now.
+pub fn serve(flags: PolicyFlags, policy: &Policy) -> anyhow::Result<()> {
     // One thread, which lives as long as the server: Linux ties a parent-death signal to the thread that forked.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     let (stdio, writer) = Stdio::open().context("cannot start the server's threads")?;
-    let served = runtime.block_on(session(Server::new(request, policy), stdio));
+    let served = runtime.block_on(session(Server::new(flags, policy), stdio));
     // Dropping the calls that are still running stops their processes.
     drop(runtime);
     writer.finish();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gofence_policy_core::Policy;
-use gofence_policy_file::{Narrowing, Request, describe};
+use gofence_policy_file::{Narrowing, describe};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ElicitRequest, Implementation, InputRequest,
     InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
@@ -22,7 +22,7 @@ use super::approval::Question;
 use super::call::{Call, Event};
 use super::{result, tools};
 use crate::outcome::Outcome;
-use crate::policy_flags;
+use crate::policy_flags::PolicyFlags;
 
 type Context = RequestContext<RoleServer>;
 
@@ -36,7 +36,7 @@ pub struct Server(Arc<State>);
 
 struct State {
     /// The policy is loaded again for each call, so that a user who is asked to change it need not restart.
-    request: Request,
+    flags: PolicyFlags,
     /// Found at the start: once the binary is upgraded in place, Linux no longer gives this path.
     gofence: PathBuf,
     /// What the tools' descriptions say is allowed.
@@ -46,10 +46,10 @@ struct State {
 }
 
 impl Server {
-    pub fn new(request: Request, policy: &Policy) -> Self {
+    pub fn new(flags: PolicyFlags, policy: &Policy) -> Self {
         let gofence = std::env::current_exe().unwrap_or_else(|_| "gofence".into());
         Self(Arc::new(State {
-            request,
+            flags,
             gofence,
             description: describe(policy).into(),
             paused: Mutex::default(),
@@ -57,9 +57,7 @@ impl Server {
     }
 
     fn load(&self, narrowing: Narrowing) -> anyhow::Result<Policy> {
-        let mut request = self.0.request.clone();
-        request.narrowing = narrowing;
-        Ok(policy_flags::load(&request)?.policy)
+        Ok(self.0.flags.loaded(narrowing)?.policy)
     }
 
     /// Returns whether the description changed. A broken policy keeps the old one; calls report it.
