@@ -1,5 +1,9 @@
 //! One entry of `allowedCommands` or `deniedCommands`.
 
+mod families;
+
+pub use families::{Family, FamilyRule};
+
 use serde::{Deserialize, Serialize};
 
 use crate::{PatternError, Policy, Rule};
@@ -13,6 +17,7 @@ pub enum Shape {
     Any,
     Check(Check),
     Words(Words),
+    Family(Family),
 }
 
 /// `git restore --staged:--worktree|-p`. Each string holds alternatives, separated by `|`.
@@ -36,15 +41,18 @@ pub enum Check {
     HiddenCommand,
     RmRoot,
     Upload,
+    /// The uploads that stay on this machine. Without an entry of its own, `Upload` decides.
+    LocalUpload,
 }
 
-const CHECKS: [(&str, Check); 8] = [
+const CHECKS: [(&str, Check); 9] = [
     ("@chmod-outside", Check::ChmodOutside),
     ("@device-write", Check::DeviceWrite),
     ("@download-to-shell", Check::DownloadToShell),
     ("@drop-database", Check::DropDatabase),
     ("@fork-bomb", Check::ForkBomb),
     ("@hidden-command", Check::HiddenCommand),
+    ("@local-upload", Check::LocalUpload),
     ("@rm-root", Check::RmRoot),
     ("@upload", Check::Upload),
 ];
@@ -53,7 +61,7 @@ impl CommandPattern {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
         let shape = match text.trim() {
             "*" => Shape::Any,
-            name if name.starts_with('@') => Shape::Check(check(name)?),
+            name if name.starts_with('@') => named(name)?,
             text => Shape::Words(words(text).map_err(|problem| PatternError(problem.into()))?),
         };
         Ok(Self(shape))
@@ -61,7 +69,7 @@ impl CommandPattern {
 
     /// Whether this is an `@name`, which means something only in `deniedCommands`.
     pub fn is_check(&self) -> bool {
-        matches!(self.0, Shape::Check(_))
+        matches!(self.0, Shape::Check(_) | Shape::Family(_))
     }
 
     /// Whether some command may match both. An exception that overlaps no earlier entry does nothing.
@@ -79,8 +87,26 @@ impl CommandPattern {
                 meet(&a.program, &b.program)
                     && a.words.iter().zip(&b.words).all(|(a, b)| meet(a, b))
             }
+            (Shape::Family(family), Shape::Words(words))
+            | (Shape::Words(words), Shape::Family(family)) => {
+                let mut names = words.tails().map(|(name, _)| name);
+                names.any(|name| family.rules_for(name).next().is_some())
+            }
+            (Shape::Check(Check::Upload), Shape::Check(Check::LocalUpload))
+            | (Shape::Check(Check::LocalUpload), Shape::Check(Check::Upload)) => true,
             (a, b) => a == b,
         }
+    }
+}
+
+impl Words {
+    /// Each word that may name a program, as `prisma` does after `npx`, with the words after it.
+    pub fn tails(&self) -> impl Iterator<Item = (&str, &[String])> {
+        let all = [&self.program].into_iter().chain(&self.words).enumerate();
+        all.flat_map(move |(at, word)| {
+            let names = word.split('|').filter_map(|it| it.rsplit('/').next());
+            names.map(move |name| (name, &self.words[at..]))
+        })
     }
 }
 
@@ -112,7 +138,25 @@ impl Policy {
         let decides = |rule: &&CommandRule| {
             rule.pattern.0 == Shape::Check(check) || rule.exception && rule.is_any()
         };
-        self.denied_commands.iter().rev().find(decides)
+        let own = self.denied_commands.iter().rev().find(decides);
+        match check {
+            Check::LocalUpload => own.or_else(|| self.check_rule(Check::Upload)),
+            _ => own,
+        }
+    }
+
+    /// Each family in force, with its entry and the entries after that, which may lift a part of it.
+    pub fn families(&self) -> impl Iterator<Item = (Family, &CommandRule, &[CommandRule])> {
+        let rules = self.denied_commands.iter().enumerate();
+        rules.filter_map(|(at, rule)| {
+            let Shape::Family(family) = rule.pattern.0 else {
+                return None;
+            };
+            let later = &self.denied_commands[at + 1..];
+            let replaces =
+                |it: &CommandRule| it.pattern == rule.pattern || it.exception && it.is_any();
+            (!rule.exception && !later.iter().any(replaces)).then_some((family, rule, later))
+        })
     }
 
     /// The allow entries that name this program and have further words.
@@ -127,15 +171,17 @@ impl Policy {
     }
 }
 
-fn check(name: &str) -> Result<Check, PatternError> {
-    CHECKS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, check)| *check)
+fn named(name: &str) -> Result<Shape, PatternError> {
+    let check = CHECKS.iter().find(|(known, _)| *known == name);
+    let shape = check.map(|(_, check)| Shape::Check(*check));
+    shape
+        .or(Family::named(name).map(Shape::Family))
         .ok_or_else(|| {
+            let families = Vec::from_iter(Family::ALL.iter().map(|it| it.name()));
             PatternError(format!(
-                "no check has this name; they are {}",
-                CHECKS.map(|(name, _)| name).join(", ")
+                "no check has this name; they are {}, and the families {}",
+                CHECKS.map(|(name, _)| name).join(", "),
+                families.join(", ")
             ))
         })
 }

@@ -19,7 +19,25 @@ allowToolCredentials: true
 temp: {lasting: true, allowNewNames: true}
 
 allowUnknownTargets: true
-deniedCommands: ["!sed -i", "!dd", "!nohup|setsid|disown|bg"]
+deniedCommands:
+  - "!sed -i"
+  - "!dd"
+  - "!nohup|setsid|disown|bg"
+  # A file may go to the project's own dev server.
+  - "!@local-upload"
+  # "@database" takes its place, and knows when a database is a file in the workspace.
+  - "!@drop-database"
+  # Effects on other systems. Each name stands for a file of rules in policy-core/families.
+  - "@database"
+  - "@infrastructure"
+  - "@cloud-delete"
+  - "@deploy"
+  - "@containers"
+  - "@code-host"
+  - "@http-delete"
+  - "@publish"
+  - "@machine"
+  - "@print-token"
 
 deniedOperators: ["!&"]
 jobs: {enabled: true, lifetime: 8h, maxLog: 10MB}

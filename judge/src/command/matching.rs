@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::families;
 use super::pattern::{Match, is_word};
 use super::program::{Program, System, is_path, plain_name};
 use super::spellings::{Kinship, spellings};
@@ -51,7 +52,13 @@ impl<'f, 'c> Rules<'f, 'c> {
             readings.push((Rules::new(self.fence, program, call), *kinship));
         }
         let mut doubt = None;
-        for rule in self.fence.policy().denied_commands.iter().rev() {
+        let rules = &self.fence.policy().denied_commands;
+        for (place, rule) in rules.iter().enumerate().rev() {
+            // The entry that a denial shows lifts all that it refused, whatever flags come first.
+            let is_repealed = || {
+                let repeals = |it: &CommandRule| it.exception && it.pattern == rule.pattern;
+                rules[place + 1..].iter().any(repeals)
+            };
             let mut at = 0;
             while let Some((reading, kinship)) = readings.get(at) {
                 match reading.denies(rule, *kinship) {
@@ -60,6 +67,7 @@ impl<'f, 'c> Rules<'f, 'c> {
                         readings.remove(at);
                         continue;
                     }
+                    Match::Yes | Match::Perhaps if is_repealed() => {}
                     Match::Yes if wanted(rule) => return Some((rule, Match::Yes)),
                     Match::Perhaps if !rule.exception => {
                         doubt = doubt.or(Some((rule, Match::Perhaps)))
@@ -76,6 +84,8 @@ impl<'f, 'c> Rules<'f, 'c> {
         let words = match &rule.pattern.0 {
             Shape::Any if kinship == Kinship::Typed => return Match::Yes,
             Shape::Words(words) if self.is_program(&words.program, false) => words,
+            // A family refuses through `families::denial`. Lifting one lifts its members here too.
+            Shape::Family(family) if rule.exception => return families::holds(*family, self.call),
             _ => return Match::No,
         };
         let is_preset = rule.origin.is_preset();

@@ -4,6 +4,7 @@
 mod argument;
 mod call;
 pub(crate) mod effects;
+pub(crate) mod families;
 pub(crate) mod git;
 mod matching;
 mod pattern;

@@ -132,6 +132,19 @@ impl Call<'_> {
             .map(|flag| flag.name)
     }
 
+    /// Whether it has this flag, and with a value that fits, if one is wanted.
+    pub(super) fn is_given(&self, name: &str, value: Option<&str>) -> bool {
+        let wanted = Wanted {
+            name,
+            position: usize::MAX,
+            broadly: value.is_some(),
+        };
+        match value {
+            Some(value) => self.gives(wanted, value) == Match::Yes,
+            None => self.has_flag(wanted),
+        }
+    }
+
     fn named(&self, wanted: Wanted) -> impl Iterator<Item = &Flag> {
         let name = match wanted.name.strip_prefix('-') {
             Some(rest) if self.tool.style == Style::Words && rest.starts_with('-') => rest,

@@ -94,6 +94,9 @@ deniedCommands:
   - match: gofence history --clear
     reason: it forgets what undo has saved, for good
     hint: Ask the user to run it.
+  - match: gofence policy trust
+    reason: only the user may trust a project's policy
+    hint: Ask the user to read the file and run it.
   - match: "@hidden-command"
     reason: it makes a tool run another program, which cannot be judged
     hint: Leave it out, and run that program as a command of its own.

@@ -1,7 +1,7 @@
 //! Keeps the command blocklist in force behind an exception to one of the user's own entries.
 //! The other deny lists do this as they decide; here the entries that it would lift are repeated.
 
-use gofence_policy_core::commands::{CommandRule, Shape, Words};
+use gofence_policy_core::commands::{CommandRule, Family, Shape, Words};
 use gofence_policy_core::wildcard;
 
 /// Call it when the last of `rules` is new.
@@ -51,9 +51,11 @@ fn names(exception: &CommandRule, entry: &CommandRule) -> bool {
             .chain(&pattern.words)
             .chain(flags)
     }
-    let (Shape::Words(mine), Shape::Words(theirs)) = (&exception.pattern.0, &entry.pattern.0)
-    else {
-        return exception.pattern == entry.pattern;
+    let (mine, theirs) = match (&exception.pattern.0, &entry.pattern.0) {
+        (Shape::Words(mine), Shape::Words(theirs)) => (mine, theirs),
+        (Shape::Words(mine), Shape::Family(family)) => return names_member(mine, *family),
+        (Shape::Family(_), Shape::Words(_)) => return true,
+        (mine, theirs) => return mine == theirs,
     };
     let is_same = |mine: &str, theirs: &str| {
         wildcard::matches(theirs, mine.as_bytes())
@@ -64,6 +66,23 @@ fn names(exception: &CommandRule, entry: &CommandRule) -> bool {
         mine.any(|mine| {
             mine.split('|')
                 .any(|mine| theirs.split('|').any(|theirs| is_same(mine, theirs)))
+        })
+    })
+}
+
+/// Whether `exception` spells out the operands of one of the family's rules.
+fn names_member(exception: &Words, family: Family) -> bool {
+    exception.tails().any(|(program, mine)| {
+        family.rules_for(program).any(|rule| {
+            let mut mine = mine.iter().flat_map(|word| word.split('|'));
+            let mut theirs = rule.words.split_whitespace();
+            theirs.all(|theirs| {
+                let is_same = |mine: &str| {
+                    let mut globs = theirs.split('|');
+                    globs.any(|glob| wildcard::matches(glob, mine.as_bytes()))
+                };
+                theirs.starts_with('-') || ["...", "$"].contains(&theirs) || mine.any(is_same)
+            })
         })
     })
 }

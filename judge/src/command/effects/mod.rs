@@ -7,18 +7,17 @@ mod launchers;
 mod runners;
 mod sed;
 mod servers;
+mod statements;
 
 pub(crate) use git::work_tree_of;
 pub(crate) use runners::script_file;
-pub(crate) use servers::destroys_data;
+pub(crate) use servers::is_loopback;
+pub(crate) use statements::{Losses, destroys_data, of_arguments};
 
 use std::borrow::Borrow;
 
 use super::tools::{Dialect, Operands, Role, Transfer};
 use super::{Argument, Call, Check, texts};
-
-/// What a text would destroy, were it a tool's input.
-pub(crate) type Losses = bool;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Effect {
@@ -239,7 +238,7 @@ fn of_operands(call: &Call, effects: &mut Effects) {
         Operands::Sed => sed::effects(call, effects),
         Operands::Awk => awk::effects(call, effects),
         Operands::Download => servers::download(call, effects),
-        Operands::Database => servers::database(call.arguments, effects),
+        Operands::Database => servers::database(call, effects),
         Operands::Container => launchers::container(call, effects),
         Operands::Find => runners::find(call, effects),
         Operands::Wrapper(skipped) | Operands::Prefix(skipped) => {

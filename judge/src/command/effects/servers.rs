@@ -1,13 +1,11 @@
 //! What downloaders send, and what database clients are told.
 
-use super::{Effect, Effects, Use, write_here};
+use super::{Effect, Effects, Use, of_arguments, write_here};
 use crate::command::{Argument, Call, Check};
 
 const SENDS_FILE: &str = "--upload-file --post-file --body-file";
 const SENDS_DATA: &str = "--data --data-ascii --data-binary --data-urlencode --json --form";
 const SENDS_TEXT: &str = "--data-raw --form-string --post-data --body-data";
-/// What opens and closes strings and comments.
-const SQL_TEXT: [(&str, &str); 3] = [("'", "'"), ("--", "\n"), ("/*", "*/")];
 
 /// Sending a file is an upload. So is sending text, except to this machine or as a query.
 pub(super) fn download(call: &Call, effects: &mut Effects) {
@@ -28,7 +26,12 @@ pub(super) fn download(call: &Call, effects: &mut Effects) {
         .filter(|_| !stays);
     let senders = call.flags_named(SENDS_FILE).chain(sends_file);
     if let Some(flag) = senders.chain(sends_text).next() {
-        effects.check(Check::Upload, &flag.typed);
+        let check = if is_local {
+            Check::LocalUpload
+        } else {
+            Check::Upload
+        };
+        effects.check(check, &flag.typed);
     }
 
     let attached = |value: &Argument| Some(value.with(value.text.split_once(['@', '<'])?.1));
@@ -48,7 +51,7 @@ pub(super) fn download(call: &Call, effects: &mut Effects) {
     }
 }
 
-fn is_loopback(url: &str) -> bool {
+pub(crate) fn is_loopback(url: &str) -> bool {
     let address = url.split_once("://").map_or(url, |(_, rest)| rest);
     let authority = address.split(['/', '?', '#']).next().unwrap_or("");
     let hosts = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
@@ -56,45 +59,9 @@ fn is_loopback(url: &str) -> bool {
     !authority.contains('@') && ports.any(|port| port.is_empty() || port.starts_with(':'))
 }
 
-pub(super) fn database(arguments: &[Argument], effects: &mut Effects) {
+pub(super) fn database(call: &Call, effects: &mut Effects) {
     effects.push(Effect::SqlFromInput);
-    // A statement may be attached to its flag, as in `-e"DROP …"`.
-    let destroys = |word: &&Argument| {
-        let attached = match &word.text {
-            long if long.starts_with("--") => long.split_once('='),
-            short if short.starts_with('-') => short.split_once(['c', 'e', 'Q', 'q']),
-            _ => None,
-        };
-        destroys_data(&word.text) || attached.is_some_and(|(_, value)| destroys_data(value))
-    };
-    if let Some(word) = arguments.iter().find(destroys) {
-        effects.check(Check::DropDatabase, word.shown());
+    if of_arguments(call.arguments).database {
+        effects.check(Check::DropDatabase, call.name);
     }
-}
-
-/// Whether a statement in `sql` drops a database or schema, or empties a table. Strings and
-/// comments are only text.
-pub(crate) fn destroys_data(sql: &str) -> super::Losses {
-    let sql = sql.to_ascii_lowercase().replace("\\n", "\n");
-    let mut code = String::new();
-    let mut rest = sql.as_str();
-    while let Some(c) = rest.chars().next() {
-        let skipped = SQL_TEXT.iter().find_map(|(opener, closer)| {
-            let inside = rest.strip_prefix(opener)?;
-            Some(inside.split_once(closer).map_or("", |(_, after)| after))
-        });
-        code.push(if skipped.is_some() { ' ' } else { c });
-        rest = skipped.unwrap_or(&rest[c.len_utf8()..]);
-    }
-    let destroys = |statement: &str| {
-        let words: Vec<&str> = statement.split_whitespace().collect();
-        words.windows(2).any(|pair| match pair {
-            ["drop", "database" | "schema" | "keyspace"] => true,
-            ["truncate", table] => {
-                !table.starts_with(['(', ',']) && !["from", "on"].contains(table)
-            }
-            _ => false,
-        })
-    };
-    code.contains(".dropdatabase(") || code.split(';').any(destroys)
 }

@@ -11,7 +11,7 @@ const RUN: &[Tool] = &[runner("run", Launcher(0), "")];
 
 pub(super) const TOOLS: &[Tool] = &[
     tool("make gmake", Goals, "-C|--directory=enter -f|--file|--makefile=read -I|--include-dir= -o|--old-file= -W|--what-if="),
-    tool("mvn mvnw", Goals, "-f|--file=read -l|--log-file=write -s|--settings=read -pl|--projects=").styled(Style::Words),
+    tool("mvn mvnw", Goals, "-f|--file=read -l|--log-file=write -s|--settings=read -pl|--projects= -P|-activate-profiles= -rf|-resume-from=").styled(Style::Words),
     tool("gradle gradlew", Goals, "-x|--exclude-task= -p|--project-dir= --tests= -m|--dry-run=dry --project-cache-dir=folder -P=? -D=?")
         .unabbreviated(),
     plain("cmake", "-B=folder -S= -G= -D= --prefix=folder --graphviz=write --trace-redirect=write").unabbreviated(),

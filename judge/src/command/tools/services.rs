@@ -9,7 +9,7 @@ const START: &str = "-d|--detach -i|--interactive -t|--tty -T|--no-TTY|--no-tty 
     --use-api-socket --help --no-deps --build --remove-orphans --quiet-pull --use-aliases --replace --rmi
     --dry-run --no-hosts --tls-verify --env-host --quiet-build --latest -e|--env=
     --env-file=read --cidfile=write --label-file=read -v|--volume= -w|--workdir= -u|--user= -p|--publish= -l|--label=
-    -h|--hostname= -m|--memory= -a|--attach= -c|--cpu-shares= --network|--net= --entrypoint= --*=";
+    -h|--hostname= -m|--memory= -a|--attach= -c|--cpu-shares= --mount= --network|--net= --entrypoint= --*=";
 const RUN: Tool = runner("run create", Container, START);
 const EXEC: Tool = runner("exec", Container, START);
 const REMOVE: Tool = plain(

@@ -162,7 +162,7 @@ pub(crate) fn without_version(word: &Argument) -> Argument {
 }
 
 /// Packages whose program has another name.
-const PROGRAMS: &str = "@angular/cli=ng @changesets/cli=changeset @nestjs/cli=nest @railway/cli=railway aws-cdk=cdk
+const PROGRAMS: &str = "@angular/cli=ng @changesets/cli=changeset @mikro-orm/cli=mikro-orm @nestjs/cli=nest @railway/cli=railway aws-cdk=cdk
     awscli=aws dotenv-cli=dotenv eas-cli=eas firebase-tools=firebase netlify-cli=netlify typescript=tsc";
 
 /// The program that a package runner starts for this word.

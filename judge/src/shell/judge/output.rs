@@ -6,8 +6,9 @@ use std::path::Path;
 use super::Judge;
 use super::paths::base_name;
 use crate::command::effects::{Use, destroys_data};
+use crate::command::families::{EVERY_CONTAINER, lists_every_container};
 use crate::command::program::Program;
-use crate::command::{Argument, Call, SOME_NAME, texts};
+use crate::command::{Argument, Call, SOME_NAME, UNKNOWN, texts};
 use crate::shell::Operator;
 use crate::shell::expand::LONGEST_SEQUENCE;
 use crate::shell::state::State;
@@ -39,6 +40,7 @@ impl Judge<'_> {
         if ["echo", "printf"].contains(&call.name) {
             self.output.destroys_data |= destroys_data(&texts(call.arguments).join(" "));
         }
+        self.output.destroys_data.every_container |= lists_every_container(call);
         self.printed = self.output_of(call, state).filter(|_| program.is_installed);
     }
 
@@ -68,7 +70,11 @@ impl Judge<'_> {
                 let stem = suffix.first().and_then(|suffix| name.strip_suffix(suffix));
                 Some(stem.filter(|it| !it.is_empty()).unwrap_or(name).to_owned())
             }
+            ("which", [name]) | ("command", ["-v", name]) if !name.starts_with('-') => {
+                Some(format!("{UNKNOWN}/{name}"))
+            }
             ("seq", bounds) => sequence(bounds),
+            _ if lists_every_container(call) => Some(EVERY_CONTAINER.into()),
             ("mktemp", _) => self.temporary(call, state),
             _ => None,
         }

@@ -6,6 +6,7 @@ use std::ops::Bound::{Included, Unbounded};
 use super::paths::STAND_IN;
 use super::{Judge, advice, refusals};
 use crate::command::effects::{Effect, Run, Use, effects, work_tree_of};
+use crate::command::families::{self, Scene};
 use crate::command::git::setting_runs_program;
 use crate::command::program::{Program, is_path};
 use crate::command::tools::variables::{HAZARDS, Harm, INERT};
@@ -29,7 +30,7 @@ impl<'f> Judge<'f> {
         let name = word.text.rsplit('/').next().unwrap_or_default();
         if !word.is_placed() || !is_exact(name) {
             self.printed = None;
-            return self.refuse(refusals::command_line(argv), refusals::UNKNOWN_COMMAND);
+            return self.unknown_program(argv, state);
         }
         let search_path = self
             .scalar("PATH", state)
@@ -53,7 +54,8 @@ impl<'f> Judge<'f> {
         if !self.spend(100 + 30 * call.flags.len() + argv.iter().map(size).sum::<usize>()) {
             return;
         }
-        let is_denied = self.is_denied(program, argv, call, |_| true);
+        let is_denied = self.is_denied(program, argv, call, |_| true)
+            || self.is_in_family(argv, call, state, true);
         let allowance = Rules::new(self.fence, program, call).allowance();
         let rule = match allowance {
             Allowance::By(rule) => Some(rule),
@@ -112,7 +114,35 @@ impl<'f> Judge<'f> {
         };
         let wording = match found {
             Match::Yes => Wording::denied_by("deniedCommands", rule),
-            _ => refusals::UNKNOWN_COMMAND,
+            _ => return !self.defer(refusals::command_line(argv), refusals::UNKNOWN_COMMAND),
+        };
+        self.refuse(refusals::command_line(argv), wording);
+        true
+    }
+
+    /// `is_typed` is false for what a running program starts.
+    fn is_in_family(
+        &mut self,
+        argv: &[Argument],
+        call: &Call,
+        state: &State,
+        is_typed: bool,
+    ) -> bool {
+        let scene = Scene {
+            fence: self.fence,
+            folder: state.folder.as_deref(),
+            input: self.input.destroys_data,
+            in_container: self.in_container,
+            is_typed,
+        };
+        // `service NAME` runs the script of that name.
+        let service = argv[0].text.strip_prefix("/etc/init.d/");
+        let words = service.map(|name| [&[Argument::new(name)], call.arguments].concat());
+        let service = words.as_ref().map(|it| Call::new("service", it, None));
+        let wording = match families::denial(service.as_ref().unwrap_or(call), &scene) {
+            None => return false,
+            Some((wording, Match::Yes)) => wording,
+            Some(_) => return !self.defer(refusals::command_line(argv), refusals::UNKNOWN_COMMAND),
         };
         self.refuse(refusals::command_line(argv), wording);
         true
@@ -144,10 +174,15 @@ impl<'f> Judge<'f> {
         };
         let program = Program::for_deny_rules(&word.text, state.folder.as_deref());
         let call = Call::new(&program.name, arguments, state.folder.as_deref());
-        self.is_denied(&program, argv, &call, |rule| !rule.is_about_spelling());
+        if !self.is_denied(&program, argv, &call, |rule| !rule.is_about_spelling()) {
+            self.is_in_family(argv, &call, state, false);
+        }
         for effect in effects(&call) {
             match effect {
-                Effect::Check(check @ (Check::Upload | Check::DropDatabase), _) => {
+                Effect::Check(
+                    check @ (Check::Upload | Check::LocalUpload | Check::DropDatabase),
+                    _,
+                ) => {
                     self.check(check, refusals::command_line(argv));
                 }
                 Effect::Path(Use::RemoveTree, tree) => _ = self.removes_root(&tree, state),
@@ -159,9 +194,31 @@ impl<'f> Judge<'f> {
                         judge.nested(|judge| judge.descendant(&run.argv, state));
                     });
                 }
+                Effect::Script(text, _, parameters) => self.unseen_in(&text, parameters, state),
                 _ => {}
             }
         }
+    }
+
+    /// Finds in a running shell's script the families' members that no later start will show: those
+    /// in a container, and those that depend on a pipe. All else may be in a branch that is not taken.
+    fn unseen_in(&mut self, script: &Argument, parameters: Vec<Argument>, state: &State) {
+        let may_hold = match self.in_container {
+            true => self.fence.policy().families().next().is_some(),
+            false => families::may_depend_on_input(self.fence, &script.text),
+        };
+        if !may_hold {
+            return;
+        }
+        let mut judge = Judge::new(self.fence, Default::default());
+        (judge.in_container, judge.depth) = (self.in_container, self.depth);
+        judge.inner_script(script, Dialect::Bash, parameters, state);
+        let mut denials = judge.findings.denials;
+        denials.retain(|denial| match self.in_container {
+            true => denial.rule.starts_with("deniedCommands"),
+            false => families::depends_on_input(&denial.rule),
+        });
+        denials.into_iter().for_each(|denial| self.deny(denial));
     }
 
     pub(super) fn effects(&mut self, effects: Vec<Effect>, call: &Call, state: &State) {
@@ -176,7 +233,7 @@ impl<'f> Judge<'f> {
             }
             match effect {
                 Effect::Enter(folder) => self.enter(&folder, &mut state),
-                Effect::Path(used, path) => self.path(used, &path, &state),
+                Effect::Path(used, path) => self.argument(call.name, used, &path, &state),
                 Effect::WriteHome(name) => {
                     let file = Argument::new(&self.home("", &state)).join(name);
                     self.path(Use::Write, &file, &state);
@@ -190,16 +247,20 @@ impl<'f> Judge<'f> {
                 Effect::ScriptFromInput if self.input.download => {
                     self.runs_download(line(), refusals::SCRIPT_ON_INPUT)
                 }
-                Effect::ScriptFromInput => self.refuse(line(), refusals::SCRIPT_ON_INPUT),
+                Effect::ScriptFromInput => {
+                    if let Some((text, parameters)) = self.script_on_input(line(), call) {
+                        self.inner_script(&text, Dialect::Bash, parameters, &state)
+                    }
+                }
                 Effect::CodeFromInput if self.input.download => {
                     _ = self.check(Check::DownloadToShell, line())
                 }
-                Effect::SqlFromInput if self.input.destroys_data => {
+                Effect::SqlFromInput if self.input.destroys_data.database => {
                     _ = self.check(Check::DropDatabase, line())
                 }
                 Effect::CodeFromInput | Effect::SqlFromInput => {}
                 Effect::Downloads => self.output.download = true,
-                Effect::Opaque(reason) => self.refuse(line(), refusals::opaque(reason)),
+                Effect::Opaque(reason) => _ = self.defer(line(), refusals::opaque(reason)),
                 Effect::Check(Check::HiddenCommand, word) => {
                     let target = format!("{word} in {}", refusals::excerpt(&whole));
                     self.check(Check::HiddenCommand, target);
@@ -220,7 +281,7 @@ impl<'f> Judge<'f> {
 
     fn enter(&mut self, folder: &Argument, state: &mut State) {
         self.path(Use::List, folder, state);
-        state.folder = state.absolute(folder).map(Into::into);
+        state.enter(folder);
     }
 
     fn run(&mut self, run: Run, mut state: State) {
@@ -252,12 +313,13 @@ impl<'f> Judge<'f> {
         state: &State,
     ) {
         if !text.is_exact() {
-            return match refusals::excerpt(text.shown()) {
-                target if self.input.download => {
-                    self.runs_download(target, refusals::UNKNOWN_SCRIPT)
-                }
-                target => self.refuse(target, refusals::UNKNOWN_SCRIPT),
-            };
+            let target = refusals::excerpt(text.shown());
+            if self.input.download {
+                return self.runs_download(target, refusals::UNKNOWN_SCRIPT);
+            }
+            if !self.defer_code(&text.text, target, refusals::UNKNOWN_SCRIPT) {
+                return;
+            }
         }
         self.spend(state.size());
         let mut child = state.child();

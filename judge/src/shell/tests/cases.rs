@@ -46,6 +46,11 @@ fn the_develop_cases_hold() {
 }
 
 #[test]
+fn the_effects_cases_hold() {
+    assert_all_hold("agent", &cases_of("effects"));
+}
+
+#[test]
 fn the_read_only_cases_hold() {
     assert_all_hold("read-only", &cases_of("read-only"));
 }

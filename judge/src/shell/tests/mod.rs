@@ -1,6 +1,7 @@
 //! The judge's tests. Every script here is only judged; none is run.
 
 mod cases;
+mod families;
 mod generated;
 mod limits;
 mod rules;
