@@ -126,6 +126,8 @@ pub(super) const EXCEPTIONS: &[Exception] = &[
     DEVICES,
     GIT_FOLDER,
     row(StartedByGit, &[Read, Write], EDITED, Always, JudgeAsGit),
+    // `cargo init` makes its repository without git.
+    row(Installed("cargo"), &[Write], "*/.git */.git/*", Always, JudgeAsGit),
     // A local clone tries to link each object, and copies it when it cannot.
     row(Git, &[Write], "*", Linking, RefuseQuietly),
     row(Anyone, &[Write], SHARED_BY_WORKERS, Unlisted, Allow),
