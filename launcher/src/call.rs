@@ -4,8 +4,7 @@ use std::io::Read;
 
 use gofence_policy_core::Policy;
 
-use crate::jobs::front::Front;
-use crate::jobs::{self, Job, Started};
+use crate::jobs::{self, Front, Job, Started};
 use crate::{Error, scratch};
 
 /// The default keeps no job.

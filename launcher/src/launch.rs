@@ -13,7 +13,7 @@ use gofence_policy_core::Denial;
 use crate::broker::Broker;
 use crate::call::Call;
 use crate::confine::{Confined, Plan, Restrictions, Supervision, why_unseen};
-use crate::jobs::{self, Job};
+use crate::jobs::{self, Input, Job};
 use crate::limits::{self, Limit, Watch};
 use crate::output::{Output, Pumps};
 use crate::session::Session;
@@ -156,6 +156,10 @@ impl Call {
     ) -> Result<(Finished, i32), Error> {
         let pumps = Pumps::attach(&mut command, output, session, self.keeps_jobs())
             .map_err(Error::to("start the program"))?;
+        let input = self.keeps_jobs().then(|| Input::lend(&mut command));
+        let input = input
+            .transpose()
+            .map_err(Error::to("pass on standard input"))?;
         forest.plant(&mut command);
         signals::catch();
         let child = spawn(&mut command);
@@ -163,8 +167,11 @@ impl Call {
         let child = child.map_err(Error::to(format!("start {program}")))?;
         // It holds the far ends of the pipes and of the broker's channel.
         drop(command);
-        let (after, code) = wait(session, forest, child, &pumps, self.keeps_jobs())
-            .map_err(Error::to("wait for the program"))?;
+        let (after, code) = {
+            let _input = input;
+            wait(session, forest, child, &pumps, self.keeps_jobs())
+                .map_err(Error::to("wait for the program"))?
+        };
         session.approvals.close();
         // Whoever reads our output may keep us waiting for ever.
         signals::release();

@@ -14,7 +14,7 @@ use super::program::{Fate, Program};
 use super::requests::{Bare, Running, Server};
 use crate::channel::{Channel, malformed};
 use crate::confine::{KERNEL, confines};
-use crate::jobs::{self, Job, front};
+use crate::jobs::{self, Job};
 use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::Forest;
@@ -71,7 +71,7 @@ pub fn serve_bare_program() -> Result<(), Error> {
 /// The program waits for this, so that nobody sees it exit before the undo line.
 pub(super) fn before_exit(session: &Session) {
     if jobs::are_kept(session.policy()) {
-        front::leave_session();
+        jobs::leave_session();
     }
     if session.policy().undo.announce {
         announce(session, session.run_so_far());
@@ -197,7 +197,7 @@ impl Monitor<'_> {
             jobs::stop_leftovers(self.session, &tree);
             return false;
         }
-        front::leave_session();
+        jobs::leave_session();
         let has_leftovers = jobs::outlast_the_call(self.forest);
         let interruption = signals::take();
         interruption.inspect(|&signal| limits::stop(&tree, signal));

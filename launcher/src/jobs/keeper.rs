@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::log::Log;
 use super::store::{Entry, State, Store};
-use super::{front, leftovers};
+use super::{leave_caller, leftovers};
 use crate::masking::Masked;
 use crate::session::Session;
 use crate::signals::{self, Signal};
@@ -88,7 +88,7 @@ impl Job {
     /// still to come of the call's streams.
     pub(crate) fn keep(mut self, output: Vec<Box<dyn Read + Send>>, release: impl FnOnce()) {
         let (own, stderr) = io::pipe().ok().unzip();
-        front::leave_caller(stderr);
+        leave_caller(stderr);
         let secrets = &self.session.secrets;
         let own = own.map(|own| Box::new(Masked::new(own, secrets.clone())) as _);
         let copies = output.into_iter().chain(own).map(|from| self.copy(from));
@@ -106,7 +106,7 @@ impl Job {
                 self.session.notice(line);
             }
         }
-        front::leave_caller(None);
+        leave_caller(None);
         // A process outside the job may have been handed one of the pipes.
         let ended = Instant::now();
         while !copies.iter().all(|it| it.is_finished()) && ended.elapsed() < 10 * LOOK_EVERY {

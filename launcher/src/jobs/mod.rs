@@ -2,8 +2,12 @@
 //!
 //! That gofence is the job's *keeper*. The caller waits for another process, the front.
 
-#[cfg_attr(not(target_os = "linux"), path = "no_front.rs")]
-pub(crate) mod front;
+#[cfg(not(target_os = "linux"))]
+mod absent;
+#[cfg(target_os = "linux")]
+mod front;
+#[cfg(target_os = "linux")]
+mod input;
 mod keeper;
 mod leftovers;
 mod log;
@@ -14,6 +18,12 @@ mod store;
 
 use gofence_policy_core::Policy;
 
+#[cfg(not(target_os = "linux"))]
+pub(crate) use self::absent::{Front, Input, leave_caller, leave_session, signal};
+#[cfg(target_os = "linux")]
+pub(crate) use self::front::{Front, leave_caller, leave_session};
+#[cfg(target_os = "linux")]
+pub(crate) use self::input::Input;
 pub(crate) use self::keeper::Job;
 pub use self::keeper::Started;
 pub(crate) use self::leftovers::{outlast_the_call, stop_leftovers};
@@ -27,14 +37,4 @@ use crate::enforcement::sees_commands;
 /// Whether what a call leaves running becomes a job. None runs without a supervisor.
 pub(crate) fn are_kept(policy: &Policy) -> bool {
     policy.jobs.enabled && sees_commands(policy)
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn signal(
-    _: &gofence_policy_core::BoundPolicy,
-    _own: &crate::tree::Tree,
-    _pid: i32,
-    _number: i32,
-) -> bool {
-    false
 }

@@ -1,6 +1,9 @@
 //! What a call that leaves a job does, and `gofence jobs`.
 
-use std::io::{BufRead, BufReader, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
@@ -71,6 +74,35 @@ fn what_only_lingers_is_part_of_the_call() {
         Value::Null
     );
     assert!(!site.home.join(".local/state/gofence/jobs").exists());
+}
+
+#[test]
+fn a_call_takes_only_the_input_that_it_reads_and_a_job_gets_none() {
+    let site = Site::new();
+    let (pipe, socket) = (std::io::pipe().unwrap(), UnixStream::pair().unwrap());
+    let channels: [(OwnedFd, OwnedFd); 2] = [
+        (pipe.0.into(), pipe.1.into()),
+        (socket.0.into(), socket.1.into()),
+    ];
+    for (reader, writer) in channels {
+        let (mut reader, mut writer) = (File::from(reader), File::from(writer));
+        let call = |script| {
+            site.gofence(&["sh", script])
+                .stdin(reader.try_clone().unwrap())
+                .done()
+        };
+        writer.write_all(b"one\ntwo\nthree\n").unwrap();
+        call("read -r line; echo got $line").prints("got one");
+        call("setsid -f sleep 600").says("gofence: job ");
+        call("read -r line; echo got $line").prints("got two");
+        let mut rest = [0; 6];
+        reader.read_exact(&mut rest).unwrap();
+        assert_eq!(&rest, b"three\n");
+        drop(reader);
+        until(|| (&writer).write(b"x").is_err());
+    }
+    let input: String = (0..100_000).map(|number| format!("{number}\n")).collect();
+    assert!(site.gofence(&["sh", "cat"]).done_with_input(&input).stdout == input);
 }
 
 #[test]

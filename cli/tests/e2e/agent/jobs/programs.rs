@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::Command;
 
-use super::{Site, is_alive, until};
+use super::{Site, is_alive};
 use crate::world::{Done, Finish, GOFENCE};
 
 const PROGRAM: &str = r#"package main
@@ -110,7 +110,7 @@ fn a_bare_binary_prints_the_undo_line_once_however_it_ends() {
             .status()
             .unwrap();
         assert!(fs::read_to_string(file).unwrap().starts_with(line));
-        until(|| site.run(&["undo"]).code == 0);
+        site.run(&["undo"]).exits(0);
     }
 }
 
