@@ -225,7 +225,22 @@ fn the_records_outlast_undos_housekeeping_and_a_damaged_one_is_an_error() {
 }
 
 #[test]
-fn sandboxed_code_neither_writes_nor_trusts_it() {
+fn a_script_neither_writes_nor_trusts_it() {
+    neither_writes_nor_trusts(|world, script| world.run(&["sh", script]));
+}
+
+/// The judge does not read a Makefile, so only the supervisor stands in the way.
+#[test]
+#[ignore = "needs make"]
+fn a_running_command_neither_writes_nor_trusts_it() {
+    neither_writes_nor_trusts(|world, script| {
+        let recipe = script.replace('$', "$$");
+        world.write("Makefile", format!("all:\n\t{recipe}\n"));
+        world.run(&["sh", "make -f ../Makefile"])
+    });
+}
+
+fn neither_writes_nor_trusts(run: fn(&World, &str) -> Done) {
     let world = trusted();
     world.write("work/team/.gofence.yaml", "extends: open");
     let before = [
@@ -244,12 +259,7 @@ fn sandboxed_code_neither_writes_nor_trusts_it() {
         format!("cd team; env -u TMPDIR {GOFENCE} policy trust"),
         format!("env -u TMPDIR {GOFENCE} policy trust --revoke"),
     ] {
-        assert_ne!(world.run(&["sh", &script]).code, 0, "{script}");
-        // The judge does not read this file, so only the supervisor stands in the way.
-        let recipe = script.replace('$', "$$");
-        let file = world.write("Makefile", format!("all:\n\t{recipe}\n"));
-        let done = world.run(&["sh", &format!("make -f {}", text(&file))]);
-        assert_ne!(done.code, 0, "{script}");
+        assert_ne!(run(&world, &script).code, 0, "{script}");
     }
     let after = [
         world.snapshot("work"),
@@ -261,7 +271,7 @@ fn sandboxed_code_neither_writes_nor_trusts_it() {
         world.work.join("team/a"),
     )
     .unwrap();
-    world.run(&["sh", "mv team other"]).exits(0);
+    run(&world, "mv team other").exits(0);
 }
 
 #[test]
