@@ -3,6 +3,7 @@
 use super::{is_from, unique};
 use crate::load::entry::{List, Listed, with_pattern};
 use crate::load::{registries, units};
+use gofence_policy_core::commands::Family;
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{Host, ImportAction, Mode, PathPattern, Policy, Rule, UndoMode};
 
@@ -46,7 +47,9 @@ fn files(policy: &Policy) -> Vec<String> {
         "." | "./*" => Some(workspace.clone()),
         // Only a harness's own `main` has a use for it.
         "$TMPDIR/cpe-*" if entry.origin.is_preset() => None,
-        _ if is_from(entry, "develop") => Some("the build tools' caches".into()),
+        _ if is_from(entry, "develop") || is_from(entry, "agent") => {
+            Some("the build tools' caches".into())
+        }
         _ if is_from(entry, "guards") => Some(guard(entry).into()),
         text => Some(text.to_owned()),
     };
@@ -192,7 +195,7 @@ fn commands(policy: &Policy) -> Vec<String> {
 
 /// `with` says how the flags after a colon bear on the entry.
 fn command(entry: &Listed, with: &str) -> String {
-    if let Some(name) = liftable(entry) {
+    if let Some(name) = liftable(entry).or(Family::named(&entry.text).map(Family::brief)) {
         return name.into();
     }
     let preset_list = COMMAND_LISTS.iter().find(|(list, _)| is_from(entry, list));
@@ -235,7 +238,11 @@ fn network(policy: &Policy) -> Vec<String> {
     let mut listens = List::AllowedListen.entries(policy);
     // `*` makes all before it moot.
     listens.drain(..listens.iter().rposition(|it| it.text == "*").unwrap_or(0));
-    sentences.extend(summary(&listens, name).map(|addresses| format!("Listen on {addresses}")));
+    let addresses = summary(&listens, |entry| match entry.text.as_str() {
+        "*" => Some("any address".into()),
+        _ => name(entry),
+    });
+    sentences.extend(addresses.map(|addresses| format!("Listen on {addresses}")));
     sentences
 }
 

@@ -64,6 +64,7 @@ fn describe_tells_what_agent_allows_and_lint_has_nothing_against_it() {
         "masked",
         "their own credentials",
         "for up to 8h",
+        "what deploys",
         "Network: connect to *:80, *:443",
     ] {
         assert!(text.contains(part), "{part}: {text}");
@@ -72,6 +73,7 @@ fn describe_tells_what_agent_allows_and_lint_has_nothing_against_it() {
     for part in ["sed -i", "dd,", "not to use: `&`", "write targets"] {
         assert!(develop.contains(part) && !text.contains(part), "{part}");
     }
+    assert!(!text.contains(['@', '{']), "{text}");
     assert!(!text.contains("Only Go code") && !develop.contains("Jobs:"));
     assert_eq!(lint(&agent, &start()), [""; 0]);
 

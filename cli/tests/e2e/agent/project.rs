@@ -3,6 +3,9 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use serde_json::json;
+
+use crate::mcp::raw::Client;
 use crate::world::{Done, Finish, GOFENCE, SECRET, World, text};
 
 const NOTICE: &str = "gofence policy trust";
@@ -272,6 +275,22 @@ fn neither_writes_nor_trusts(run: fn(&World, &str) -> Done) {
     )
     .unwrap();
     run(&world, "mv team other").exits(0);
+}
+
+#[test]
+fn an_mcp_server_follows_trust_from_call_to_call() {
+    let world = project();
+    let mut client = Client::connect(&world, &["--allow-env=SERVICE_API_KEY"]);
+    let mut bash = |command: &str| client.call("bash", json!({"command": command}));
+    bash("cat sub/notes.txt").is("ok");
+    bash("echo > .gofence.yaml").is("PATH_DENIED");
+    trust(&world).exits(0);
+    bash("cat sub/notes.txt").is("PATH_DENIED");
+    bash("printenv SERVICE_API_KEY").says(SECRET);
+    bash(&format!("{GOFENCE} policy trust --revoke")).is("COMMAND_BLOCKED");
+    assert_eq!(world.read("work/.gofence.yaml"), STRICT);
+    world.write("work/.gofence.yaml", "extends: open");
+    bash("cat sub/notes.txt").is("BAD_POLICY").says(NOTICE);
 }
 
 #[test]
