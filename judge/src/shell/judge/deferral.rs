@@ -12,13 +12,13 @@ use crate::shell::state::{State, States};
 use crate::shell::syntax::name_length;
 use crate::unknown::{self, DOWNLOADED, UNSET};
 use gofence_policy_core::wording::Wording;
-use gofence_policy_core::{Access, Actor, Denial, Operation, PathRequest};
+use gofence_policy_core::{Access, Actor, Denial, Endpoint, Operation, PathRequest};
 
 /// How much of a sourced file is searched for the variables that it sets.
 const MOST_SOURCED_BYTES: u64 = 256 * 1024;
 
 impl Judge<'_> {
-    fn defers_targets(&self) -> bool {
+    pub(super) fn defers_targets(&self) -> bool {
         self.fence.policy().allow_unknown_targets && self.is_supervised()
     }
 
@@ -69,6 +69,20 @@ impl Judge<'_> {
         if state.absolute(&word).is_some() {
             self.path(used, &word, state);
         }
+    }
+
+    /// Whether the supervisor will judge the connection that a redirect to `/dev/tcp/HOST/PORT` opens.
+    pub(super) fn defers_connection(&mut self, file: &Argument) -> bool {
+        let policy = self.fence.policy();
+        if !policy.allows_any_host() || !self.defers_targets() {
+            return false;
+        }
+        let address = file.text.splitn(4, '/').last().filter(|_| file.is_exact());
+        let endpoint = address.and_then(|it| Endpoint::parse(&it.replace('/', ":")).ok());
+        if let Some(Err(denial)) = endpoint.map(|endpoint| policy.connect(&endpoint)) {
+            self.deny(*denial);
+        }
+        true
     }
 
     /// Whether `cd` is sure to fail, since the folder is missing and the run may not make it.

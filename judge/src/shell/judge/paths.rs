@@ -49,7 +49,8 @@ impl State {
 impl Judge<'_> {
     pub(super) fn path(&mut self, used: Use, word: &Argument, state: &State) {
         let is_opened = matches!(used, Use::Read | Use::List | Use::Write);
-        if word.text.is_empty() || is_opened && is_stream(&word.text) {
+        let is_terminal = word.text == "/dev/tty" && self.defers_targets();
+        if word.text.is_empty() || is_opened && (is_stream(&word.text) || is_terminal) {
             return;
         }
         let Some(mut path) = state.absolute(word) else {
@@ -181,8 +182,9 @@ impl Judge<'_> {
 
     fn owns_outside(&mut self, path: &Path) -> bool {
         let real = real(path, true);
-        let holds = |top: &Path| real.starts_with(top);
-        let is_inside = holds(self.fence.workspace()) || self.fence.scratch().is_some_and(holds);
+        // Whose a name in /tmp is, or will be once the script has made it, the path rules say.
+        let is_inside = self.fence.is_workspaces_own(&real)
+            || self.fence.policy().temp.allow_new_names && self.fence.temp_name(&real).is_some();
         !is_inside && self.check(Check::ChmodOutside, change_to(&real))
     }
 

@@ -110,7 +110,7 @@ impl Judge<'_> {
     fn redirect(&mut self, used: Use, file: &Argument, state: &State) {
         if !file.text.starts_with("/dev/tcp/") && !file.text.starts_with("/dev/udp/") {
             self.path(used, file, state);
-        } else if !self.fence.policy().allow_network {
+        } else if !self.fence.policy().allow_network && !self.defers_connection(file) {
             self.refuse(file.shown(), super::refusals::NETWORK_REDIRECT);
         }
     }

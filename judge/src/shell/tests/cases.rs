@@ -3,7 +3,7 @@
 use super::{Case, Project, cases_of, corpus, messages};
 
 fn assert_all_hold(preset: &str, cases: &[Case]) {
-    let project = Project::preset(preset);
+    let project = Project::preset(preset).supervised();
     let fault = |case: &Case| {
         let findings = project.script(&case.script);
         let messages = messages(&findings);
@@ -48,6 +48,11 @@ fn the_develop_cases_hold() {
 #[test]
 fn the_effects_cases_hold() {
     assert_all_hold("agent", &cases_of("effects"));
+}
+
+#[test]
+fn the_agent_cases_hold() {
+    assert_all_hold("agent", &cases_of("agent"));
 }
 
 #[test]

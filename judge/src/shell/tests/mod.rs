@@ -1,6 +1,7 @@
 //! The judge's tests. Every script here is only judged; none is run.
 
 mod cases;
+mod deferral;
 mod families;
 mod generated;
 mod limits;
@@ -82,6 +83,11 @@ impl Project {
 
     fn preset(name: &str) -> Self {
         Self::new(&format!("extends: {name}"))
+    }
+
+    fn supervised(self) -> Self {
+        let fence = self.fence.supervised_if(|_| true);
+        Self { fence, ..self }
     }
 
     fn script(&self, text: &str) -> Findings {
