@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{sh, unattended};
+use crate::go::warm;
 use crate::mcp::raw::Client;
 use crate::world::{Finish, World};
 
@@ -105,7 +106,7 @@ fn verdicts(world: &World, script: &str) -> [bool; 6] {
 
 #[test]
 fn with_confinement_off_every_front_end_refuses_it_up_front() {
-    crate::world::warm();
+    warm();
     let world = unattended("confinement: off");
     world.write("work/target", "made");
     assert_eq!(verdicts(&world, UNKNOWN_TARGET), [false; 6]);

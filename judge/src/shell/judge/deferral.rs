@@ -43,14 +43,17 @@ impl Judge<'_> {
         } else {
             refusals::UNKNOWN_TARGET
         };
-        if !policy.allow_unknown_targets {
-        } else if path.contains(UNSET) || !word.is_placed() && self.input.marks.unset {
-            // Also for a container, if it is this shell that leaves the gap in the path.
-            let denial = Denial::new(Operation::Write, word.shown(), refusals::UNSET_TARGET);
-            return self.note(*denial);
-        } else if self.is_supervised() {
-            return self.known_part(used, word, &path, state);
-        } else {
+        if policy.allow_unknown_targets {
+            // What xargs fills in stands in no word of the script, or in place of its `{}`.
+            let is_input = !word.is_placed() && (word.found || word.source.starts_with('<'));
+            if path.contains(UNSET) || is_input && self.input.marks.unset {
+                // Also for a container, if it is this shell that leaves the gap in the path.
+                let denial = Denial::new(Operation::Write, word.shown(), refusals::UNSET_TARGET);
+                return self.note(*denial);
+            }
+            if self.is_supervised() {
+                return self.known_part(used, word, &path, state);
+            }
             wording = refusals::unsupervised(wording, policy);
         }
         self.deny(*Denial::new(Operation::Write, word.shown(), wording));
