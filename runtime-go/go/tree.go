@@ -83,10 +83,10 @@ type globGroup struct {
 
 func newRuleTree() ruleTree {
 	return ruleTree{
-		nodes:   make([]treeNode, rootNode+1, 192),
+		nodes:   make([]treeNode, rootNode+1, 384),
 		groups:  make([]globGroup, 1),
-		entries: make([]matches, 1, 128),
-		edges:   edgeTable{slots: make([]treeEdge, 512)},
+		entries: make([]matches, 1, 256),
+		edges:   edgeTable{slots: make([]treeEdge, 1024)},
 	}
 }
 

@@ -51,6 +51,8 @@ pub(crate) enum Condition {
     Unchanged,
     /// Only a guard on its name denies the file, and the repository holds all that is in it.
     LosesNothing,
+    /// Only a guard on settings that teams commit denies the file.
+    Committable,
     /// The table in [`credentials`] has it.
     OwnCredentials,
 }
@@ -134,6 +136,8 @@ pub(super) const EXCEPTIONS: &[Exception] = &[
     // Without these two, a tracked `.env.test` would fail every commit and every clone.
     row(COMPARING, &[Read], "*", Unchanged, Allow),
     row(CHECKING_OUT, &[Write], "*", LosesNothing, Allow),
+    // By then the work tree's `.git` may be gone, so that git cannot be asked.
+    row(GitRunning("worktree", ""), &[Write], "*", Committable, Allow),
     // `git stash -u` runs `git clean`, and `git fetch` runs ssh.
     row(DELEGATING, &[Exec], GIT_PROGRAMS, Always, Allow),
     row(DELEGATING, &[Exec], "*/ssh", Always, Allow),

@@ -139,6 +139,11 @@ impl<P: Process> Review<'_, P> {
 
     fn holds(&self, condition: Condition, denial: &Denial) -> bool {
         let file = Path::new(&denial.target);
+        let may_check_out = || {
+            let mut request = PathRequest::new(file, Access::Write, Actor::Checkout);
+            request.follow = false;
+            self.fence.path(&request).is_ok()
+        };
         match condition {
             Condition::Always => true,
             Condition::Unlisted => denial.kind == Kind::Unlisted,
@@ -147,12 +152,13 @@ impl<P: Process> Review<'_, P> {
             Condition::OwnCredentials => self.is_own_credentials(denial),
             Condition::IsFile => file.is_file(),
             Condition::Unchanged => self.git_tags(file) == "H",
+            Condition::Committable => {
+                denial.rule.starts_with("deniedWritePaths") && may_check_out()
+            }
             Condition::LosesNothing => {
-                let mut request = PathRequest::new(file, Access::Write, Actor::Checkout);
-                request.follow = false;
                 // A file in conflict holds what git wrote.
                 let is_kept = |tags: String| tags == "H" || tags.starts_with('M');
-                self.fence.path(&request).is_ok()
+                may_check_out()
                     && (file.symlink_metadata().is_err() || is_kept(self.git_tags(file)))
             }
         }

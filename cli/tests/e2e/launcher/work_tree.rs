@@ -289,4 +289,9 @@ fn git_checks_out_an_agents_settings_that_nothing_else_may_write() {
     assert_eq!(world.read("work/.claude/settings.json"), "{}\n");
     world.run(&["sh", "git switch -q main"]).is_undisturbed();
     assert!(!world.work.join(".claude").exists());
+    let script = "git worktree add -q tree team && ls tree/.claude && git worktree remove tree";
+    world
+        .run(&["sh", script])
+        .is_undisturbed()
+        .prints("settings.json");
 }

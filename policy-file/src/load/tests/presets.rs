@@ -59,7 +59,7 @@ fn each_preset_grants_what_it_says() {
             allows(&policy, Write, "/nowhere/tmp/cpe-code-mode-1/content.json"),
             "{name}"
         );
-        assert_eq!(listens("0.0.0.0:80"), name == "open");
+        assert_eq!(listens("0.0.0.0:80"), matches!(name, "agent" | "open"));
         assert_eq!(policy.judges_commands(), name != "open");
         assert_eq!(loaded.warnings, [""; 0]);
     }
