@@ -18,6 +18,12 @@ pub(crate) enum Match {
     Yes,
 }
 
+impl From<bool> for Match {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
 /// A flag of an entry, and how it is read.
 #[derive(Clone, Copy)]
 struct Wanted<'p> {
@@ -222,7 +228,7 @@ impl Call<'_> {
     }
 }
 
-fn best(matches: impl Iterator<Item = Match>) -> Match {
+pub(super) fn best(matches: impl Iterator<Item = Match>) -> Match {
     matches.max().unwrap_or(Match::No)
 }
 

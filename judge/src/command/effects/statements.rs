@@ -30,6 +30,8 @@ pub(crate) struct Losses {
     pub keys: bool,
     /// It names all of the machine's containers or images.
     pub every_container: bool,
+    /// Such a list has since been through a filter.
+    pub filtered: bool,
 }
 
 impl BitOr for Losses {
@@ -41,6 +43,7 @@ impl BitOr for Losses {
             rows: self.rows || other.rows,
             keys: self.keys || other.keys,
             every_container: self.every_container || other.every_container,
+            filtered: self.filtered || other.filtered,
         }
     }
 }
@@ -87,7 +90,7 @@ pub(crate) fn destroys_data(text: &str) -> Losses {
         keys: lines()
             .flatten()
             .any(|verb| lists("flushall flushdb", verb.trim_end_matches("\\r"))),
-        every_container: false,
+        ..Losses::default()
     }
 }
 
@@ -124,7 +127,25 @@ fn drops_database(code: &str) -> bool {
     code.contains(".dropdatabase(") || code.split(';').any(destroys)
 }
 
+/// Without the quotes that open or close no string to MySQL and JavaScript: those in their comment
+/// lines, and the one in `it\'s`. To other dialects `'C:\'` is whole.
+fn without_stray_quotes(text: &str) -> String {
+    let is_comment = |line: &&str| {
+        ["#", "//"]
+            .iter()
+            .any(|it| line.trim_start().starts_with(it))
+    };
+    let text = Vec::from_iter(text.lines().filter(|line| !is_comment(line))).join("\n");
+    let mut pieces = text.split("\\'");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |all, piece| {
+        let is_in_word = piece.starts_with(char::is_alphanumeric);
+        all + if is_in_word { "" } else { "'" } + piece
+    })
+}
+
 fn loses_rows(text: &str) -> bool {
+    let text = &without_stray_quotes(text);
     // The body of a `DO` runs at once, and a function's does not.
     let runs_body = text.contains("do $$");
     let code = code(text, &ALL_TEXT[..ALL_TEXT.len() - usize::from(runs_body)]);
@@ -158,7 +179,14 @@ fn loses_rows(text: &str) -> bool {
 fn is_destructive(statement: &[&str]) -> bool {
     // What may stand before a statement: a block's start, and the flags and format of `echo` and `printf`.
     let is_lead = |word: &&&str| lists("do $$ begin -e -n %s", word);
-    let words = &statement[statement.iter().take_while(is_lead).count()..];
+    let mut words = statement[statement.iter().take_while(is_lead).count()..].to_vec();
+    // After these, a keyword is a name.
+    for at in 1..words.len() {
+        if lists("as add column to", words[at - 1]) {
+            words[at] = "_";
+        }
+    }
+    let words = words.as_slice();
     let is_verb = |pair: &[&str]| match pair {
         ["delete", "from"] | ["detach", "delete"] => true,
         ["drop" | "truncate", kind] => lists("table database schema", kind),

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::mounts;
 use crate::command::effects::{Losses, is_loopback, of_arguments};
+use crate::command::pattern::{Match, best};
 use crate::command::tools::lists;
 use crate::command::{Argument, Call, SOME_NAME};
 use gofence_policy_core::commands::FamilyRule;
-use gofence_policy_core::{Access, Actor, BoundPolicy, PathRequest, resolve};
+use gofence_policy_core::{Access, Actor, BoundPolicy, PathRequest};
 
 /// What `docker ps -q` is taken to print. It starts with `SOME_NAME`, and so is never exact.
 pub(crate) const EVERY_CONTAINER: &str = "\u{fdd0}every-container";
@@ -57,22 +59,27 @@ impl Condition {
         matches!(self, Self::Statement | Self::Flush | Self::EveryContainer)
     }
 
-    pub fn holds(self, call: &Call, scene: &Scene) -> bool {
-        match self {
+    /// `Perhaps` if it depends on a path that the words do not tell.
+    pub fn holds(self, call: &Call, scene: &Scene) -> Match {
+        let holds = match self {
             Self::Statement => (scene.input | of_arguments(call.arguments)).rows,
             Self::Flush => scene.input.keys,
-            Self::ForeignFile => opens_foreign_file(call, scene),
+            Self::ForeignFile => return opens_foreign_file(call, scene),
             Self::Remote => is_remote(call),
-            Self::EveryContainer => call.operands.iter().any(|word| {
-                word.text == EVERY_CONTAINER || !word.is_placed() && scene.input.every_container
-            }),
-            Self::Mount => !scene.in_container && mounts(call).any(|it| scene.keeps_out(&it)),
+            Self::EveryContainer => {
+                let is_piped = scene.input.every_container && !scene.input.filtered;
+                let is_all =
+                    |word: &Argument| word.text == EVERY_CONTAINER || is_piped && !word.is_placed();
+                call.operands.iter().any(is_all)
+            }
+            Self::Mount => return mounts::reach_out(call, scene),
             Self::Typed => scene.is_typed,
-        }
+        };
+        Match::from(holds)
     }
 }
 
-/// Whether it prints the ids of all containers or images, with no filter on whose they are.
+/// Whether it lists all containers or images, with no filter on whose they are.
 pub(crate) fn lists_every_container(call: &Call) -> bool {
     let is_about_state = |word: &Argument| word.text.contains("status=");
     lists("docker podman nerdctl", call.name)
@@ -80,7 +87,6 @@ pub(crate) fn lists_every_container(call: &Call) -> bool {
             (call.operand(0), call.operand(1)),
             ("ps" | "images", "") | ("ps", _) | ("container" | "image", "ls" | "list" | "ps")
         )
-        && call.has("-q --quiet")
         && !call.has("-l --latest -n --last")
         && (!call.has("-f --filter")
             || call
@@ -90,31 +96,36 @@ pub(crate) fn lists_every_container(call: &Call) -> bool {
                 .all(is_about_state))
 }
 
-fn opens_foreign_file(call: &Call, scene: &Scene) -> bool {
+/// Whether it picks some of its input's lines by their text.
+pub(crate) fn filters(call: &Call) -> bool {
+    let has_pattern = |word: &Argument| word.text.contains(['/', '~', '"']);
+    lists("grep egrep fgrep rg", call.name)
+        || lists("awk sed jq", call.name) && call.operands.iter().any(has_pattern)
+}
+
+fn opens_foreign_file(call: &Call, scene: &Scene) -> Match {
     let is_file =
         |word: &&Argument| !word.text.contains(char::is_whitespace) && word.text != ":memory:";
-    call.operands.iter().filter(is_file).any(|word| {
+    best(call.operands.iter().filter(is_file).map(|word| {
         let file = word.text.strip_prefix("file:").unwrap_or(&word.text);
-        // DuckDB's `md:` is a hosted database.
-        scene.in_container
-            || file.starts_with("md:")
-            || !scene
-                .place(&word.with(file))
-                .is_some_and(|it| scene.allows(&it, Access::Write))
-    })
+        match scene.place(&word.with(file)) {
+            // DuckDB's `md:` is a hosted database.
+            _ if scene.in_container || file.starts_with("md:") => Match::Yes,
+            Some(path) => Match::from(!scene.allows(&path, Access::Write)),
+            None => Match::Perhaps,
+        }
+    }))
 }
 
 fn is_remote(call: &Call) -> bool {
     let is_local = |url: &Argument| {
-        let host = url
-            .text
-            .split("://")
-            .last()
-            .and_then(|it| it.split(['/', ':']).next());
+        let address = url.text.split_once("://").map_or(&*url.text, |(_, it)| it);
+        let host = address
+            .split(['/', ':', '?', '#'])
+            .next()
+            .unwrap_or_default();
         // HTTPie takes `:3000/items` for localhost.
-        is_loopback(&url.text)
-            || url.text.starts_with(':')
-            || host.is_some_and(|it| it.ends_with(".localhost"))
+        is_loopback(&url.text) || url.text.starts_with(':') || host.ends_with(".localhost")
     };
     let is_url = |(at, word): &(usize, &Argument)| {
         !call.may_skip(*at, word) || word.text.contains("://") || is_local(word)
@@ -133,51 +144,8 @@ fn is_remote(call: &Call) -> bool {
     urls.is_empty() || !urls.into_iter().all(is_local) || call.has("--unix-socket")
 }
 
-struct Mount {
-    source: Argument,
-    is_writable: bool,
-}
-
-/// The host's paths among the values of `-v` and `--mount`. A bare name is a volume's.
-fn mounts(call: &Call) -> impl Iterator<Item = Mount> {
-    let volumes = call.values("--volume").filter_map(|word| {
-        let drive = if cfg!(windows)
-            && word
-                .text
-                .get(1..3)
-                .is_some_and(|it| it == ":\\" || it == ":/")
-        {
-            2
-        } else {
-            0
-        };
-        let (source, rest) = word.text.split_at(drive + word.text[drive..].find(':')?);
-        let mut options = rest.split([':', ',']).skip(2);
-        let source = word.with(source);
-        let is_path = source.text.starts_with('.')
-            || source.text.contains(['/', '\\'])
-            || !source.is_placed();
-        is_path.then(|| Mount {
-            source,
-            is_writable: !options.any(|it| lists("ro readonly O", it)),
-        })
-    });
-    let binds = call.values("--mount").filter_map(|word| {
-        let fields = || word.text.split(',');
-        let source =
-            fields().find_map(|it| it.strip_prefix("source=").or(it.strip_prefix("src=")))?;
-        let is_read_only =
-            |field| lists("ro ro=true ro=1 readonly readonly=true readonly=1", field);
-        fields().any(|it| it == "type=bind").then(|| Mount {
-            source: word.with(source),
-            is_writable: !fields().any(is_read_only),
-        })
-    });
-    volumes.chain(binds)
-}
-
 impl Scene<'_> {
-    fn place(&self, word: &Argument) -> Option<PathBuf> {
+    pub(super) fn place(&self, word: &Argument) -> Option<PathBuf> {
         let path = PathBuf::from(word.text.replace(SOME_NAME, "_"));
         match self.folder {
             _ if !word.is_placed() => None,
@@ -186,20 +154,8 @@ impl Scene<'_> {
         }
     }
 
-    fn allows(&self, path: &Path, access: Access) -> bool {
+    pub(super) fn allows(&self, path: &Path, access: Access) -> bool {
         let request = PathRequest::new(path, access, Actor::Argument);
         self.fence.path(&request).is_ok()
-    }
-
-    fn keeps_out(&self, mount: &Mount) -> bool {
-        let Some(path) = self.place(&mount.source) else {
-            return mount.is_writable;
-        };
-        // No rule holds inside a container, and the home folder is full of denied paths.
-        let real = |path: &Path| resolve(path, true, None).map_or(path.to_owned(), |it| it.path);
-        let home = self.fence.start().home.as_deref();
-        home.is_some_and(|home| real(home).starts_with(real(&path)))
-            || !self.allows(&path, Access::Read)
-            || mount.is_writable && !self.allows(&path, Access::Write)
     }
 }

@@ -1,10 +1,14 @@
 //! Whether a call belongs to a family of effects on other systems that the policy refuses.
 
 mod conditions;
+mod mounts;
 mod readings;
 mod words;
 
-pub(crate) use conditions::{EVERY_CONTAINER, Scene, lists_every_container};
+pub(crate) use conditions::{EVERY_CONTAINER, Scene, filters, lists_every_container};
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use super::pattern::{Match, is_word};
 use super::program::{System, plain_name};
@@ -40,8 +44,9 @@ pub(crate) fn denial(call: &Call, scene: &Scene) -> Option<(Wording, Match)> {
                 let Some((shown, found)) = words::matched(rule, call) else {
                     continue;
                 };
-                let is_lifted = || later.iter().any(|it| lifts(it, rule, call, &shown));
-                if !Condition::of(rule).all(|it| it.holds(call, scene)) || is_lifted() {
+                let conditions = Condition::of(rule).map(|it| it.holds(call, scene));
+                let found = conditions.fold(found, Match::min);
+                if found == Match::No || later.iter().any(|it| lifts(it, rule, call, &shown)) {
                     continue;
                 }
                 let denial = Some((wording(family, entry, rule, &shown), found));
@@ -65,16 +70,15 @@ pub(super) fn holds(family: Family, call: &Call) -> Match {
 
 /// A quick look at a script: whether it may hand a program something by which a rule then holds.
 pub(crate) fn may_depend_on_input(fence: &BoundPolicy, script: &str) -> bool {
-    let mut rules = fence
-        .policy()
-        .families()
-        .flat_map(|(family, ..)| family.rules());
-    let is_in_script = |rule: &FamilyRule| {
-        let mut names = rule.programs.split(['|', '=']);
-        Condition::of(rule).any(Condition::reads_input) && names.any(|it| script.contains(it))
-    };
-    (script.contains(['|', '`']) || script.contains("<<") || script.contains("$("))
-        && rules.any(is_in_script)
+    static READERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let rules = Family::ALL.iter().flat_map(|family| family.rules());
+        let rules = rules.filter(|rule| Condition::of(rule).any(Condition::reads_input));
+        rules.flat_map(|it| it.programs.split(['|', '='])).collect()
+    });
+    let mut words = script.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    fence.policy().families().next().is_some()
+        && (script.contains(['|', '`']) || script.contains("<<") || script.contains("$("))
+        && words.any(|word| READERS.contains(word))
 }
 
 /// Whether a denial with this label comes from a rule that looks at its program's input.

@@ -2,6 +2,7 @@
 //! `node node_modules/prisma/build/index.js`, `java … GradleWrapperMain`, `heroku run rails`.
 
 use crate::command::effects::{Effect, effects};
+use crate::command::pattern::is_word;
 use crate::command::program::{System, plain_name};
 use crate::command::spellings::{Kinship, Spelling, spellings};
 use crate::command::tools::synonyms::{program_of, without_version};
@@ -59,6 +60,13 @@ fn started(call: &Call, launched: bool) -> Option<Spelling> {
     }
     if call.name == "java" {
         return java(call);
+    }
+    // A service or an image is often named for its tool: `docker compose run --rm artisan db:wipe`.
+    if call.tool.operands == Operands::Container && call.tool.names.starts_with("run") {
+        let (image, arguments) = call.own_operands().split_first()?;
+        let name = image.text.split([':', '@']).next()?;
+        let is_named = !arguments.is_empty() && !call.has("--entrypoint");
+        return is_named.then(|| reading(name.into(), arguments));
     }
     let is_run = |effect| match effect {
         Effect::Run(run) if launched && !run.in_container && !run.argv.is_empty() => Some(run.argv),
@@ -140,11 +148,7 @@ fn java(call: &Call) -> Option<Spelling> {
     call.arguments.iter().enumerate().find_map(|(at, word)| {
         let name = plain_name(&word.text, System::Linux);
         let is_main = |known: &str| match known.split_once('*') {
-            Some(_) => {
-                at > 0
-                    && call.arguments[at - 1].text == "-jar"
-                    && crate::command::pattern::is_word(known, &name)
-            }
+            Some(_) => at > 0 && call.arguments[at - 1].text == "-jar" && is_word(known, &name),
             None => name.ends_with(known),
         };
         Some(reading(

@@ -12,7 +12,9 @@ const GAP: &str = "...";
 const END: &str = "$";
 /// A gap ends at these, since what follows them is a name: `gcloud pubsub topics describe delete`.
 const OTHER_VERBS: &str =
-    "create describe g generate get help list logs ls new read routes search show tasks";
+    "call create describe* g generate get get-* help list list-* ls read show show-* ssh status";
+/// Verbs to some tools and groups to others. After one, what follows a flag is that flag's value.
+const PERHAPS_VERBS: &str = "logs routes search tasks";
 const DRY_RUN: &str = "--dry-run --dryrun --dry_run --dryRun";
 const OFF: &str = "false none 0";
 
@@ -48,8 +50,13 @@ fn operands<'a>(wanted: &[&'a str], call: &'a Call) -> Option<Progress<'a>> {
         }
     };
     keep(&mut readings, 0, (Vec::new(), Match::Yes));
+    let mut may_have_verb = false;
     for (at, operand) in call.operands.iter().enumerate() {
         let may_be_value = call.may_skip(at, operand);
+        if may_be_value && may_have_verb {
+            continue;
+        }
+        may_have_verb |= has_gap && lists(PERHAPS_VERBS, &operand.text);
         let before = std::mem::replace(&mut readings, vec![None; wanted.len() + 1]);
         for (taken, reading) in before.into_iter().enumerate() {
             let Some((shown, found)) = reading else {
@@ -60,7 +67,7 @@ fn operands<'a>(wanted: &[&'a str], call: &'a Call) -> Option<Progress<'a>> {
             match wanted.get(taken) {
                 None if !is_whole => keep(&mut readings, taken, (shown.clone(), found)),
                 None => {}
-                Some(&GAP) if may_be_value || lists(OTHER_VERBS, &operand.text) => {}
+                Some(&GAP) if may_be_value || is_other_verb(operand) => {}
                 Some(&GAP) if shown.len() > 8 => keep(&mut readings, taken, (shown.clone(), found)),
                 Some(&GAP) => keep(&mut readings, taken, (with(name), found)),
                 Some(&word) if fits(word, taken, call, operand) => {
@@ -82,6 +89,10 @@ fn operands<'a>(wanted: &[&'a str], call: &'a Call) -> Option<Progress<'a>> {
     let (mut shown, found) = readings.pop()??;
     while shown.pop_if(|word| *word == "*").is_some() {}
     Some((shown, found))
+}
+
+fn is_other_verb(word: &Argument) -> bool {
+    OTHER_VERBS.split(' ').any(|verb| is_word(verb, &word.text))
 }
 
 /// Whether the word can stand in a policy's entry as it is.
@@ -178,7 +189,8 @@ pub(super) fn spells(rule: &FamilyRule, name: &str, shown: &[&str]) -> bool {
                 .any(|flag| flag.split('=').next() == Some(it)),
             false => fits(word, depth, &call, &Argument::new(it)),
         };
-        [GAP, END, "*"].contains(&word)
+        [GAP, END].contains(&word)
+            || word.starts_with('*') && word.ends_with('*')
             || !word.starts_with('-') && word.contains(['/', '=', '@'])
             || shown.iter().any(is_shown)
     })

@@ -84,8 +84,8 @@ pub(super) const TOOLS: &[Tool] = &[
     plain("aws", "--profile= --region= --output= --endpoint-url= --query= --no-cli-pager --debug --recursive --dry-run|--dryrun=dry"),
     plain("gcloud", "--project= --account= --configuration= --format= --zone= --region= -q|--quiet").unabbreviated(),
     plain("az", "-g|--resource-group= -n|--name= --subscription= -o|--output= -y|--yes"),
-    // These two hold their own changes to the policy.
-    plain("gofence", "").unabbreviated().with(&[tool("undo history", Data, "--only=")]),
+    // These hold their own changes to the policy.
+    plain("gofence", "").unabbreviated().with(&[tool("undo history jobs", Data, "--only=")]),
     plain("systemctl", "-H|--host= -t|--type= -p|--property= -f|--force --user --now"),
     plain("reboot poweroff halt shutdown", "--dry-run=dry"),
     runner("ssh", Unknown, "-V|-G=dry -i=read -F=read -p= -l= -o= -J= -L= -R= -D= -E=write"),

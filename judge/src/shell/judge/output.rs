@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Judge;
 use super::paths::base_name;
 use crate::command::effects::{Use, destroys_data};
-use crate::command::families::{EVERY_CONTAINER, lists_every_container};
+use crate::command::families::{EVERY_CONTAINER, filters, lists_every_container};
 use crate::command::program::Program;
 use crate::command::{Argument, Call, SOME_NAME, UNKNOWN, texts};
 use crate::shell::Operator;
@@ -41,6 +41,8 @@ impl Judge<'_> {
             self.output.destroys_data |= destroys_data(&texts(call.arguments).join(" "));
         }
         self.output.destroys_data.every_container |= lists_every_container(call);
+        self.output.destroys_data.filtered |=
+            self.input.destroys_data.every_container && filters(call);
         self.printed = self.output_of(call, state).filter(|_| program.is_installed);
     }
 
@@ -74,7 +76,9 @@ impl Judge<'_> {
                 Some(format!("{UNKNOWN}/{name}"))
             }
             ("seq", bounds) => sequence(bounds),
-            _ if lists_every_container(call) => Some(EVERY_CONTAINER.into()),
+            _ if lists_every_container(call) && call.has("-q --quiet") => {
+                Some(EVERY_CONTAINER.into())
+            }
             ("mktemp", _) => self.temporary(call, state),
             _ => None,
         }

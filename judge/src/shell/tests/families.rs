@@ -230,6 +230,27 @@ fn a_shown_policy_gives_the_same_verdicts() {
 }
 
 #[test]
+fn a_mount_is_held_to_the_path_rules() {
+    let mount = |source: &str| format!("docker run -v {source} alpine");
+    let rules = "extends: agent\nallowedPaths: [~/shared]\ndeniedPaths: [~/notes/private]";
+    let project = Project::new(rules);
+    let home = project.fence.start().home.clone().unwrap();
+    std::fs::create_dir_all(home.join("notes/private")).unwrap();
+    for source in ["~/shared:/a", "~/notes/public:/a:ro", "./link-in:/a"] {
+        project.allows(&[&mount(source)]);
+    }
+    for source in [
+        "~/notes/public:/a",
+        "~/notes:/a:ro",
+        "./link-out:/a",
+        "./link-key:/a:ro",
+        "./.git:/a",
+    ] {
+        project.refuses("matches `docker run -v`", &[&mount(source)]);
+    }
+}
+
+#[test]
 fn a_tool_is_known_by_the_file_that_its_interpreter_runs() {
     let agent = Project::preset("agent");
     let split = |line: &'static str| Vec::from_iter(line.split(' '));
