@@ -65,8 +65,8 @@ impl Family {
 
     /// The rules that name this program.
     pub fn rules_for(self, program: &str) -> impl Iterator<Item = &'static FamilyRule> {
-        let rules = self.rules().iter();
-        rules.filter(move |rule| rule.programs.contains(program) && rule.names(program))
+        let (rules, bit) = (self.rules().iter(), bit_of(program));
+        rules.filter(move |rule| rule.bits & bit != 0 && rule.is_one_tool(program, program))
     }
 }
 
@@ -78,13 +78,11 @@ pub struct FamilyRule {
     pub words: &'static str,
     /// The text from the rule's first indented line to the end of the file.
     onwards: &'static str,
+    /// [`bit_of`] each program. Every rule is tried on every command, and this rules out nearly all.
+    bits: u128,
 }
 
 impl FamilyRule {
-    fn names(&self, program: &str) -> bool {
-        self.programs.split(['|', '=']).any(|name| name == program)
-    }
-
     pub fn is_one_tool(&self, a: &str, b: &str) -> bool {
         let is_named = |tool: &str, program| tool.split('=').any(|name| name == program);
         let mut tools = self.programs.split('|');
@@ -103,12 +101,21 @@ impl FamilyRule {
     }
 }
 
+fn bit_of(name: &str) -> u128 {
+    let hash = name
+        .bytes()
+        .fold(0, |hash, byte| (hash * 31 + u32::from(byte)) % 127);
+    1 << hash
+}
+
 fn split(mut text: &'static str) -> Vec<FamilyRule> {
     let mut rules = Vec::new();
     while let Some((line, onwards)) = text.split_once('\n') {
         if !line.is_empty() && !line.starts_with([' ', '#']) {
             let (programs, words) = line.split_once(' ').unwrap_or((line, ""));
+            let names = programs.split(['|', '=']);
             rules.push(FamilyRule {
+                bits: names.fold(0, |bits, name| bits | bit_of(name)),
                 programs,
                 words,
                 onwards,

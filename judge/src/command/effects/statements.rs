@@ -181,7 +181,7 @@ fn is_destructive(statement: &[&str]) -> bool {
     let is_lead = |word: &&&str| lists("do $$ begin -e -n %s", word);
     let mut words = statement[statement.iter().take_while(is_lead).count()..].to_vec();
     // After these, a keyword is a name.
-    for at in 1..words.len() {
+    for at in (1..words.len()).rev() {
         if lists("as add column to", words[at - 1]) {
             words[at] = "_";
         }

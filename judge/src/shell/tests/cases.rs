@@ -1,6 +1,6 @@
 //! The cases in `testdata/commands`.
 
-use super::{Case, Project, cases_of, corpus, messages};
+use super::{Case, Project, cases_of, corpus, labelled, messages};
 
 fn assert_all_hold(preset: &str, cases: &[Case]) {
     let project = Project::preset(preset).supervised();
@@ -43,6 +43,11 @@ fn the_workspace_cases_hold() {
 #[test]
 fn the_develop_cases_hold() {
     assert_all_hold("develop", &cases_of("develop"));
+}
+
+#[test]
+fn the_agent_corpus_holds() {
+    assert_all_hold("agent", &labelled("agent.jsonl"));
 }
 
 #[test]

@@ -172,6 +172,11 @@ fn an_exception_lifts_its_command_in_each_spelling_and_no_other() {
             "fly apps destroy acme",
         ],
         [
+            "!kubectl delete -n sandbox",
+            "kubectl --namespace=sandbox delete pod a",
+            "kubectl delete pod a -n prod",
+        ],
+        [
             "!@publish",
             "npm publish; docker push a; cargo publish",
             "git push",
@@ -221,10 +226,11 @@ fn a_shown_policy_gives_the_same_verdicts() {
     let copy = Project::new(&gofence_policy_file::authoring::show(agent.fence.policy()));
     for (_, rule) in rules() {
         for script in rule.values("refuses").chain(rule.values("allows")) {
-            let [shown, copied] = [&agent, &copy].map(|it| entries(it, script).is_empty());
-            // The blocklist's own entries lose their dry runs in a copy.
-            let is_blocklisted = || !entries(&copy, script).iter().all(|it| !it.contains('|'));
-            assert!(shown == copied || is_blocklisted(), "{script}");
+            // The blocklist's entries, unlike a family's rules, lose their dry runs in a copy.
+            let denials = copy.script(script).denials;
+            if denials.iter().all(|it| it.reason.contains(" of `@")) {
+                assert_eq!(entries(&copy, script), entries(&agent, script), "{script}");
+            }
         }
     }
 }

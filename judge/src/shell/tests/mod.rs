@@ -151,6 +151,10 @@ fn case_file(name: &str) -> String {
 }
 
 fn corpus() -> Vec<Case> {
+    labelled("corpus.jsonl")
+}
+
+fn labelled(file: &str) -> Vec<Case> {
     let case = |line: &str| {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();
         let refusal = (case["verdict"] == "refuse").then(|| "denied".to_owned());
@@ -159,7 +163,7 @@ fn corpus() -> Vec<Case> {
             refusal,
         }
     };
-    case_file("corpus.jsonl").lines().map(case).collect()
+    case_file(file).lines().map(case).collect()
 }
 
 fn cases_of(preset: &str) -> Vec<Case> {
