@@ -151,7 +151,11 @@ impl Judge<'_> {
             let parameters = [Argument::new(call.name)].into_iter().chain(own.cloned());
             return Some((Argument::new(&line).with(text), parameters.collect()));
         }
-        self.defer_code(&self.input.marks.value(), line, refusals::SCRIPT_ON_INPUT);
+        match self.input.marks {
+            // The variable may stand in one of the script's paths.
+            marks if marks.unset => self.refuse(line, refusals::SCRIPT_ON_INPUT),
+            marks => _ = self.defer_code(&marks.value(), line, refusals::SCRIPT_ON_INPUT),
+        }
         None
     }
 
