@@ -10,10 +10,13 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{FileType, fstat};
 use rustix::io::{Errno, ioctl_fionread, read, retry_on_intr};
 use rustix::net::{RecvFlags, SocketType, recv, sockopt::socket_type};
-use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, tee};
+use rustix::pipe::{SpliceFlags, fcntl_setpipe_size, splice, tee};
 
 /// A pipe of one page can be written only when it is empty, which tells that all has been read.
 const PAGE: usize = 4096;
+/// A page at a time is slow, and a call that has read this much is not about to leave the rest.
+const READS_AHEAD_AFTER: usize = 1 << 20;
+const MOST_AHEAD: usize = 64 << 10;
 
 /// Dropping it ends the call's input.
 pub(crate) struct Input {
@@ -61,14 +64,14 @@ fn relay(
         ];
         retry_on_intr(|| poll(&mut both, None)).is_ok() && both[0].revents().is_empty()
     };
-    let mut page = [0; PAGE];
-    while goes_on(from, PollFlags::IN) {
+    let (mut page, mut passed) = ([0; PAGE], 0);
+    while passed < READS_AHEAD_AFTER && goes_on(from, PollFlags::IN) {
         let peeked = match is_pipe {
             true => tee(from, &to, PAGE, SpliceFlags::NONBLOCK),
             false => recv(from, &mut page, RecvFlags::PEEK | RecvFlags::DONTWAIT).map(|it| it.0),
         };
         let offered = match peeked {
-            Ok(0) => break,
+            Ok(0) => return Ok(()),
             Err(Errno::AGAIN | Errno::INTR) => continue,
             offered => offered?,
         };
@@ -81,7 +84,16 @@ fn relay(
         let taken = (offered.saturating_sub(unread)).min(ioctl_fionread(from)? as usize);
         retry_on_intr(|| read(from, &mut page[..taken]))?;
         if unread > 0 {
-            break;
+            return Ok(());
+        }
+        passed += taken;
+    }
+    _ = fcntl_setpipe_size(&to, MOST_AHEAD);
+    while goes_on(from, PollFlags::IN) && goes_on(to.as_fd(), PollFlags::OUT) {
+        match splice(from, None, &to, None, MOST_AHEAD, SpliceFlags::NONBLOCK) {
+            Ok(0) => break,
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            moved => _ = moved?,
         }
     }
     Ok(())

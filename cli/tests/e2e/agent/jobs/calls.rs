@@ -76,15 +76,18 @@ fn what_only_lingers_is_part_of_the_call() {
     assert!(!site.home.join(".local/state/gofence/jobs").exists());
 }
 
+fn pipe_and_socket() -> [(OwnedFd, OwnedFd); 2] {
+    let (pipe, socket) = (std::io::pipe().unwrap(), UnixStream::pair().unwrap());
+    [
+        (pipe.0.into(), pipe.1.into()),
+        (socket.0.into(), socket.1.into()),
+    ]
+}
+
 #[test]
 fn a_call_takes_only_the_input_that_it_reads_and_a_job_gets_none() {
     let site = Site::new();
-    let (pipe, socket) = (std::io::pipe().unwrap(), UnixStream::pair().unwrap());
-    let channels: [(OwnedFd, OwnedFd); 2] = [
-        (pipe.0.into(), pipe.1.into()),
-        (socket.0.into(), socket.1.into()),
-    ];
-    for (reader, writer) in channels {
+    for (reader, writer) in pipe_and_socket() {
         let (mut reader, mut writer) = (File::from(reader), File::from(writer));
         let call = |script| {
             site.gofence(&["sh", script])
@@ -101,8 +104,18 @@ fn a_call_takes_only_the_input_that_it_reads_and_a_job_gets_none() {
         drop(reader);
         until(|| (&writer).write(b"x").is_err());
     }
-    let input: String = (0..100_000).map(|number| format!("{number}\n")).collect();
-    assert!(site.gofence(&["sh", "cat"]).done_with_input(&input).stdout == input);
+}
+
+#[test]
+fn a_large_input_arrives_whole() {
+    let site = Site::new();
+    let input: String = (0..400_000).map(|number| format!("{number}\n")).collect();
+    for (reader, writer) in pipe_and_socket() {
+        let bytes = input.clone();
+        let writing = std::thread::spawn(move || File::from(writer).write_all(bytes.as_bytes()));
+        assert!(site.gofence(&["sh", "cat"]).stdin(reader).done().stdout == input);
+        writing.join().unwrap().unwrap();
+    }
 }
 
 #[test]
