@@ -60,7 +60,7 @@ func bindPathRules(section string, s *settings, place *startPlace) *pathRules {
 		b.lastingFolders = parentPath(b.realScratch)
 	}
 	if s.sharedTemp {
-		b.sharedTemp = []string{b.realPath(place.temp), b.realPath("/tmp")}
+		b.sharedTemp = []string{b.realPath(place.temp), b.realPath("/tmp"), b.realPath("/var/tmp"), b.realPath("/dev/shm")}
 	}
 	holdsHome := pathKey(b.realWorkspace) == "" || place.home != "" && isWithin(b.realPath(place.home), b.realWorkspace)
 	anchors := map[byte]string{'r': "/", 'w': b.realWorkspace, 'h': place.home, 't': place.temp}

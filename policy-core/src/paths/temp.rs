@@ -11,6 +11,7 @@ use crate::{BoundPolicy, folders};
 /// How long after its claim an entry may come to be.
 const CLAIM_SLACK: Duration = Duration::from_secs(5);
 const CLAIM_VERSION: &str = "1";
+const SHARED: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 
 /// An entry directly in a shared temp folder, which need not exist.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,10 +92,17 @@ impl BoundPolicy {
     /// Where `temp.allowNewNames` holds, resolved through links.
     pub fn shared_temp_folders(&self) -> &[PathBuf] {
         self.shared_temp.get_or_init(|| {
-            let mut all = vec![real(&self.start().temp), real(Path::new("/tmp"))];
-            all.dedup();
             // A claim is a symbolic link, which Windows lets few users make.
-            all.retain(|_| cfg!(unix) && self.policy().temp.allow_new_names);
+            if !(cfg!(unix) && self.policy().temp.allow_new_names) {
+                return Vec::new();
+            }
+            let all = SHARED
+                .map(Path::new)
+                .into_iter()
+                .chain([&*self.start().temp]);
+            let mut all: Vec<_> = all.map(real).filter(|folder| folder.is_dir()).collect();
+            all.sort();
+            all.dedup();
             all
         })
     }
@@ -137,5 +145,33 @@ impl BoundPolicy {
         };
         self.policy().temp.lasting && self.scratch().and_then(in_lasting_folder) == Some(true)
             || self.temp_owner(real) == Some(TempOwner::OtherWorkspace)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn claims_of_version_1_are_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let name = TempName {
+            path: folder.path().join("entry"),
+            claim: folder.path().join("claim"),
+        };
+        assert_eq!(name.owner("a1"), TempOwner::Nobody);
+        fs::write(&name.path, "").unwrap();
+        let this_one = identity(&name.path.metadata().unwrap());
+        for (text, owner) in [
+            (format!("1 a1 is {this_one}"), TempOwner::ThisWorkspace),
+            (format!("1 b2 is {this_one}"), TempOwner::OtherWorkspace),
+            ("1 a1 by 99999999999".into(), TempOwner::ThisWorkspace),
+            ("1 a1 is 12-34".into(), TempOwner::Stranger),
+            (format!("2 a1 is {this_one}"), TempOwner::Stranger),
+        ] {
+            _ = fs::remove_file(&name.claim);
+            std::os::unix::fs::symlink(&text, &name.claim).unwrap();
+            assert_eq!(name.owner("a1"), owner, "{text}");
+        }
     }
 }
