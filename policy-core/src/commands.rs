@@ -41,7 +41,7 @@ pub enum Check {
     HiddenCommand,
     RmRoot,
     Upload,
-    /// The uploads that stay on this machine. Without an entry of its own, `Upload` decides.
+    /// The uploads that stay on this machine. An entry for `Upload` is one for these too.
     LocalUpload,
 }
 
@@ -135,14 +135,12 @@ impl CommandRule {
 impl Policy {
     /// The entry that turns a check on, or the exception that lifts it.
     pub fn check_rule(&self, check: Check) -> Option<&CommandRule> {
-        let decides = |rule: &&CommandRule| {
-            rule.pattern.0 == Shape::Check(check) || rule.exception && rule.is_any()
+        let decides = |rule: &&CommandRule| match rule.pattern.0 {
+            Shape::Check(Check::Upload) if check == Check::LocalUpload => true,
+            Shape::Check(own) => own == check,
+            _ => rule.exception && rule.is_any(),
         };
-        let own = self.denied_commands.iter().rev().find(decides);
-        match check {
-            Check::LocalUpload => own.or_else(|| self.check_rule(Check::Upload)),
-            _ => own,
-        }
+        self.denied_commands.iter().rev().find(decides)
     }
 
     /// Each family in force, with its entry and the entries after that, which may lift a part of it.

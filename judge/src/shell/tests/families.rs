@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::{Project, messages};
+use crate::Fence;
 use gofence_policy_core::commands::{Family, FamilyRule};
+use gofence_policy_core::{CommandPattern, Origin, Rule};
 
 fn denying(preset: &str, entries: &[&str]) -> Project {
     Project::new(&format!("extends: {preset}\ndeniedCommands: {entries:?}"))
@@ -86,25 +88,43 @@ fn each_rule_refuses_its_example_and_allows_the_other() {
 
 #[test]
 fn the_entry_that_a_denial_shows_lifts_it() {
-    let agent = Project::preset("agent");
-    for (family, rule) in rules() {
+    let mut project = Project::preset("agent");
+    let (agent, start) = (
+        project.fence.policy().clone(),
+        project.fence.start().clone(),
+    );
+    for (_, rule) in rules() {
         let script = rule.values("refuses").next().unwrap();
-        let (mut exceptions, mut shown) = (Vec::new(), entries(&agent, script));
-        // A command may be refused on a second ground, which then shows.
+        let mut policy = agent.clone();
+        // The blocklist or a second rule may refuse it too, and shows once the first is lifted.
         for _ in 0..3 {
-            if !shown.is_empty() {
-                exceptions.extend(shown.iter().map(|entry| format!("!{entry}")));
-                let exceptions = Vec::from_iter(exceptions.iter().map(String::as_str));
-                shown = entries(&denying("agent", &exceptions), script);
+            project.fence = Fence::new(policy.clone(), start.clone());
+            let shown = entries(&project, script);
+            if shown.is_empty() {
+                break;
             }
+            policy
+                .denied_commands
+                .extend(shown.iter().map(|entry| Rule {
+                    exception: true,
+                    ..Rule::new(
+                        CommandPattern::parse(entry).unwrap(),
+                        entry,
+                        Origin::Flag("test".into()),
+                    )
+                }));
         }
-        assert_eq!(
-            shown,
-            [""; 0],
-            "{}: {script} with {exceptions:?}",
-            family.name()
-        );
+        project.allows(&[script]);
     }
+}
+
+#[test]
+fn a_file_may_go_to_loopback_until_a_later_entry_refuses_uploads() {
+    let script = "curl -d @config.json localhost:8080/items";
+    Project::preset("agent").allows(&[script]);
+    denying("develop", &["!@upload"]).allows(&[script]);
+    Project::preset("develop").refuses("`@upload`", &[script]);
+    denying("agent", &["@upload"]).refuses("`@upload`", &[script]);
 }
 
 #[test]
