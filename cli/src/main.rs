@@ -3,6 +3,7 @@
 mod args;
 mod building;
 mod commands;
+mod fence;
 mod journal;
 mod mcp;
 mod outcome;

@@ -80,6 +80,14 @@ impl Assessment {
 
 impl Fence {
     pub fn assess(&self, action: Action) -> Assessment {
+        let mut assessment = self.by_own_rules(action);
+        if assessment.verdict == Verdict::Deny {
+            self.suggest_agent_for(action, &mut assessment.denials);
+        }
+        assessment
+    }
+
+    fn by_own_rules(&self, action: Action) -> Assessment {
         let (policy, here) = (self.policy(), &self.start().folder);
         let entry = |path: &Path| {
             let path = here.join(path);

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use gofence_policy_core::{BoundPolicy, Decision, Policy, Start};
 
@@ -12,6 +13,8 @@ use crate::{Findings, Invocation, Variables, shell};
 pub struct Fence {
     bound: BoundPolicy,
     pub(crate) supervised: fn(&Policy) -> bool,
+    pub(crate) agent_preset: fn() -> Option<Policy>,
+    pub(crate) agent: OnceLock<Option<Box<Self>>>,
 }
 
 impl Deref for Fence {
@@ -28,6 +31,8 @@ impl Fence {
         Self {
             bound: BoundPolicy::new(policy, start),
             supervised: |_| false,
+            agent_preset: || None,
+            agent: OnceLock::new(),
         }
     }
 
@@ -35,6 +40,14 @@ impl Fence {
     /// when something could be left to one.
     pub fn supervised_if(self, supervised: fn(&Policy) -> bool) -> Self {
         Self { supervised, ..self }
+    }
+
+    /// With the `agent` preset to compare with, a refusal under `workspace` says if that would allow it.
+    pub fn suggesting(self, agent_preset: fn() -> Option<Policy>) -> Self {
+        Self {
+            agent_preset,
+            ..self
+        }
     }
 
     /// Judges a program's start, and all that its arguments say it will run, read and write.

@@ -9,6 +9,7 @@ mod fence;
 mod findings;
 mod git_command;
 mod shell;
+mod suggestion;
 mod unknown;
 
 pub use assess::{Action, Assessment, Verdict};

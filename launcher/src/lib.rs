@@ -1,7 +1,7 @@
 //! Starts processes under a policy: approvals, the audit log, limits and kernel confinement.
 //!
 //! A [`Session`] acts on what the policy decides. [`run_program`] and [`run_script`] run one
-//! process tree in it, and [`serve_bare_program`] does the same work for a sandboxed binary that
+//! process tree in it, and [`serve_bare`] does the same work for a sandboxed binary that
 //! was started without gofence.
 //!
 //! This crate is internal to the `gofence` binary and has no stable interface.
@@ -38,14 +38,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use broker::serve_bare_program;
+pub use broker::serve_bare;
 pub use call::Call;
 pub use confine::Protection;
 pub use enforcement::{enforcement, rules_not_binding_commands, sees_commands};
 pub use launch::{Ending, Finished, run_program, run_script};
 pub use limits::Limit;
 pub use output::Output;
-pub use released::check_script;
+pub use released::{check_script, serve_bare_program};
 pub use scratch::evict_scratch;
 pub use session::Session;
 pub use undo::ask_enclosing;

@@ -31,6 +31,13 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    pub(crate) fn of(limit: Option<u64>) -> Self {
+        Self {
+            limit: limit.unwrap_or(u64::MAX),
+            asked: AtomicU64::new(0),
+        }
+    }
+
     /// How many of `count` bytes still fit.
     fn take(&self, count: usize) -> usize {
         let before = self.asked.fetch_add(count as u64, Ordering::Relaxed);
@@ -70,10 +77,7 @@ impl Pumps {
         keeps_jobs: bool,
     ) -> io::Result<Self> {
         let limit = session.policy().limits.max_output;
-        let budget = Arc::new(Budget {
-            limit: limit.unwrap_or(u64::MAX),
-            asked: AtomicU64::new(0),
-        });
+        let budget = Arc::new(Budget::of(limit));
         let mut pumps = Self {
             budget,
             secrets: session.secrets.clone(),
@@ -152,7 +156,7 @@ impl Pumps {
 }
 
 /// Says whether `from` goes on for a job.
-fn pump(mut from: impl Read, to: &mut dyn Write, budget: &Budget) -> io::Result<bool> {
+pub(crate) fn pump(mut from: impl Read, to: &mut dyn Write, budget: &Budget) -> io::Result<bool> {
     let mut buffer = vec![0; 64 << 10];
     loop {
         let count = match patiently(|| from.read(&mut buffer)) {
@@ -205,10 +209,7 @@ mod tests {
     #[test]
     fn output_is_cut_at_the_limit_and_only_beyond_it() {
         for (limit, kept, exceeded) in [(0, "", true), (4, "hell", true), (5, "hello", false)] {
-            let budget = Budget {
-                limit,
-                asked: AtomicU64::new(0),
-            };
+            let budget = Budget::of(Some(limit));
             let mut written = Vec::new();
             pump(&b"hello"[..], &mut written, &budget).unwrap();
             assert_eq!(

@@ -10,6 +10,11 @@ pub fn check_script(session: &Session, script: &str) -> Vec<Denial> {
     session.fence().assess(Action::Script(script)).denials
 }
 
+/// [`crate::serve_bare`], with the fence as it is.
+pub fn serve_bare_program() -> Result<(), crate::Error> {
+    crate::serve_bare(|fence| fence)
+}
+
 impl Session {
     /// The same as [`Self::enforce`].
     pub fn settle(&self, denials: Vec<Denial>) -> Result<(), Vec<Denial>> {

@@ -43,7 +43,6 @@ pub(crate) enum AllowedBy {
 
 impl Session {
     pub fn new(fence: Fence) -> Self {
-        let fence = fence.supervised_if(crate::enforcement::sees_commands);
         Self {
             log: Log::of(&fence),
             secrets: Arc::new(Secrets::known_ahead(&fence)),
@@ -151,7 +150,7 @@ impl Session {
     /// Acts on a denial, and prints nothing.
     pub(crate) fn enforce_silently(
         &self,
-        denial: Denial,
+        mut denial: Denial,
         requester: &Requester,
     ) -> Result<AllowedBy, Box<Denial>> {
         match self.verdict(&denial) {
@@ -162,7 +161,10 @@ impl Session {
                 Ok(AllowedBy::AuditMode)
             }
             Verdict::Ask => self.ask(denial, requester).map(|()| AllowedBy::User),
-            Verdict::Deny => Err(self.refuse(denial, requester)),
+            Verdict::Deny => {
+                self.fence.suggest_agent(&mut denial);
+                Err(self.refuse(denial, requester))
+            }
         }
     }
 

@@ -79,6 +79,8 @@ impl Policy {
             ("allowNetwork", self.allow_network),
             ("freeCommands", self.leaves_commands_alone()),
             ("allowsWorkspace", self.allows_whole_workspace()),
+            ("relaysOutput", self.allow_dotenv || self.jobs.enabled),
+            ("suggestsAgent", self.extends_workspace()),
             ("gitRoot", self.workspace_is_git_root),
             ("lastingTemp", self.temp.lasting),
             ("sharedTemp", self.temp.allow_new_names),

@@ -9,7 +9,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::rule::ends_in;
-use crate::{CommandPattern, HostPattern, ImportPattern, NamePattern, Operator, PathPattern, Rule};
+use crate::{
+    CommandPattern, HostPattern, ImportPattern, NamePattern, Operator, Origin, PathPattern, Rule,
+};
 
 /// The default allows nothing and denies nothing; presets build on it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,6 +62,12 @@ impl Policy {
         self.allowed_paths
             .iter()
             .any(|rule| !rule.exception && rule.pattern.is_whole_workspace())
+    }
+
+    /// Whether it has the commands of the `workspace` preset.
+    pub fn extends_workspace(&self) -> bool {
+        let mut origins = self.allowed_commands.iter().map(|rule| &rule.origin);
+        origins.any(|origin| matches!(origin, Origin::Preset { name, .. } if &**name == "commands/workspace"))
     }
 
     /// True when a command needs no judge, confinement, limit or record.

@@ -50,13 +50,18 @@ func attachBroker() {
 
 // outcomeFromBroker has a denial asked about and recorded. It may change the denial's reason.
 func outcomeFromBroker(d *denial) outcome {
-	if !underRun && !policy.auditLog && !(policy.interactive && d.kind == kindUnlisted) {
+	needsBroker := underRun || policy.auditLog || policy.interactive && d.kind == kindUnlisted
+	// Only the broker knows whether the agent preset would allow it.
+	wantsHint := policy.suggestsAgent && d.kind == kindUnlisted && !policy.auditMode
+	if !needsBroker && !wantsHint {
 		return outcomeAlone(d)
 	}
 	folder, _ := folderPath(currentFolder)
 	reply, _, err := askBroker("settle", d.operation, d.kind, d.target, d.rule, d.source, d.reason, d.hint, systemPath(folder))
 	if err != nil {
-		d.reason += ", and " + err.Error()
+		if needsBroker {
+			d.reason += ", and " + err.Error()
+		}
 		return outcomeDenied
 	}
 	switch reply.take() {
@@ -91,7 +96,7 @@ func askBroker(request ...string) (brokerReply, []systemHandle, error) {
 // leave the program's group, before anybody sees the program end. After a panic it does that later.
 func BeforeExit() {
 	// Another goroutine may be waiting for an approval.
-	if underRun || !policy.announce && !policy.jobs || !broker.TryLock() {
+	if underRun || !policy.announce && !policy.relaysOutput || !broker.TryLock() {
 		return
 	}
 	defer broker.Unlock()

@@ -142,6 +142,7 @@ type settings struct {
 	allowSignals, allowNetwork, allowsWorkspace      bool
 	gitRoot, lastingTemp, sharedTemp, reviewsDenials bool
 	jobs, announce                                   bool
+	relaysOutput, suggestsAgent                      bool
 	// freeCommands is true when a command needs no broker.
 	freeCommands bool
 	// testBinary makes the module's root the default workspace.
@@ -191,6 +192,10 @@ func readSettings(section string) (s settings) {
 			s.sharedTemp = on
 		case "reviewsDenials":
 			s.reviewsDenials = on
+		case "relaysOutput":
+			s.relaysOutput = on
+		case "suggestsAgent":
+			s.suggestsAgent = on
 		case "freeCommands":
 			s.freeCommands = on
 		case "testBinary":

@@ -41,6 +41,7 @@ func needsPermit(environment []string) bool {
 }
 
 func requestPermit(command plannedCommand) (*commandPermit, error) {
+	relayOutput()
 	source := sourceLine()
 	folder, errno := folderPath(currentFolder)
 	if errno != 0 && !isAbsolute(command.folder) {

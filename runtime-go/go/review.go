@@ -7,6 +7,9 @@ func reviewedPath(written string, followLast bool, access accessKind, why wordin
 	if why.allows() || !policy.reviewsDenials || why.name == "protected" {
 		return why
 	}
+	if access == accessRead && why.entry != nil && isDotenvRule(why.entry) {
+		relayOutput()
+	}
 	follows := ""
 	if followLast {
 		follows = "1"

@@ -3,6 +3,6 @@
 use std::process::ExitCode;
 
 pub fn run() -> anyhow::Result<ExitCode> {
-    gofence_launcher::serve_bare_program()?;
+    gofence_launcher::serve_bare(crate::fence::equipped)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,9 +8,9 @@ use std::time::Instant;
 
 use gofence_edit::{Edit, EditError, MAX_FILE_BYTES, Plan};
 use gofence_journal::Operation;
-use gofence_judge::{Action, Fence};
+use gofence_judge::Action;
 use gofence_launcher::Session;
-use gofence_policy_core::{Start, text};
+use gofence_policy_core::text;
 
 use crate::outcome::{self, ErrorCode, Outcome, bad_input, boundary, shown};
 use crate::policy_flags::PolicyFlags;
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let session = Session::new(Fence::new(args.policy.load()?, Start::here()?)).named("edit");
+    let session = Session::new(crate::fence::here(args.policy.load()?)?).named("edit");
     if session.fence().policy().disabled {
         outcome::note("the sandbox is off: the policy says enabled: false");
     }

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use gofence_judge::{Action, Fence, Verdict, command_line};
-use gofence_launcher::sees_commands;
 use gofence_policy_core::text::visible;
-use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation, Start};
+use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation};
 
 use crate::outcome::{EXIT_REFUSED, bad_input, print, success_or};
 use crate::policy_flags::PolicyFlags;
@@ -69,7 +68,7 @@ enum Question {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let fence = Fence::new(args.policy.load()?, Start::here()?).supervised_if(sees_commands);
+    let fence = crate::fence::here(args.policy.load()?)?;
     let mut report = Report {
         fence: &fence,
         text: String::new(),

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use gofence_judge::Fence;
 use gofence_launcher::{Call, Session};
-use gofence_policy_core::Start;
 use gofence_toolexec::{Build, Source};
 
 use super::launch::{self, follow_separator};
@@ -79,8 +77,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         Ok(build) => {
             tell(&build.notes);
             call = Call::begin(&policy)?;
-            let session =
-                Session::new(Fence::new(policy, Start::here()?)).named(args.command_line());
+            let session = Session::new(crate::fence::here(policy)?).named(args.command_line());
             let (program, output) = (&build.program.path, launch::output(args.json));
             launch::outcome(
                 call.run_program(session, program, &args.args, output)?,

@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use clap::Args as _;
 use gofence_judge::{Action, Fence, Verdict};
-use gofence_launcher::{Call, Session, sees_commands};
-use gofence_policy_core::Start;
+use gofence_launcher::{Call, Session};
 use gofence_policy_core::text::{quoted, visible};
 
 use super::launch::{self, follow_separator};
@@ -54,7 +53,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         true => Call::default(),
         false => Call::begin(&policy)?,
     };
-    let fence = Fence::new(policy, Start::here()?).supervised_if(sees_commands);
+    let fence = crate::fence::here(policy)?;
     let outcome = if args.check {
         check(&fence, &script)
     } else {

@@ -19,7 +19,7 @@ const GO_PURPOSE: &str = "Builds a complete Go program and runs it in the worksp
     policy forbids returns an error that says why and what to do instead; do not try to get around it.";
 const BASH_PURPOSE: &str = "Runs a bash command or script in the workspace. Each call is a fresh shell without input: \
     `cd` and variables do not carry over. The whole script is judged first, and if any part is refused, none of it \
-    runs. Spell commands and write targets out, with no `eval` or `$COMMAND`. Use the edit tool in place of `sed -i`.";
+    runs. Spell commands and write targets out where you can, and prefer the edit tool to `sed -i`.";
 const EDIT_PURPOSE: &str = "Replaces text in existing files and returns the diff. Send one or more blocks:\n\
     <edit path=\"file.js\"><search>old text</search><replace>new text</replace><count>1</count></edit>\n\
     Paths start at the workspace. Write <, > and & as they are, unescaped. `count` is the expected number of matches \

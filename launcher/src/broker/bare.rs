@@ -11,6 +11,7 @@ use gofence_policy_core::{CompiledError, Policy, Start};
 
 use super::fields::Fields;
 use super::program::{Fate, Program};
+use super::relay::Relay;
 use super::requests::{Bare, Running, Server};
 use crate::channel::{Channel, malformed};
 use crate::confine::{KERNEL, confines};
@@ -24,7 +25,8 @@ use crate::{Error, limits, lock, scratch};
 const PROTOCOL: &str = "1";
 
 /// Serves the program on the other end of standard input, until it and its commands have ended.
-pub fn serve_bare_program() -> Result<(), Error> {
+/// `equip` has the last word on the fence that the program describes.
+pub fn serve_bare(equip: fn(Fence) -> Fence) -> Result<(), Error> {
     let talking = || Error::to("serve as a broker, which only a sandboxed program starts");
     let channel = Channel::from_stdio().map_err(talking())?;
     let Some((hello, _)) = channel.receive().map_err(talking())? else {
@@ -37,7 +39,7 @@ pub fn serve_bare_program() -> Result<(), Error> {
             return reply.map_err(talking());
         }
     };
-    let session = Arc::new(Session::new(fence).named(program.command_line()));
+    let session = Arc::new(Session::new(equip(fence)).named(program.command_line()));
     channel.send(&[b"ready"], &[]).map_err(talking())?;
     let (forest, running) = (Arc::new(forest), Arc::default());
     let bare = Bare {
@@ -58,20 +60,26 @@ pub fn serve_bare_program() -> Result<(), Error> {
         watching.join().unwrap_or(false)
     });
     server.log_remaining();
+    server.relay.pause();
     if has_leftovers && let Some(job) = Job::start(&session, &forest) {
         announce(&session, session.run_so_far());
         job.started().inspect(|job| session.notice(&job.line));
-        job.keep(Vec::new(), || {});
+        job.keep(server.relay.take_for_job(), || {});
     }
+    server.relay.resume();
     announce(&session, session.finish_run());
     scratch::tidy(session.fence(), program.pid);
+    server.relay.finish();
     Ok(())
 }
 
-/// The program waits for this, so that nobody sees it exit before the undo line.
-pub(super) fn before_exit(session: &Session) {
+/// The program waits for this, so that nobody sees it exit before its output and the undo line.
+pub(super) fn before_exit(session: &Session, relay: &mut Relay) {
+    relay.pause();
     if jobs::are_kept(session.policy()) {
         jobs::leave_session();
+    } else {
+        relay.resume();
     }
     if session.policy().undo.announce {
         announce(session, session.run_so_far());

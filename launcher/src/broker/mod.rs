@@ -14,13 +14,16 @@
 //! | `started` | the number, the pid | none |
 //! | `owns` | a pid | `yes` if it descends from the program, or else `no` |
 //! | `signalJob` | a pid as `kill` takes it, a signal | `yes` if that reached one of the workspace's jobs, or else `no` |
-//! | `exiting` | none | an empty one, once a bare binary's undo line is printed |
+//! | `mayRelay` | none | `yes` if a bare binary's output is to pass the broker, or else `no` |
+//! | `relay` | none, with a pipe and its destination for each stream | none |
+//! | `exiting` | none | an empty one, once a bare binary's output and undo line are printed |
 //! | `sync` | none | an empty one, once all earlier requests are served |
 //! | `ended` | the number, the exit code if it ran | an empty one, once the exit is in the log |
 
 mod bare;
 mod fields;
 mod program;
+mod relay;
 mod requests;
 mod review;
 
@@ -30,7 +33,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-pub use self::bare::serve_bare_program;
+pub use self::bare::serve_bare;
 
 use self::requests::Server;
 use crate::channel::Channel;

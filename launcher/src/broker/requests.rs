@@ -10,12 +10,12 @@ use gofence_judge::{Environment, Invocation};
 use gofence_policy_core::{Denial, Operation};
 
 use super::fields::{Fields, denied};
+use super::relay::Relay;
 use super::review::review;
 use crate::audit::Record;
 use crate::channel::{Channel, Handle, Message, malformed};
 use crate::confine::{self, Confined, Plan, Restrictions, Supervision};
 use crate::limits::Watch;
-use crate::masking::Relay;
 use crate::requester::Requester;
 use crate::session::{AllowedBy, Session, invariant};
 use crate::tree::{Forest, Tree};
@@ -37,6 +37,7 @@ pub(super) struct Server {
     session: Arc<Session>,
     forest: Arc<Forest>,
     bare: Option<Bare>,
+    pub(super) relay: Relay,
     inherited: Environment,
     last_number: u64,
     /// Commands that have not started yet.
@@ -49,6 +50,10 @@ pub(super) struct Server {
 
 type Reply = (Message, Vec<Handle>);
 
+fn yes_or_no(answer: bool) -> Reply {
+    (vec![if answer { "yes" } else { "no" }.into()], Vec::new())
+}
+
 impl Server {
     pub(super) fn new(session: Arc<Session>, forest: Arc<Forest>, bare: Option<Bare>) -> Self {
         let inherited =
@@ -57,6 +62,7 @@ impl Server {
             session,
             forest,
             bare,
+            relay: Relay::default(),
             inherited,
             last_number: 0,
             allowed: HashMap::new(),
@@ -97,25 +103,25 @@ impl Server {
             "settle" => return self.enforce(fields).map(|reply| Some((reply, Vec::new()))),
             "keep" => return self.keep(fields).map(|reply| Some((reply, Vec::new()))),
             "review" => {
-                let relay = Relay::unless(self.bare.is_some());
-                return review(&self.session, relay, fields).map(|reply| Some((reply, Vec::new())));
+                return review(&self.session, fields).map(|reply| Some((reply, Vec::new())));
             }
+            // A gofence around this one relays what is meant to be seen, and leaves files alone.
+            "mayRelay" => return Ok(Some(yes_or_no(!confine::enclosing::is_there()))),
+            "relay" => self.relay.start(&self.session, handles)?,
             "start" => return self.start(fields).map(Some),
             "listener" => self.supervise(fields.number()?, handles)?,
             "started" => self.started(fields.number()?, fields.number()?)?,
             "owns" => {
                 let owns = self.forest.whole().contains(fields.number()?);
-                let answer = if owns { "yes" } else { "no" };
-                return Ok(Some((vec![answer.into()], Vec::new())));
+                return Ok(Some(yes_or_no(owns)));
             }
             "signalJob" => {
                 let (fence, own) = (self.session.fence(), self.forest.whole());
                 let is_sent = jobs::signal(fence, &own, fields.number()?, fields.number()?);
-                let answer = if is_sent { "yes" } else { "no" };
-                return Ok(Some((vec![answer.into()], Vec::new())));
+                return Ok(Some(yes_or_no(is_sent)));
             }
             "exiting" => {
-                super::bare::before_exit(&self.session);
+                super::bare::before_exit(&self.session, &mut self.relay);
                 return Ok(Some(Reply::default()));
             }
             "sync" => return Ok(Some(Reply::default())),

@@ -7,29 +7,22 @@ use gofence_policy_core::{Access, Actor, Denial, Endpoint, Operation, PathReques
 
 use crate::broker::fields::{Fields, denied};
 use crate::channel::{Message, malformed};
-use crate::masking::Relay;
 use crate::session::Session;
 
 /// An empty reply leaves the runtime's own answer standing.
-pub(super) fn review(session: &Session, relay: Relay, mut fields: Fields) -> io::Result<Message> {
+pub(super) fn review(session: &Session, mut fields: Fields) -> io::Result<Message> {
     let operation = Operation::from_name(&fields.text()?).ok_or_else(malformed)?;
     let (target, follow) = (fields.path()?, !fields.text()?.is_empty());
     let decision = match (operation, Endpoint::parse(&target.to_string_lossy())) {
-        (Operation::Read, _) => path(session, relay, &target, Access::Read, follow),
-        (Operation::Write, _) => path(session, relay, &target, Access::Write, follow),
+        (Operation::Read, _) => path(session, &target, Access::Read, follow),
+        (Operation::Write, _) => path(session, &target, Access::Write, follow),
         (Operation::Connect, Ok(to)) if session.fence().is_jobs_socket(&to) => Ok(()),
         _ => return Ok(Message::new()),
     };
     Ok(decision.map_or_else(|denial| denied(&denial), |()| vec![b"allowed".into()]))
 }
 
-fn path(
-    session: &Session,
-    relay: Relay,
-    path: &Path,
-    access: Access,
-    follow: bool,
-) -> Result<(), Box<Denial>> {
+fn path(session: &Session, path: &Path, access: Access, follow: bool) -> Result<(), Box<Denial>> {
     let request = PathRequest {
         follow,
         ..PathRequest::new(path, access, Actor::Program)
@@ -37,7 +30,7 @@ fn path(
     let fence = session.fence();
     let real = fence.resolve(&request)?;
     if let Err(denial) = fence.resolved_path(&request, &real) {
-        session.lift_dotenv_guard(denial, &request, &real, Some(relay))?;
+        session.lift_dotenv_guard(denial, &request, &real, || true)?;
     }
     if access == Access::Write {
         session.before_making(&real.path)?;

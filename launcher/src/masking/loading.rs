@@ -1,5 +1,7 @@
 //! Decides on a dotenv file that a running program opens under `allowDotenv`.
 
+use std::sync::atomic::Ordering;
+
 use gofence_judge::Fence;
 use gofence_policy_core::{Access, Actor, Denial, PathRequest, Presence, Resolved};
 
@@ -11,20 +13,6 @@ use crate::session::Session;
 
 /// An application may have written these files' values to a log in an earlier call.
 const KNOWN_AHEAD: [&str; 4] = [".env", ".env.local", ".env.development", ".dev.vars"];
-
-/// Whether a program's output passes through this gofence.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Relay {
-    Here,
-    /// It is a bare binary's.
-    Elsewhere,
-}
-
-impl Relay {
-    pub(crate) fn unless(is_bare: bool) -> Self {
-        if is_bare { Self::Elsewhere } else { Self::Here }
-    }
-}
 
 impl Secrets {
     pub(crate) fn known_ahead(fence: &Fence) -> Self {
@@ -52,13 +40,13 @@ impl Secrets {
 }
 
 impl Session {
-    /// `relay` is `None` for a text tool, which may use only a file that this run made.
+    /// What is no application may use only a file that this run made.
     pub(crate) fn lift_dotenv_guard(
         &self,
         denial: Box<Denial>,
         request: &PathRequest,
         real: &Resolved,
-        relay: Option<Relay>,
+        is_application: impl FnOnce() -> bool,
     ) -> Result<(), Box<Denial>> {
         if !self.fence().is_only_dotenv(request, real) {
             return Err(denial);
@@ -69,18 +57,20 @@ impl Session {
         {
             return Ok(());
         }
-        let (cause, hint) = match relay.filter(|_| is_read) {
-            None => return Err(denial),
-            // The gofence around this one decides again, and relays the output.
-            Some(Relay::Elsewhere) if enclosing::is_there() => return Ok(()),
-            Some(Relay::Elsewhere) => (
-                "gofence does not relay a bare binary's output".into(),
-                "Run it under `gofence run` or `gofence sh`, or ask the user for the value that you need.",
-            ),
-            Some(Relay::Here) => match self.secrets.learn(&real.path, Selection::All) {
+        if !is_read || !is_application() {
+            return Err(denial);
+        }
+        let (cause, hint) = if self.secrets.are_masked.load(Ordering::Relaxed) {
+            match self.secrets.learn(&real.path, Selection::All) {
                 Ok(()) => return Ok(()),
                 Err(error) => (error.to_string(), "Ask the user."),
-            },
+            }
+        } else if enclosing::is_there() {
+            // The gofence around this one decides again, and relays the output.
+            return Ok(());
+        } else {
+            let hint = "Run it under `gofence run`, or ask the user for the value that you need.";
+            ("gofence does not relay this program's output".into(), hint)
         };
         Err(Box::new(Denial {
             reason: format!(

@@ -7,12 +7,12 @@ mod loading;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gofence_policy_core::text::decode_lossy;
 
 use self::dotenv::Selection;
-pub(crate) use self::loading::Relay;
 use crate::lock;
 
 /// A larger file is not loaded, since some of its values would go unmasked.
@@ -26,7 +26,11 @@ struct Secret {
 
 /// The values to mask, which grow as a run loads files.
 #[derive(Default)]
-pub(crate) struct Secrets(Mutex<Arc<Table>>);
+pub(crate) struct Secrets {
+    table: Mutex<Arc<Table>>,
+    /// Whether the run's output passes a [`Masked`] at all.
+    are_masked: AtomicBool,
+}
 
 /// By first byte, and then the longest first.
 type Table = Vec<Vec<Secret>>;
@@ -45,7 +49,7 @@ impl Secrets {
     }
 
     fn add(&self, secrets: impl IntoIterator<Item = Secret>) {
-        let mut table = lock(&self.0);
+        let mut table = lock(&self.table);
         let table = Arc::make_mut(&mut table);
         for secret in secrets {
             table.resize_with(256, Vec::new);
@@ -84,6 +88,7 @@ pub(crate) struct Masked<R> {
 
 impl<R> Masked<R> {
     pub(crate) fn new(from: R, secrets: Arc<Secrets>) -> Self {
+        secrets.are_masked.store(true, Ordering::Relaxed);
         Self {
             from,
             secrets,
@@ -122,7 +127,7 @@ impl<R: Read> Read for Masked<R> {
                 return Ok(count);
             }
             let count = self.from.read(buffer)?;
-            let table = lock(&self.secrets.0).clone();
+            let table = lock(&self.secrets.table).clone();
             if table.is_empty() || count == 0 && self.held.is_empty() {
                 return Ok(count);
             }

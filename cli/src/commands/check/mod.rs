@@ -8,8 +8,6 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_judge::Fence;
-use gofence_launcher::sees_commands;
-use gofence_policy_core::Start;
 use gofence_toolexec::{Source, Survey};
 use serde::Serialize;
 
@@ -46,7 +44,7 @@ struct Report<'a> {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
-    let fence = Fence::new(args.policy.load()?, Start::here()?).supervised_if(sees_commands);
+    let fence = crate::fence::here(args.policy.load()?)?;
     let source = Source::open(&args.source).map_err(coded)?;
     let survey = match with_progress(|| Survey::new(&source, &fence)) {
         Ok(survey) => survey,

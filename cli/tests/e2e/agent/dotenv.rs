@@ -1,9 +1,11 @@
 //! An application may load `.env`, and its values are masked.
 
+use std::fs;
+
 use super::{sh, unattended};
 use crate::go::{repository, warm};
-use crate::launcher::stage::without;
-use crate::world::{Done, Finish, SECRET, World, text};
+use crate::launcher::stage::{until, without};
+use crate::world::{Done, Finish, GOFENCE, SECRET, World, text};
 
 const LOAD: &str = "set -a; . ./.env; set +a";
 
@@ -113,7 +115,7 @@ fn a_missing_file_can_be_made_from_its_example() {
 }
 
 #[test]
-fn a_go_program_loads_it_where_its_output_is_relayed() {
+fn a_go_program_loads_it() {
     warm();
     let world = unattended("");
     let source = repository().join("testdata/probe");
@@ -126,11 +128,74 @@ fn a_go_program_loads_it_where_its_output_is_relayed() {
         .prints("PASSWORD=[masked: PASSWORD]");
     let probe = world.probe("extends: agent");
     keeps_secret(&probe.run("read .env"))
-        .exits(1)
-        .says("gofence run");
+        .is_undisturbed()
+        .prints("[masked: PASSWORD]");
     probe.run("write .env").exits(1);
     let inside = sh(&world, &format!("{} read .env", text(&probe.path)));
     keeps_secret(&inside).exits(0).prints("[masked: PASSWORD]");
+}
+
+#[test]
+fn a_bare_binarys_output_is_masked_and_whole_when_it_exits() {
+    let world = unattended("");
+    let probe = world.probe("extends: agent");
+    world.executable("work/app", &format!("{LOAD}; seq 20000; echo $PASSWORD"));
+    let log = fs::File::create(world.root.join("log")).unwrap();
+    let mut program = probe.command();
+    program.args(["exec", "./app", "+", "read", "README.md"]);
+    assert!(
+        program
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let log = world.read("log");
+    assert!(
+        log.contains("20000\n[masked: PASSWORD]\n") && log.ends_with("# Demo\n\n"),
+        "{}",
+        &log[log.len() - 200..]
+    );
+
+    // A device may be a terminal, which the program keeps.
+    let device = fs::File::options().write(true).open("/dev/zero").unwrap();
+    let mut program = probe.command();
+    program
+        .args(["read", ".env"])
+        .stdout(device)
+        .done()
+        .exits(1)
+        .says("does not relay");
+}
+
+#[test]
+fn a_bare_binarys_job_lets_go_of_its_output() {
+    let world = unattended("");
+    world.executable(
+        "work/app",
+        &format!("(until [ -e go ]; do sleep 0.05; done; {LOAD}; echo $PASSWORD) 2>&1 &"),
+    );
+    let parent = world.build_parent(GOFENCE.as_ref());
+    world
+        .command(parent)
+        .args(["exec", "./app"])
+        .done()
+        .exits(0)
+        .says("is running in the background");
+    world.write("work/go", "");
+    let id = world
+        .run(&["jobs"])
+        .stdout
+        .split(' ')
+        .next()
+        .unwrap()
+        .to_owned();
+    until("the job prints", || {
+        keeps_secret(&world.run(&["jobs", "log", &id]))
+            .stdout
+            .contains("[masked: PASSWORD]")
+    });
 }
 
 #[test]

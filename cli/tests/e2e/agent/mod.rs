@@ -8,6 +8,7 @@ mod network;
 mod places;
 mod project;
 mod scripts;
+mod suggestion;
 mod toolchains;
 
 use crate::world::{Done, World};

@@ -9,7 +9,6 @@ use super::caller::Caller;
 use super::locate::Located;
 use super::{DENIED, Reply, Supervisor};
 use crate::confine::review::{Attempt, Process, Ruling};
-use crate::masking::Relay;
 
 pub(super) enum Change {
     /// Makes a file, a folder, a link or a socket where there is none.
@@ -149,11 +148,9 @@ impl Supervisor {
                 return Ok(());
             };
             let loads = || !caller.tool_names().iter().any(|name| is_text_tool(name));
-            let relay = Relay::unless(self.of.program.is_some());
-            let relay = (self.fence().policy().allow_dotenv && loads()).then_some(relay);
             self.of
                 .session
-                .lift_dotenv_guard(denial, &request, &file.real, relay)
+                .lift_dotenv_guard(denial, &request, &file.real, loads)
         })
     }
 }
