@@ -153,7 +153,7 @@ fn a_bare_binarys_output_is_masked_and_whole_when_it_exits() {
     );
     let log = world.read("log");
     assert!(
-        log.contains("20000\n[masked: PASSWORD]\n") && log.ends_with("# Demo\n\n"),
+        log.contains("20000\n[masked: PASSWORD]\n") && log.ends_with("Demo\\n\"\n"),
         "{}",
         &log[log.len() - 200..]
     );
