@@ -21,6 +21,8 @@ use crate::signals::{self, Signal};
 use crate::tree::Forest;
 use crate::{Error, authorize, enforcement, environment, scratch};
 
+pub(crate) const BASH_FLAGS: [&str; 4] = ["--noprofile", "--norc", "-c", "--"];
+
 #[derive(Debug)]
 pub enum Ending {
     /// The program's own status; 128+n after signal n.
@@ -117,7 +119,7 @@ impl Call {
             Ok(authorized) => authorized,
             Err(denials) => return Ok(Finished::refused(denials)),
         };
-        command.args(["--noprofile", "--norc", "-c", "--", script, "bash"]);
+        command.args(BASH_FLAGS).args([script, "bash"]);
         command.current_dir(fence.working_folder()).env_clear();
         command.envs(environment::corrected(fence, variables));
         let finished = prepare(&session).and_then(|forest| {

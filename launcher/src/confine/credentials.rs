@@ -1,13 +1,13 @@
 //! What `allowToolCredentials` lets each tool use. It lifts only the guard on credentials, and the lack
 //! of an allow rule for a connection.
 
-use super::Who::{self, *};
+use super::exceptions::Who::{self, *};
 
 /// The guard is known by its reason, which a copy from `policy show` keeps.
-pub(crate) const GUARD: &str = "it holds credentials";
+pub(super) const GUARD: &str = "it holds credentials";
 
-/// Each list is of globs, as in [`super::Exception`].
-pub(crate) struct Credentials {
+/// Each list is of globs, as in [`super::exceptions::Exception`].
+pub(super) struct Credentials {
     pub who: Who,
     pub reads: &'static str,
     /// Never a key: undo does not keep what lies here.
@@ -16,7 +16,7 @@ pub(crate) struct Credentials {
 }
 
 /// All that is written lies beneath these, in the home folder.
-pub(crate) const WRITTEN_IN: [&str; 3] = [".ssh", ".gnupg", ".docker"];
+pub(super) const WRITTEN_IN: [&str; 3] = [".ssh", ".gnupg", ".docker"];
 
 const fn tool(
     who: Who,
@@ -43,7 +43,7 @@ const KEYRING: &str = "unix:/run/user/*/bus";
 const NETRC: &str = "*/.netrc */_netrc";
 
 #[rustfmt::skip]
-pub(crate) const CREDENTIALS: &[Credentials] = &[
+pub(super) const CREDENTIALS: &[Credentials] = &[
     // Signing and fetching. By itself, gpg would also export a secret key.
     tool(Installed("ssh"), SSH, "*/.ssh/known_hosts*", "unix:*"),
     tool(HelpingGit("ssh"), "", "", "*"),

@@ -1,9 +1,6 @@
 //! Where a running command is let off a denial, or is refused without a word. The first row that
 //! decides wins. Each list is separated by spaces.
 
-#[path = "credentials.rs"]
-pub(super) mod credentials;
-
 use gofence_policy_core::Operation::{self, Connect, Exec, Listen, Read, Signal, Write};
 
 use Condition::*;
@@ -34,7 +31,7 @@ pub(crate) enum Who {
     Installed(&'static str),
     /// The same, beneath a git.
     HelpingGit(&'static str),
-    /// `git credential-store` or its like, beneath a git.
+    /// `git credential-store` or its like, in a transfer. Under `git credential fill` it would print.
     GitsCredentialHelper,
 }
 
@@ -53,7 +50,7 @@ pub(crate) enum Condition {
     LosesNothing,
     /// Only a guard on settings that teams commit denies the file.
     Committable,
-    /// The table in [`credentials`] has it.
+    /// The table in [`super::credentials`] has it.
     OwnCredentials,
 }
 

@@ -10,6 +10,7 @@
     expect(dead_code, reason = "only Linux has a back end")
 )]
 
+mod credentials;
 mod exceptions;
 mod plan;
 mod review;

@@ -11,7 +11,7 @@ use gofence_policy_core::{
 };
 
 use super::KERNEL;
-use super::exceptions::credentials::WRITTEN_IN;
+use super::credentials::WRITTEN_IN;
 use super::exceptions::{EXCEPTIONS, Exception};
 
 const NO_NAMES: Wording = Wording::fixed(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gofence_judge::{Fence, GitCommand};
 use gofence_policy_core::{Access, Actor, Denial, Kind, Operation, PathRequest, wildcard};
 
-use super::exceptions::credentials::{CREDENTIALS, Credentials, GUARD};
+use super::credentials::{CREDENTIALS, Credentials, GUARD};
 use super::exceptions::{Condition, Effect, GIT_PROGRAMS, Who};
 use super::plan::Plan;
 
@@ -131,8 +131,9 @@ impl<P: Process> Review<'_, P> {
                     process,
                     &Who::GitRunning("credential-store credential-cache", ""),
                 );
+                let mut above = std::iter::successors(process.parent(), P::parent);
                 (is_built_in || self.is(process, &Who::Installed("git-credential-*")))
-                    && self.is(process, &Who::StartedByGit)
+                    && above.any(|it| self.is(&it, &Who::Installed("git-remote-* git-lfs")))
             }
         }
     }

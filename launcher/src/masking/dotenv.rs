@@ -6,18 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::Secret;
 
-/// Parts of a name that make even a short value worth masking.
-const SECRET_NAMES: &[&str] = &[
-    "SECRET",
-    "PASS",
-    "PWD",
-    "TOKEN",
-    "KEY",
-    "AUTH",
-    "CREDENTIAL",
-    "SALT",
-    "_PIN",
-];
+/// Endings of a name that make even a short value worth masking.
+const SECRET_NAMES: &str = "SECRET SECRETS PASSWORD PASSWD PASSPHRASE _PASS _PWD _PW TOKEN KEY KEYS KEY_BASE _AUTH CREDENTIAL CREDENTIALS SALT _PIN";
 /// Settings and stock passwords. Masking these would garble ordinary output.
 const PLAIN_WORDS: &str = "true false null none undefined enabled disabled development production staging
     testing localhost password postgres postgresql mysql mariadb mongodb redis secret changeme example
@@ -130,7 +120,10 @@ fn password_in(url: &str) -> Option<&str> {
 
 fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    SECRET_NAMES.iter().any(|part| name.contains(part))
+    let name = format!("_{name}");
+    SECRET_NAMES
+        .split_ascii_whitespace()
+        .any(|ending| name.ends_with(ending))
 }
 
 fn is_token(value: &str) -> bool {
@@ -155,9 +148,13 @@ fn is_harmless(name: &str, value: &str) -> bool {
         && setting
             .bytes()
             .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    // Such as a project's name or a time zone.
+    let is_phrase = setting.len() < 14 && !setting.contains(|c: char| c.is_ascii_digit());
+    let is_path = setting.starts_with("./") || setting.starts_with("../");
     setting.len() < if is_secret_name { 6 } else { 8 }
         || is_word(setting)
-        || !is_secret_name && (is_number || is_local_address(setting))
+        || is_local_address(setting)
+        || !is_secret_name && (is_number || is_phrase || is_path)
 }
 
 fn is_local_address(value: &str) -> bool {
@@ -184,27 +181,24 @@ mod tests {
     fn each_way_to_write_a_value_is_read() {
         for (text, expected) in [
             (
-                "A=value-one\r\nB = value-two\rC: value-six",
-                &["value-one", "value-six", "value-two"][..],
+                "A=value-1-x\r\nB = value-2-x\rC: value-3-x",
+                &["value-1-x", "value-2-x", "value-3-x"][..],
             ),
-            ("export A='value one' # why", &["value one"]),
-            ("A=value-one # why", &["value-one", "value-one # why"]),
-            ("# A=old-value\n# Note: nothing secret", &["old-value"]),
+            ("export A='value 1 x' # why", &["value 1 x"]),
+            ("A=value-1-x # why", &["value-1-x", "value-1-x # why"]),
+            ("# A=old-value-1\n# Note: nothing secret", &["old-value-1"]),
+            ("A=\"1st-line\r\n2nd-line\"\n", &["1st-line", "2nd-line"]),
             (
-                "A=\"first-line\r\nsecond-line\"\n",
-                &["first-line", "second-line"],
-            ),
-            (
-                r#"A="first-line\nsecond-line""#,
-                &["first-line", r"first-line\nsecond-line", "second-line"],
+                r#"A="1st-line\n2nd-line""#,
+                &["1st-line", r"1st-line\n2nd-line", "2nd-line"],
             ),
             (
                 r#"A="say \"it\" twice""#,
                 &[r#"say "it" twice"#, r#"say \"it\" twice"#],
             ),
             (
-                "A=\"left-open\nB=\"value-two\"",
-                &["left-open", "value-two"],
+                "A=\"left-open-1\nB=\"value-2-x\"",
+                &["left-open-1", "value-2-x"],
             ),
             (
                 "URL=pg://app:hunter2@db/x",
@@ -219,8 +213,9 @@ mod tests {
     #[test]
     fn harmless_values_are_left_alone() {
         let text = "DEBUG=true\nPORT=3000 # the web server\nNODE_ENV=development\nTIMEOUT=86400000\nEMPTY=\n\
-                    API=http://localhost:3000/api\nDB_PASSWORD=postgres\nAPP_NAME=\"Corner Shop\"\n";
-        assert_eq!(values(text, "APP_NAME=Corner Shop"), [""; 0]);
-        assert_eq!(values(text, ""), ["Corner Shop"]);
+                    API=http://localhost:3000/api\nDB_PASSWORD=postgres\nNEXTAUTH_URL=http://localhost:3000\nAUTH_PROVIDER=github\n\
+                    TOKEN_TTL=3600000\nAUTHOR=Alice Smith\nTZ=Europe/Berlin\nDIR=./uploads/images/2\nAPP_NAME=\"The Corner Shop\"\n";
+        assert_eq!(values(text, "APP_NAME=The Corner Shop"), [""; 0]);
+        assert_eq!(values(text, ""), ["The Corner Shop"]);
     }
 }

@@ -1,5 +1,9 @@
 //! Decides on a dotenv file that a running program opens under `allowDotenv`.
 
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
 use gofence_judge::Fence;
@@ -20,10 +24,10 @@ impl Secrets {
         if fence.policy().allow_dotenv {
             let mut folders = vec![fence.workspace().to_owned(), fence.working_folder()];
             folders.dedup();
-            for file in folders
+            let usual = folders
                 .iter()
-                .flat_map(|folder| KNOWN_AHEAD.map(|name| folder.join(name)))
-            {
+                .flat_map(|folder| KNOWN_AHEAD.map(|name| folder.join(name)));
+            for file in usual.chain(loaded_before(fence)).collect::<BTreeSet<_>>() {
                 let is_guarded = || {
                     fence
                         .path(&PathRequest::new(&file, Access::Read, Actor::Argument))
@@ -37,6 +41,33 @@ impl Secrets {
         }
         secrets
     }
+}
+
+/// Lists the files that this workspace's runs have loaded, one to a line. The name has the format's version.
+fn list_of_loaded(fence: &Fence) -> Option<PathBuf> {
+    Some(
+        fence
+            .scratch()?
+            .with_file_name(format!("dotenv-1-{}", fence.workspace_key())),
+    )
+}
+
+fn loaded_before(fence: &Fence) -> Vec<PathBuf> {
+    let list = list_of_loaded(fence).and_then(|list| fs::read_to_string(list).ok());
+    list.unwrap_or_default()
+        .lines()
+        .map(PathBuf::from)
+        .collect()
+}
+
+fn note_loaded(fence: &Fence, file: &Path) -> io::Result<()> {
+    if let Some(list) =
+        list_of_loaded(fence).filter(|_| !loaded_before(fence).iter().any(|it| it == file))
+    {
+        let mut list = File::options().create(true).append(true).open(list)?;
+        list.write_all(format!("{}\n", file.display()).as_bytes())?;
+    }
+    Ok(())
 }
 
 impl Session {
@@ -62,7 +93,11 @@ impl Session {
         }
         let (cause, hint) = if self.secrets.are_masked.load(Ordering::Relaxed) {
             match self.secrets.learn(&real.path, Selection::All) {
-                Ok(()) => return Ok(()),
+                Ok(()) => {
+                    // This run is masked either way.
+                    _ = note_loaded(self.fence(), &real.path);
+                    return Ok(());
+                }
                 Err(error) => (error.to_string(), "Ask the user."),
             }
         } else if enclosing::is_there() {

@@ -40,11 +40,15 @@ impl Secrets {
     fn learn(&self, file: &Path, selection: Selection) -> io::Result<()> {
         let text = read(file)?;
         let examples = dotenv::examples_beside(file).filter_map(|example| read(&example).ok());
-        self.add(dotenv::secrets(
-            &text,
-            &examples.collect::<Vec<_>>().join("\n"),
-            selection,
-        ));
+        let mut secrets =
+            dotenv::secrets(&text, &examples.collect::<Vec<_>>().join("\n"), selection);
+        // A project's name is often its database's too, and stands in every path.
+        secrets.retain(|secret| {
+            !file
+                .iter()
+                .any(|name| name.as_encoded_bytes() == secret.value)
+        });
+        self.add(secrets);
         Ok(())
     }
 

@@ -309,12 +309,21 @@ impl BoundPolicy {
             None => (*found, List::Denied, List::DeniedWrite),
         };
         let is_checkout = request.actor == Actor::Checkout;
-        let is_folder = || access == Access::CreateFolder || path.is_dir();
-        let holds = |rule: &&Rule<PathPattern>| {
-            !(is_checkout && is_guard_on_name(rule)
-                || is_dotenv_rule(rule) && (lifts_dotenv || is_folder()))
+        // As in the scratch folder, so that a clone there can be removed.
+        let is_own_temp = || {
+            matches!(
+                self.temp_owner(path),
+                Some(TempOwner::Nobody | TempOwner::ThisWorkspace)
+            )
         };
-        if let Some(rule) = found.denial(denied, &policy.denied_paths).filter(holds) {
+        let is_waived = |rule| is_guard_on_name(rule) && (is_checkout || is_own_temp());
+        let is_folder = || access == Access::CreateFolder || path.is_dir();
+        let holds =
+            |rule| !(is_waived(rule) || is_dotenv_rule(rule) && (lifts_dotenv || is_folder()));
+        if let Some(rule) = found
+            .denial(denied, &policy.denied_paths)
+            .filter(|rule| holds(*rule))
+        {
             let mut wording = Wording::denied_by("deniedPaths", rule);
             if policy.allow_dotenv
                 && access == Access::Read
@@ -328,7 +337,9 @@ impl BoundPolicy {
         let rule = found
             .denial(denied_write, &policy.denied_write_paths)
             .filter(|rule| {
-                access != Access::Read && !(is_checkout && is_guard_on_settings(rule))
+                access != Access::Read
+                    && !is_waived(*rule)
+                    && !(is_checkout && is_guard_on_settings(rule))
             })?;
         Some(Wording::denied_by("deniedWritePaths", rule))
     }
@@ -411,7 +422,7 @@ fn is_guard_on_name(rule: &Rule<PathPattern>) -> bool {
 
 /// A team commits these files, so one branch's may differ from another's.
 fn is_guard_on_settings(rule: &Rule<PathPattern>) -> bool {
-    is_guard_on_name(rule) || rule.origin.is_preset() && rule.text.contains("./**")
+    rule.origin.is_preset() && rule.text.contains("./**")
 }
 
 /// A shell on Windows gives `/dev/null` its Unix meaning, and that path was read as one on the current drive.

@@ -1,7 +1,9 @@
 //! A tool may read its own credentials, and other programs may not.
 
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::os::fd::OwnedFd;
+use std::sync::mpsc;
 use std::{fs, thread};
 
 use super::{sh, unattended};
@@ -36,6 +38,42 @@ fn each_tool_reads_its_own_and_no_others() {
         world.policy(&format!("extends: agent\n{stricter}"));
         count("../bin/npm", ".npmrc").exits(1).says("read denied");
     }
+}
+
+#[test]
+fn git_gives_its_stored_password_to_the_server_and_not_to_a_script() {
+    let world = unattended("");
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = server.local_addr().unwrap();
+    world.write(
+        "home/.git-credentials",
+        format!("http://me:{SECRET}@{host}\n"),
+    );
+    world
+        .plainly("git config --global credential.helper store")
+        .exits(0);
+    let done = world
+        .job(&format!(
+            "printf 'url=http://{host}\\n' | git credential fill"
+        ))
+        .done();
+    assert!(!done.says("read denied").stdout.contains(SECRET));
+
+    let (tell, told) = mpsc::channel();
+    thread::spawn(move || {
+        for connection in server.incoming().map(Result::unwrap) {
+            let head = BufReader::new(&connection).lines().map(Result::unwrap);
+            head.take_while(|line| !line.is_empty())
+                .for_each(|line| _ = tell.send(line));
+            let reply = "HTTP/1.1 401 No\r\nWWW-Authenticate: Basic realm=\"x\"\r\nConnection: close\r\n\r\n";
+            (&connection).write_all(reply.as_bytes()).unwrap();
+        }
+    });
+    sh(&world, &format!("git ls-remote http://{host}/repository")).exits(128);
+    assert!(
+        told.try_iter()
+            .any(|line| line.starts_with("Authorization: Basic"))
+    );
 }
 
 fn with_ssh_key(world: World) -> World {

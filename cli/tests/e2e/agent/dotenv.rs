@@ -20,7 +20,7 @@ fn an_application_gets_the_values_and_the_output_does_not() {
     let world = unattended("limits: {maxOutput: none}");
     world.write(
         "work/.env",
-        format!("PORT=3000\nDEBUG=true\nPASSWORD={SECRET}\nSHOP=corner-shop\n"),
+        format!("PORT=3000\nDEBUG=true\nPASSWORD={SECRET}\nSHOP=corner-shop-42\n"),
     );
     let script = format!(
         r#"{LOAD}; echo "$PORT $DEBUG $SHOP ${{#PASSWORD}}"; echo "$PASSWORD" >&2
@@ -36,9 +36,17 @@ fn an_application_gets_the_values_and_the_output_does_not() {
     assert_eq!(world.read("work/log"), format!("{SECRET}\n"));
     // A later call, in which nothing loads the file.
     assert_eq!(
-        sh(&world, "cat log; echo corner-shop").stdout,
-        "[masked: PASSWORD]\ncorner-shop\n"
+        sh(&world, "cat log; echo corner-shop-42").stdout,
+        "[masked: PASSWORD]\ncorner-shop-42\n"
     );
+}
+
+#[test]
+fn a_file_that_was_loaded_once_stays_masked_in_later_calls() {
+    let world = unattended("");
+    world.write("work/sub/api.env", "STRIPE_KEY=sk_live_51\n");
+    sh(&world, ". sub/api.env; echo $STRIPE_KEY > log").is_undisturbed();
+    assert_eq!(sh(&world, "cat log").stdout, "[masked: STRIPE_KEY]\n");
 }
 
 #[test]
@@ -108,6 +116,10 @@ fn a_missing_file_can_be_made_from_its_example() {
     let script = "cd sub && cp .env.example .env && sed -i s/3000/4000/ .env && echo A=1 >> .env";
     sh(&world, script).is_undisturbed();
     sh(&world, "cd sub && cp .env.example .env").exits(126);
+    sh(&world, "cd sub; [ -f .env ] || cp .env.example .env").is_undisturbed();
+    sh(&world, "cd sub; [ -f .env ] && cp .env.example .env")
+        .exits(1)
+        .says("write denied");
     world.job("cp sub/.env.example sub/.env").done().exits(1);
     assert_eq!(world.read("work/sub/.env"), "PORT=4000\nA=1\n");
     world.run(&["undo"]).exits(0);

@@ -205,3 +205,20 @@ fn a_file_that_was_moved_to_the_temp_folder_comes_back() {
     world.run(&["undo"]).exits(0);
     assert_eq!(world.read("work/sub/notes.txt"), "one\ntwo\n");
 }
+
+#[test]
+fn a_clone_in_the_temp_folder_can_go_with_its_guarded_files() {
+    let world = unattended("");
+    world.write("work/.env.test", "A=1\n");
+    world.write("work/sub/.gofence.yaml", "extends: agent\n");
+    let world = world.with_repository();
+    sh(
+        &world,
+        "git clone -q . ../tmp/clone && cp README.md ../tmp/clone/.env",
+    )
+    .is_undisturbed();
+    sh(&world, "rm -rf ../tmp/clone").is_undisturbed();
+    assert!(!world.root.join("tmp/clone").exists());
+    world.write("tmp/theirs/.env", "A=1\n");
+    sh(&world, "cat ../tmp/theirs/.env").exits(126);
+}

@@ -76,7 +76,7 @@ fn the_shell_loads_a_dotenv_file_only_where_its_values_are_masked() {
     let script = "set -a; . ./.env; sh -c 'echo \"$SHOP\"'";
     let [supervised, unconfined] = ["", "confinement: off"].map(|more| {
         let world = unattended(more);
-        world.write("work/.env", "SHOP=corner-shop\n");
+        world.write("work/.env", "SHOP=corner-shop-42\n");
         sh(&world, script)
     });
     assert_eq!(supervised.exits(0).stdout, "[masked: SHOP]\n");
@@ -128,4 +128,14 @@ fn gofence_inside_gofence_refuses_it_up_front() {
         .exits(126)
         .says("inside gofence");
     assert!(!world.work.join("made").exists());
+}
+
+#[test]
+fn pgrep_does_not_find_the_script_that_spells_its_pattern() {
+    let world = super::unattended("");
+    let pattern = format!("sleep 600.{}", std::process::id());
+    let script = format!(
+        "{pattern} & until pgrep -xf '{pattern}'; do :; done; [ \"$(pgrep -f '{pattern}')\" = $! ] && kill $! && echo alone"
+    );
+    super::sh(&world, &script).is_undisturbed().prints("alone");
 }

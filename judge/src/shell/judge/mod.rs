@@ -40,6 +40,8 @@ pub(super) struct Judge<'f> {
     environment: Environment,
     /// The variables that the files sourced so far assign to.
     sourced_names: HashSet<String>,
+    /// Whether the script may copy a file only where there is none yet.
+    asks_before_copying: bool,
     findings: Findings,
     refused: HashSet<(Operation, String, String)>,
     /// Each command's place in the findings.
@@ -118,6 +120,7 @@ impl<'f> Judge<'f> {
             supervised: |_| false,
             environment,
             sourced_names: HashSet::new(),
+            asks_before_copying: false,
             findings: Findings::default(),
             refused: HashSet::new(),
             found: HashMap::new(),
@@ -171,6 +174,7 @@ impl<'f> Judge<'f> {
 
     /// Judges the script of a new shell.
     pub fn script(&mut self, text: &str, dialect: Dialect, state: State) {
+        self.asks_before_copying |= paths::asks_before_copying(text);
         let scope = Scope {
             is_posix: self.is_posix(dialect),
             launched: self.scope.launched,

@@ -227,7 +227,10 @@ impl Judge<'_> {
                     if is_folder(self, source) {
                         self.path(Use::Create, &target, state);
                         self.path(Use::WriteIn, &target, state);
-                    } else {
+                    } else if !(self.asks_before_copying
+                        && self.is_dotenv(&target, state)
+                        && self.is_supervised())
+                    {
                         self.path(Use::Write, &target, state);
                     }
                 }
@@ -254,6 +257,15 @@ impl Judge<'_> {
             }
         }
     }
+}
+
+/// As `[ -f .env ] || cp .env.example .env` does. A wrong yes only leaves the copy to the supervisor.
+pub(super) fn asks_before_copying(script: &str) -> bool {
+    [
+        "[ -f ", "[ -e ", "test -f ", "test -e ", "! -f ", "! -e ", "cp -n ",
+    ]
+    .iter()
+    .any(|words| script.contains(words))
 }
 
 pub(super) fn base_name(path: &str) -> &str {

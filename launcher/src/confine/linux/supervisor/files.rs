@@ -45,6 +45,9 @@ impl Supervisor {
                 Change::Append(file)
             }
             Presence::Present if writes => Change::Overwrite(file),
+            Presence::Present if self.is_hidden_from_pgrep(caller, &file.real.path) => {
+                return Ok(Reply::Fail(libc::EACCES));
+            }
             Presence::Present => {
                 return Ok(self.access(caller, &file, Access::Read, Attempt::Open));
             }

@@ -1,8 +1,11 @@
 //! Keeps signals among the processes that the session started, and the workspace's jobs.
 
+use std::path::Path;
+
 use super::caller::Caller;
 use super::{Reply, Supervisor};
 use crate::confine::review::{Attempt, Process};
+use crate::launch::BASH_FLAGS;
 use crate::unix::{group_of, kill};
 use crate::{jobs, procfs};
 
@@ -82,6 +85,22 @@ impl Supervisor {
             && caller.name() == "pkill"
             && procfs::read(pid, "cmdline").contains("pkill")
             && above.any(|process| process.thread == pid)
+    }
+
+    /// `pgrep -f server` would find the shell that runs the script, and its subshells, which `kill` then ends.
+    pub(super) fn is_hidden_from_pgrep(&self, caller: &Caller, file: &Path) -> bool {
+        let is_scripts = |words: Vec<u8>| {
+            let flags = words
+                .split(|&byte| byte == 0)
+                .skip(1)
+                .take(BASH_FLAGS.len());
+            flags.eq(BASH_FLAGS.map(str::as_bytes))
+        };
+        self.fence().policy().jobs.enabled
+            && file.starts_with("/proc")
+            && file.ends_with("cmdline")
+            && caller.name() == "pgrep"
+            && std::fs::read(file).is_ok_and(is_scripts)
     }
 
     fn is_ours(&self, pid: u32) -> bool {
