@@ -13,12 +13,17 @@ deniedPaths:
     hint: Read .env.example for the names, or ask the user for the value that you need.
   # Templates, the settings of Go's toolchain and of React Native's build, and JavaScript in an argument.
   - "!{*example,*sample,*template,go,.xcode,*process,*import.meta}.env"
-  - match: [.env, .env.*, .envrc, .envrc.*, .dev.vars, .dev.vars.*, .flaskenv]
+  - match: [.env, .env.*, .envrc, .envrc.*, .dev.vars, .dev.vars.*, .flaskenv, ".env{-,_}{local,prod,production,staging}"]
     reason: dotenv files hold secrets
     hint: Read .env.example for the names, or ask the user for the value that you need.
   - "!{.env,.dev.vars}*.{example,sample,template,tmpl,dist}"
   - "!.env.{example,sample,template}.*"
-  - match: [master.key, "**/config/credentials/*.key"]
+  - "!.env.d.ts"
+  - match:
+      - master.key
+      - "**/config/{credentials/*.key,secrets/*/*.decrypt.private.php}"
+      - "**/.streamlit/secrets.toml"
+      - ".vault{_,-}pass{,word}{,.txt}"
     reason: it holds an application's key
     hint: Do the task without it, or stop and ask the user.
   # A Python virtual environment in a folder named .env.
@@ -40,6 +45,7 @@ deniedPaths:
       - ~/.vault-token
       - ~/.config/op
       - ~/.config/sops
+      - ~/.config/{age,Bitwarden CLI}
       # Clouds and clusters
       - ~/.aws
       - ~/.azure
@@ -57,6 +63,7 @@ deniedPaths:
       - ~/.terraform.d/credentials*
       - ~/.pulumi/credentials*
       - ~/.{aliyun,cloudflared,databrickscfg,doppler,tofurc}
+      - ~/.{mc,mcli}/config.json
       - ~/.config/{argocd,hcloud,linode-cli,openstack,scw,stripe}
       # Deploy tools, whose other files serve local work
       - ~/.{fly/config.yml,railway/config.json,supabase/access-token}
@@ -64,21 +71,25 @@ deniedPaths:
       - ~/{.config/netlify,Library/Preferences/netlify,AppData/Roaming/netlify/Config}/config.json
       - ~/{.local/share,Library/Application Support,AppData/Roaming/xdg.data}/com.vercel.cli/auth.json
       - ~/.config/configstore/firebase-tools.json
+      - ~/{.config/ngrok,.ngrok2,Library/Application Support/ngrok}/ngrok.yml
+      - ~/.{modal.toml,circleci/cli.yml,config/turso/settings.json,config/neonctl/credentials.json}
       # Code hosts and package registries
       - ~/.config/gh
       - ~/.config/glab-cli
       - ~/.config/hub
       - ~/.git-credentials
+      - ~/.config/tea/config.yml
       - ~/.config/git/credentials
       - ~/.npmrc
       - ~/.pypirc
       - ~/.cargo/credentials*
-      - ~/.gem/credentials
+      - ~/{.gem,.local/share/gem}/credentials
       - ~/.m2/settings-security.xml
       # Databases
       - ~/.pgpass
       - ~/.my.cnf
       - ~/.mylogin.cnf
+      - ~/.{pg_service.conf,snowsql/config,snowflake/*.toml,cassandra/credentials}
       # Model providers and agents
       - ~/.cache/huggingface/{token,stored_tokens}
       - ~/.{kaggle,mcp-auth}
@@ -90,6 +101,7 @@ deniedPaths:
       - ~/.{gemini/mcp-oauth-tokens,qwen/oauth_creds,pi/agent/auth,copilot/config}.json
       - ~/{.cpe,.config/cpe,Library/Application Support/cpe,AppData/Roaming/cpe}/auth.json
       - ~/.config/github-copilot
+      - ~/.{continue/config.*,codeium/windsurf/mcp_config.json,cline/data/secrets.json}
       - ~/.config/{cursor/auth.json,goose/secrets.yaml}
       - ~/.local/share/{opencode/*auth,amp/secrets}.json
       # Browser profiles, and shell histories with the tokens typed into them
@@ -98,7 +110,8 @@ deniedPaths:
       - ~/.config/chromium
       - ~/Library/Cookies
       - ~/Library/Application Support/{Firefox,Google/Chrome}
-      - ~/.{bash,zsh,psql,mysql}_history
+      - ~/.{bash,zsh,psql,mysql,rediscli}_history
+      - ~/.local/share/fish/fish_history
       # Windows
       - ~/AppData/Roaming/{GitHub CLI,gcloud,gnupg,Microsoft/Credentials}
       - ~/AppData/{Local/github-copilot,Roaming/{doctl,rclone,postgresql,terraform.rc,terraform.d/credentials*}}
@@ -121,9 +134,14 @@ deniedWritePaths:
       - "{./**,~}/.cursor/{mcp.json,cli*.json,hooks*}"
       - "{./**,~}/.gemini/{settings.json,trustedFolders.json,hooks,policies}"
       - "{./**,~}/{.mcp.json,.qwen/settings.json,.cpe/config.*}"
+      - "{./**,~}/.{roo,kilocode,amazonq,junie/mcp,kiro/settings,trae,factory}/mcp.json"
+      - "{./**,~}/.{amp,augment,factory}/settings*.json"
+      - "{./**,~}/.{kiro/hooks,kiro/agents,amazonq/cli-agents,factory/hooks,clinerules/hooks,windsurf/hooks.json}"
+      - "{./**,~}/{.continue/{mcpServers,permissions.yaml},.aider.conf.yml,.crush.json}"
       - ./**/{cpe.y*ml,opencode.json*,.opencode/{opencode.json*,plugin*},.vscode/mcp.json,.github/hooks/*.json}
       - ~/{.config,Library/Application Support,AppData/Roaming}/{cpe/cpe.y*ml,Claude/claude_desktop_config.json}
       - ~/{.config/opencode/{opencode.json*,plugin*},.claude/plugins,.copilot/mcp-config.json}
+      - ~/.config/{amp/settings.json,crush/crush.json,goose/{config,permission}.yaml}
       - /etc/{claude-code,codex,gemini-cli}
   # Many packages are published with their author's.
   - "!{./**/{node_modules,site-packages,vendor,.cargo/registry},**/pkg/mod/**/*@v*}"

@@ -140,6 +140,16 @@ impl Effects {
         self.paths(Use::Read, words.into_iter().filter(|it| !is_text(&it.text)));
     }
 
+    /// One with a colon is an address, a container's path or a format's name.
+    fn output(&mut self, word: Option<&Argument>) {
+        self.possible_paths(word);
+        let Some(word) = word.filter(|it| it.is_placed() && !it.text.contains(':')) else {
+            return;
+        };
+        let is_device = word.text.starts_with("/dev/");
+        self.files(if is_device { Use::Write } else { Use::WriteIn }, [word]);
+    }
+
     fn check(&mut self, check: Check, word: &str) {
         self.push(Effect::Check(check, word.to_owned()));
     }
@@ -180,6 +190,7 @@ fn of_flags(call: &Call, effects: &mut Effects) {
             Role::NamedRead => effects.files(Use::Read, flag.values.get(1)),
             Role::Write | Role::WriteFormat => effects.files(Use::Write, value),
             Role::Folder => effects.files(Use::WriteIn, value),
+            Role::Output => effects.output(value),
             Role::Program => effects.check(Check::HiddenCommand, &flag.typed),
             Role::Script => effects.scripts(value),
             Role::Module => effects.run(Run::launched(&flag.values)),
@@ -190,10 +201,10 @@ fn of_flags(call: &Call, effects: &mut Effects) {
 }
 
 fn guesses_paths(call: &Call) -> bool {
-    use Operands::{Goals, Launcher, Package, Rewrite, Unknown};
+    use Operands::{Goals, Launcher, OutputLast, Package, Rewrite, Unknown};
     matches!(
         call.tool.operands,
-        Unknown | Goals | Rewrite(_) | Launcher(_) | Package
+        Unknown | Goals | OutputLast | Rewrite(_) | Launcher(_) | Package
     )
 }
 
@@ -229,6 +240,11 @@ fn of_operands(call: &Call, effects: &mut Effects) {
         Operands::WriteThenRead => {
             effects.files(Use::Write, first);
             effects.files(Use::Read, later);
+        }
+        Operands::OutputLast => {
+            effects.possible_paths(operands);
+            // A bare word may be the value of a flag that the tables do not list.
+            effects.output(operands.last().filter(|it| it.text.contains('/')));
         }
         Operands::Remove => files::remove(call, effects),
         Operands::Own => files::own(call, effects),

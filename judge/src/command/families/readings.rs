@@ -31,10 +31,10 @@ const JAVA_TOOLS: &str = "GradleWrapperMain=gradle GradleMain=gradle gradle-wrap
     MavenWrapperMain=mvn classworlds.launcher.Launcher=mvn flywaydb.commandline.Main=flyway liquibase*.jar=liquibase
     LiquibaseLauncher=liquibase LiquibaseCommandLine=liquibase sbt-launch*.jar=sbt";
 
-/// Scripts and modules whose tool has another name.
+/// Scripts, modules and front ends whose tool has another name.
 const ENTRY_POINTS: &str =
     "gcloud.py=gcloud gsutil.py=gsutil bq.py=bq azure.cli=az awscli=aws aws-cli=aws wp-cli.phar=wp
-    drush.php=drush npm-cli.js=npm yarn.js=yarn pnpm.cjs=pnpm";
+    drush.php=drush npm-cli.js=npm yarn.js=yarn pnpm.cjs=pnpm finch=docker";
 
 /// The call's other spellings, and the tools that it stands for. With `launched`, also what a package
 /// runner would start, which the judge otherwise comes to by itself.

@@ -100,6 +100,7 @@ pub(super) const TOOLS: &[Tool] = &[
     .unabbreviated()
     .with(&[
         runner("run", Launcher(0), ""),
+        tool("venv", OutputLast, "--prompt="),
         plain("tool", "").with(&[runner("run", Package, UVX)]),
         plain("publish", "--dry-run=dry -t|--token= -u|--username="),
     ]),

@@ -7,6 +7,7 @@
 //! every long flag without one.
 
 mod builders;
+mod converters;
 mod files;
 pub(super) mod git;
 mod runners;
@@ -69,6 +70,8 @@ pub(crate) enum Operands {
     PatternThenList,
     ReadThenWrite,
     WriteThenRead,
+    /// As unknown, and the last is an output if it is a path.
+    OutputLast,
     /// A mode or an owner, then the files that get it.
     Own,
     Transfer(Transfer),
@@ -140,6 +143,8 @@ pub(crate) enum Role {
     WriteFormat,
     /// A folder to write in.
     Folder,
+    /// A file or a folder to write, which is judged only if the words tell where it is.
+    Output,
     /// The folder that the operands go to.
     Into,
     /// The folder that the tool works in.
@@ -159,7 +164,7 @@ pub(crate) enum Role {
     DryRun,
 }
 
-const ROLES: [(&str, Role); 16] = [
+const ROLES: [(&str, Role); 17] = [
     ("", Role::Data),
     ("pair", Role::Pair),
     ("read", Role::Read),
@@ -167,6 +172,7 @@ const ROLES: [(&str, Role); 16] = [
     ("write", Role::Write),
     ("write-format", Role::WriteFormat),
     ("folder", Role::Folder),
+    ("output", Role::Output),
     ("into", Role::Into),
     ("enter", Role::Enter),
     ("main", Role::Main),
@@ -213,12 +219,13 @@ const fn plain(names: &'static str, flags: &'static str) -> Tool {
 }
 
 const UNKNOWN_TOOL: Tool = tool("", Operands::Unknown, "");
-const TABLES: [&[Tool]; 5] = [
+const TABLES: [&[Tool]; 6] = [
     text::TOOLS,
     files::TOOLS,
     runners::TOOLS,
     builders::TOOLS,
     services::TOOLS,
+    converters::TOOLS,
 ];
 
 impl Tool {

@@ -59,7 +59,7 @@ pub(super) const TOOLS: &[Tool] = &[
     ),
     runner(
         "fakeroot catchsegv torsocks proxychains* dbus-run-session dbus-launch cross-env linux*
-         prlimit pkexec winpty rlwrap firejail setpriv flatpak-spawn expect_unbuffer",
+         prlimit pkexec winpty rlwrap firejail setpriv flatpak-spawn expect_unbuffer tini dumb-init tsocks gnohup",
         Launcher(0),
         "--user=",
     ),
@@ -71,7 +71,16 @@ pub(super) const TOOLS: &[Tool] = &[
     runner("cpulimit", Launcher(0), "-l|--limit= -p|--pid= -e|--exe="),
     runner("unshare nsenter", Launcher(0), "-t|--target= -S|--setuid= -G|--setgid="),
     runner("sandbox-exec", Launcher(0), "-f=read -n= -p= -D="),
-    runner("setarch faketime chroot gosu su-exec", Launcher(1), ""),
+    runner("setarch faketime chroot gosu su-exec envdir setuidgid setlock", Launcher(1), ""),
+    runner("taskpolicy trickle", Launcher(0), "-c= -d= -u= -t= -l="),
+    runner(
+        "bwrap",
+        Launcher(0),
+        "--bind|--ro-bind|--dev-bind|--bind-try|--ro-bind-try=pair --symlink=pair --setenv=pair --dev= --proc=
+         --tmpfs= --dir= --chdir= --unsetenv= --uid= --gid= --hostname=",
+    )
+    .unabbreviated(),
+    plain("repo", "").with(&[plain("forall", "-c|--command=module")]),
     runner("retry", Launcher(0), "-t|--times= -d|--delay= -u|--until= -w|--while="),
     runner("wsl", Launcher(0), "-d|--distribution= -u|--user= --cd= -e|--exec"),
     plain("toolbox", "").with(&[runner("run", Launcher(0), "-c|--container= -d|--distro= -r|--release=")]),
@@ -111,7 +120,8 @@ pub(super) const TOOLS: &[Tool] = &[
     plain("rustup", "").with(&[runner("run", Launcher(1), "")]),
     plain("volta", "").with(&[runner("run", Launcher(0), "--node= --npm= --yarn= --pnpm= --env=")]),
     // Their command follows `--`.
-    plain("mise rtx aws-vault", "").with(&[tool("exec x", Launcher(1), "-c|--command=script")]),
+    tool("onchange", Launcher(usize::MAX), "-e|--exclude= -d|--delay="),
+    plain("mise rtx aws-vault chamber", "").with(&[tool("exec x", Launcher(1), "-c|--command=script")]),
     plain("op doppler infisical dotenvx devbox", "").with(&[tool("run", Launcher(0), "--command=script --env-file=read")]),
     plain("nix", "-c|--command=module"),
     plain("nix-shell", "--run|--command=script"),

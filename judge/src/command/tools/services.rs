@@ -54,6 +54,7 @@ pub(super) const TOOLS: &[Tool] = &[
             plain("image volume network system builder buildx", "").with(&[REMOVE, BUILD, SAVE]),
             plain("compose", COMPOSE).with(COMPOSE_VERBS),
             plain("push", "-a|--all-tags"),
+            tool("cp", OutputLast, ""),
         ]),
     plain("docker-compose podman-compose", COMPOSE).unabbreviated().with(COMPOSE_VERBS),
     plain(
@@ -67,7 +68,8 @@ pub(super) const TOOLS: &[Tool] = &[
     .with(&[tool("exec run debug rsh", Container, "-i|--stdin -t|--tty"), LOGS]),
     plain("lxc incus multipass", "").with(&[tool("exec", Container, "--env= --cwd= --user=")]),
     plain("helm", "-n|--namespace= --kube-context= --kubeconfig=read -f|--values=read --set= --timeout= --dry-run=dry")
-        .unabbreviated(),
+        .unabbreviated()
+        .with(&[plain("package pull", "-d|--destination=output"), plain("template", "--output-dir=output")]),
     plain("gh", "-R|--repo= -q|--jq= --json= --hostname=").unabbreviated().with(&[
         plain("api", "-X|--method= -f|--raw-field= -F|--field= -H|--header= -t|--template= -p|--preview= --input=read -i|--include"),
         plain("pr issue release repo", "-y|--yes -t|--title= -b|--body= -F|--body-file|--notes-file=read").with(&[
@@ -81,12 +83,14 @@ pub(super) const TOOLS: &[Tool] = &[
     plain("terraform tofu terragrunt", "-chdir=enter -var= -var-file=read -target= -out=write -state-out=write -backup=write -auto-approve -destroy")
         .styled(Style::Words),
     plain("pulumi", "-s|--stack= -C|--cwd=enter -y|--yes -f|--skip-preview").unabbreviated(),
-    plain("aws", "--profile= --region= --output= --endpoint-url= --query= --no-cli-pager --debug --recursive --dry-run|--dryrun=dry"),
+    plain("aws", "--profile= --region= --output= --endpoint-url= --query= --no-cli-pager --debug --recursive --dry-run|--dryrun=dry")
+        .with(&[plain("s3", "").with(&[tool("cp sync mv", OutputLast, "--exclude= --include=")])]),
     plain("gcloud", "--project= --account= --configuration= --format= --zone= --region= -q|--quiet").unabbreviated(),
     plain("az", "-g|--resource-group= -n|--name= --subscription= -o|--output= -y|--yes"),
     // These hold their own changes to the policy.
     plain("gofence", "").unabbreviated().with(&[tool("undo history jobs", Data, "--only=")]),
     plain("systemctl", "-H|--host= -t|--type= -p|--property= -f|--force --user --now"),
+    plain("networksetup systemsetup dscl sysadminctl mkcert hdfs hadoop", "").styled(Style::Words),
     plain("reboot poweroff halt shutdown", "--dry-run=dry"),
     runner("ssh", Unknown, "-V|-G=dry -i=read -F=read -p= -l= -o= -J= -L= -R= -D= -E=write"),
     plain("fdisk sfdisk", "-l|--list=dry"),
