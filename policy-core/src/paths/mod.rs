@@ -17,6 +17,7 @@ mod store;
 mod system;
 mod system_files;
 mod temp;
+mod tree;
 mod windows;
 
 pub use decide::{Access, Actor, PathRequest};
