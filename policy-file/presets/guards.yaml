@@ -18,7 +18,7 @@ deniedPaths:
     hint: Read .env.example for the names, or ask the user for the value that you need.
   - "!{.env,.dev.vars}*.{example,sample,template,tmpl,dist}"
   - "!.env.{example,sample,template}.*"
-  - "!.env.d.ts"
+  - "!.env.{d.ts,schema}"
   - match:
       - master.key
       - "**/config/{credentials/*.key,secrets/*/*.decrypt.private.php}"
@@ -92,7 +92,7 @@ deniedPaths:
       - ~/.{pg_service.conf,snowsql/config,snowflake/*.toml,cassandra/credentials}
       # Model providers and agents
       - ~/.cache/huggingface/{token,stored_tokens}
-      - ~/.{kaggle,mcp-auth}
+      - ~/.{kaggle,mcp-auth,huggingface/token}
       - ~/.claude/.credentials.json
       - ~/.claude{.json,.json.*,/backups}
       - ~/.codex/auth.json
@@ -200,6 +200,7 @@ deniedEnv:
       - "*PASSPHRASE"
       - "*_PASS"
       - "*_PWD"
+      - "*_PW"
       - "*CREDENTIAL"
       - "*CREDENTIALS"
       - "*CREDENTIALS_JSON"
@@ -224,7 +225,8 @@ deniedEnv:
       - "*ANTHROPIC_KEY"
       - "*OPENAI_KEY"
       - "*STRIPE_KEY"
-      - "{DOTENV,SOPS_AGE}_KEY"
+      - "{DOTENV,SOPS_AGE,OPENROUTER,SUPABASE}_KEY"
+      - "*SIGNINGKEY"
       # Addresses that usually carry a password
       - "*DATABASE_URL"
       - "*CONNECTION_STRING"

@@ -83,9 +83,9 @@ type globGroup struct {
 
 func newRuleTree() ruleTree {
 	return ruleTree{
-		nodes:   make([]treeNode, rootNode+1, 384),
+		nodes:   make([]treeNode, rootNode+1, 512),
 		groups:  make([]globGroup, 1),
-		entries: make([]matches, 1, 256),
+		entries: make([]matches, 1, 384),
 		edges:   edgeTable{slots: make([]treeEdge, 1024)},
 	}
 }
