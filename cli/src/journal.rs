@@ -20,8 +20,7 @@ pub fn ask(request: &Request, flags: &PolicyFlags) -> anyhow::Result<Result<Resp
     let of_enclosing = gofence_launcher::ask_enclosing(request);
     let of_enclosing = of_enclosing.context("cannot reach the gofence around this one")?;
     // Where there is no supervisor to answer, only the scratch folder shows a sandbox.
-    let owner = folders::scratch_owner(&start.scratch);
-    let is_confined = of_enclosing.is_some() || owner != Some(std::process::id());
+    let is_confined = of_enclosing.is_some() || folders::is_inherited(&start.scratch);
     let unchanged = PolicyFlags::default();
     if is_confined {
         note_ignored(flags);

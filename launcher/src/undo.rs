@@ -10,7 +10,7 @@ use gofence_journal::{
 };
 use gofence_policy_core::{Denial, Operation, UndoMode};
 
-use crate::confine::enclosing;
+use crate::confine::{self, enclosing};
 use crate::lock;
 use crate::requester::Requester;
 use crate::session::{Session, invariant};
@@ -215,9 +215,5 @@ impl Session {
 
 /// Puts a request to the gofence whose sandbox this process runs in. `None` if there is none.
 pub fn ask_enclosing(request: &Request) -> io::Result<Option<Answer>> {
-    if !enclosing::is_there() {
-        return Ok(None);
-    }
-    let answer = enclosing::ask(&serde_json::to_vec(request)?)?;
-    Ok(Some(serde_json::from_slice(&answer)?))
+    confine::ask_enclosing(request)
 }

@@ -92,7 +92,7 @@ impl BoundPolicy {
         }
         let workspace_key = folders::workspace_key(&workspace);
         // An inherited scratch folder is the only one that the sandbox around this one allows.
-        if policy.temp.lasting && folders::scratch_owner(&start.scratch) == Some(process::id()) {
+        if policy.temp.lasting && !folders::is_inherited(&start.scratch) {
             start
                 .scratch
                 .set_file_name(format!("{:x}-{workspace_key}", folders::LASTING_OWNER));
@@ -199,6 +199,7 @@ impl BoundPolicy {
     }
 }
 
-pub(crate) fn real(path: &Path) -> PathBuf {
+/// Where `path` leads, or the path itself if that cannot be told.
+pub fn real(path: &Path) -> PathBuf {
     resolve(path, true, None).map_or_else(|_| path.to_owned(), |resolved| resolved.path)
 }

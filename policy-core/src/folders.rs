@@ -67,6 +67,11 @@ pub fn scratch_owner(folder: &Path) -> Option<u32> {
     u32::from_str_radix(owner, 16).ok().filter(|_| is_scratch)
 }
 
+/// Whether a sandbox around this process, and not the process itself, chose `scratch`.
+pub fn is_inherited(scratch: &Path) -> bool {
+    scratch_owner(scratch) != Some(std::process::id())
+}
+
 fn user_folder(xdg: &str, windows: &str, in_home: &str) -> Option<PathBuf> {
     absolute_variable(if cfg!(windows) { windows } else { xdg })
         .or_else(|| Some(home()?.join(in_home)))

@@ -20,7 +20,7 @@ pub mod text;
 pub mod wildcard;
 pub mod wording;
 
-pub use bound::{BoundPolicy, Start};
+pub use bound::{BoundPolicy, Start, real};
 pub use commands::CommandPattern;
 pub use compiled::{CompiledError, RuntimePolicy};
 pub use denial::{Decision, Denial, Grant, Kind, Operation, Treatment};

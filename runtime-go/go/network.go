@@ -48,7 +48,7 @@ func refusedHost(e endpoint) wording {
 		return wording{}
 	}
 	if e.socket != "" && !why.allows() {
-		return reviewedHost(opConnect, e, why)
+		return reviewedHost(e, why)
 	}
 	return why
 }

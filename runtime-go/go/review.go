@@ -4,7 +4,7 @@ package runtime
 // a name in /tmp. So under them a refusal here is only a first answer.
 
 func reviewedPath(written string, followLast bool, access accessKind, why wording) wording {
-	if why.allows() || !policy.reviewsDenials || why.name == "protected" {
+	if !policy.reviewsDenials || why.name == "protected" {
 		return why
 	}
 	if access == accessRead && why.entry != nil && isDotenvRule(why.entry) {
@@ -17,11 +17,11 @@ func reviewedPath(written string, followLast bool, access accessKind, why wordin
 	return reviewed(why, access.operation(), systemPath(cloned(written)), follows)
 }
 
-func reviewedHost(operation string, e endpoint, why wording) wording {
+func reviewedHost(e endpoint, why wording) wording {
 	if !policy.reviewsDenials || why.entry != nil {
 		return why
 	}
-	return reviewed(why, operation, e.text(), "")
+	return reviewed(why, opConnect, e.text(), "")
 }
 
 func reviewed(why wording, operation, target, follows string) wording {

@@ -100,13 +100,6 @@ func SignalJob(pid, signal int) (sent bool) {
 	if pid == 0 || pid == -1 || isDescendant(max(pid, -pid)) {
 		return false
 	}
-	reply, _, err := askBroker("signalJob", signedNumber(pid), signedNumber(signal))
+	reply, _, err := askBroker("signalJob", formatNumber(pid, 10), formatNumber(signal, 10))
 	return err == nil && reply.take() == "yes"
-}
-
-func signedNumber(number int) string {
-	if number < 0 {
-		return "-" + formatNumber(-number, 10)
-	}
-	return formatNumber(number, 10)
 }

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use gofence_judge::Fence;
 use gofence_launcher::{Session, evict_scratch};
 use gofence_policy_core::{Denial, Policy, Start};
-use gofence_policy_file::Request;
 use gofence_policy_file::project::Place;
+use gofence_policy_file::{Request, named_by_variable};
 use gofence_toolexec::{Error, PolicyHost, ToolCall, is_tool_call, wrap, wrap_bootstrap};
 
 use crate::building::coded;
@@ -79,8 +79,7 @@ struct Host {
 
 impl PolicyHost for Host {
     fn load(&self) -> Result<(Policy, Vec<String>), String> {
-        let is_named = self.policy.is_some()
-            || env::var_os("GOFENCE_POLICY").is_some_and(|name| !name.is_empty());
+        let is_named = self.policy.is_some() || named_by_variable().is_some();
         let may_miss_one = || Start::here().is_ok_and(|start| Place::new(start).may_trust_any());
         if self.is_elsewhere && !is_named && may_miss_one() {
             return Err(

@@ -27,7 +27,11 @@ mod system;
 #[path = "unconfined.rs"]
 mod system;
 
+use std::io;
 use std::sync::{Arc, LazyLock};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 pub(crate) use plan::{Plan, confines};
 pub(crate) use system::{Restrictions, enclosing, supervise};
@@ -53,6 +57,17 @@ pub(crate) fn why_unseen(plan: Option<&Plan>, restrictions: &Restrictions) -> Op
         Some(_) => Some("gofence cannot see what commands change on this system"),
         None => Some("gofence cannot see what commands change under confinement: off"),
     }
+}
+
+/// Puts a request to the gofence whose sandbox this process runs in. `None` if there is none.
+pub(crate) fn ask_enclosing<A: DeserializeOwned>(
+    request: &impl Serialize,
+) -> io::Result<Option<A>> {
+    if !enclosing::is_there() {
+        return Ok(None);
+    }
+    let answer = enclosing::ask(&serde_json::to_vec(request)?)?;
+    Ok(Some(serde_json::from_slice(&answer)?))
 }
 
 /// One kind of protection for commands and their descendants.

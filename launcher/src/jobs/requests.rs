@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::log;
 use super::store::{Entry, State, Store};
-use crate::confine::enclosing;
+use crate::confine;
 
 /// How long a keeper may take to end its job, and then the job's run.
 const PATIENCE_TO_STOP: Duration = Duration::from_secs(5);
@@ -59,11 +59,7 @@ pub struct Listed {
 
 /// Puts a request to the gofence whose sandbox this process runs in. `None` if there is none.
 pub fn ask_enclosing(request: &Request) -> io::Result<Option<Response>> {
-    if !enclosing::is_there() {
-        return Ok(None);
-    }
-    let answer = enclosing::ask(&serde_json::to_vec(request)?)?;
-    Ok(Some(serde_json::from_slice(&answer)?))
+    confine::ask_enclosing(request)
 }
 
 /// `is_confined` says that the asker runs in a sandbox, and so is held to the policy.

@@ -23,12 +23,7 @@ impl Claims {
     /// Call it before `real` is made or replaced.
     pub(crate) fn claim(&self, fence: &Fence, real: &Path) -> io::Result<()> {
         let key = fence.workspace_key();
-        let is_ours = |name: &TempName| {
-            matches!(
-                name.owner(key),
-                TempOwner::Nobody | TempOwner::ThisWorkspace
-            )
-        };
+        let is_ours = |name: &TempName| name.owner(key).lets_workspace_write();
         if let Some(name) = fence
             .temp_name(real)
             .filter(|name| name.path == real && is_ours(name))

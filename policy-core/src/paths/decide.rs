@@ -72,8 +72,8 @@ impl BoundPolicy {
         self.resolved_path(request, &self.resolve(request)?)
     }
 
-    /// Like [`Self::path`] for a caller that knows where the path leads. Makes no system call
-    /// unless it refuses.
+    /// Like [`Self::path`] for a caller that knows where the path leads. Outside the shared temp
+    /// folders, it makes no system call unless a rule refuses.
     pub fn resolved_path(&self, request: &PathRequest, resolved: &Resolved) -> Decision<'_> {
         // A dotenv file that is not there yet has nothing to lose.
         let is_new = matches!(resolved.presence, Presence::Missing | Presence::Unreachable);
@@ -224,10 +224,8 @@ impl BoundPolicy {
         let is_checkout = request.actor == Actor::Checkout;
         // As in the scratch folder, so that a clone there can be removed.
         let is_own_temp = || {
-            matches!(
-                self.temp_owner(path),
-                Some(TempOwner::Nobody | TempOwner::ThisWorkspace)
-            )
+            self.temp_owner(path)
+                .is_some_and(TempOwner::lets_workspace_write)
         };
         let is_waived = |rule| is_guard_on_name(rule) && (is_checkout || is_own_temp());
         let is_folder = || access == Access::CreateFolder || path.is_dir();

@@ -31,6 +31,12 @@ pub enum TempOwner {
     Stranger,
 }
 
+impl TempOwner {
+    pub fn lets_workspace_write(self) -> bool {
+        matches!(self, Self::Nobody | Self::ThisWorkspace)
+    }
+}
+
 impl TempName {
     pub fn owner(&self, workspace_key: &str) -> TempOwner {
         let entry = match self.path.symlink_metadata() {

@@ -31,6 +31,7 @@ use std::path::PathBuf;
 use serde_saphyr::granit_parser;
 
 pub use changes::{Allowances, Changes, Narrowing};
+pub use source::named_by_variable;
 
 use draft::Draft;
 use gofence_policy_core::text::visible;

@@ -1,5 +1,6 @@
 //! Where a policy comes from, unless it is a project's own.
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, io};
@@ -17,8 +18,7 @@ pub(super) enum Source {
 
 impl Source {
     pub fn asked_for(request: &Request) -> Result<Option<Self>, String> {
-        let from_variable = || env::var_os("GOFENCE_POLICY").filter(|name| !name.is_empty());
-        let (name, given_by) = match (request.policy.clone(), from_variable()) {
+        let (name, given_by) = match (request.policy.clone(), named_by_variable()) {
             (Some(name), _) => (name, "--policy"),
             (None, Some(name)) => (name.into(), "GOFENCE_POLICY"),
             (None, None) => return Ok(None),
@@ -98,6 +98,11 @@ impl fmt::Display for Source {
             Self::File(path) => path.display().fmt(f),
         }
     }
+}
+
+/// The policy that `GOFENCE_POLICY` names.
+pub fn named_by_variable() -> Option<OsString> {
+    env::var_os("GOFENCE_POLICY").filter(|name| !name.is_empty())
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>, String> {

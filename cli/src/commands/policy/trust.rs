@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use gofence_policy_core::{BoundPolicy, Start, folders};
-use gofence_policy_file::authoring;
 use gofence_policy_file::project::{self, Place};
+use gofence_policy_file::{authoring, named_by_variable};
 
 use crate::outcome::{bad_input, note, print, shown};
 use crate::policy_flags::coded;
@@ -23,7 +23,7 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let start = Start::here()?;
     // A supervisor keeps the records out of reach. Without one, only the scratch folder shows a sandbox.
-    if folders::scratch_owner(&start.scratch) != Some(std::process::id()) {
+    if folders::is_inherited(&start.scratch) {
         return Err(bad_input(
             "sandboxed code cannot change what is trusted. Ask the user to run this in a terminal of their own",
         ));
@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         "Its workspace is {}. After any change, run `gofence policy trust` again.",
         shown(bound.workspace())
     )?;
-    if std::env::var_os("GOFENCE_POLICY").is_some_and(|name| !name.is_empty()) {
+    if named_by_variable().is_some() {
         note("warning: GOFENCE_POLICY is set, and ranks before the project's policy");
     }
     print(text)

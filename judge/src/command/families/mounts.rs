@@ -1,12 +1,12 @@
 //! A container's bind mounts. The engine makes them, so no path rule holds inside one.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Scene;
 use crate::command::pattern::{Match, best};
 use crate::command::tools::lists;
 use crate::command::{Argument, Call};
-use gofence_policy_core::{Access, Anchor, resolve};
+use gofence_policy_core::{Access, Anchor, real};
 
 struct Mount {
     source: Argument,
@@ -77,8 +77,4 @@ fn holds_denied(folder: &Path, scene: &Scene) -> bool {
             && path.exists()
             && !scene.allows(&path, Access::Read)
     })
-}
-
-fn real(path: &Path) -> PathBuf {
-    resolve(path, true, None).map_or_else(|_| path.to_owned(), |it| it.path)
 }

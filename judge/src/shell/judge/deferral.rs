@@ -164,8 +164,7 @@ impl Judge<'_> {
         let text = texts(&Vec::from_iter(words.cloned())).join(" ");
         let line = refusals::command_line(argv);
         let is_exact = argv.iter().all(Argument::is_exact);
-        if !(is_exact && self.admits_unknown_code() || self.defer_code(&text, line, refusals::EVAL))
-        {
+        if !(is_exact || self.defer_code(&text, line, refusals::EVAL)) {
             return vec![state];
         }
         state.options.sourced |= !is_exact;

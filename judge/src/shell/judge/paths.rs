@@ -183,8 +183,8 @@ impl Judge<'_> {
     fn owns_outside(&mut self, path: &Path) -> bool {
         let real = real(path, true);
         // Whose a name in /tmp is, or will be once the script has made it, the path rules say.
-        let is_inside = self.fence.is_workspaces_own(&real)
-            || self.fence.policy().temp.allow_new_names && self.fence.temp_name(&real).is_some();
+        let is_inside =
+            self.fence.is_workspaces_own(&real) || self.fence.temp_name(&real).is_some();
         !is_inside && self.check(Check::ChmodOutside, change_to(&real))
     }
 

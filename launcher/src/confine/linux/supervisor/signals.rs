@@ -80,11 +80,11 @@ impl Supervisor {
 
     /// `pkill -f server` also finds each shell above it, whose command line spells the pattern out.
     fn is_spared_by_pkill(&self, caller: &Caller, pid: u32) -> bool {
-        let mut above = std::iter::successors(caller.parent(), Caller::parent);
+        let above = || std::iter::successors(caller.parent(), Caller::parent);
         self.fence().policy().jobs.enabled
             && caller.name() == "pkill"
             && procfs::read(pid, "cmdline").contains("pkill")
-            && above.any(|process| process.thread == pid)
+            && above().any(|process| process.thread == pid)
     }
 
     /// `pgrep -f server` would find the shell that runs the script, and its subshells, which `kill` then ends.
