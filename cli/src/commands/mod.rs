@@ -15,6 +15,7 @@ pub mod mcp;
 pub mod policy;
 pub mod rewrite;
 pub mod run;
+pub mod setup;
 pub mod sh;
 pub mod toolexec;
 pub mod undo;
