@@ -14,7 +14,8 @@ Examples:
   go build -toolexec=gofence .    Build a binary that obeys the policy
   gofence run main.go             Build a program and run it within the limits
   gofence sh 'git status | head'  Judge a shell command and run it
-  gofence undo                    Put back what the last run changed";
+  gofence undo                    Put back what the last run changed
+  gofence setup claude            Put gofence under an agent's own tools";
 
 /// Stops accidents by LLM-written Go programs and shell commands
 #[derive(Parser)]
@@ -36,6 +37,7 @@ enum Command {
     Edit(commands::edit::Args),
     Check(commands::check::Args),
     Setup(commands::setup::Args),
+    Hook(commands::hook::Args),
     Mcp(commands::mcp::Args),
     Audit(commands::audit::Args),
     Doctor(commands::doctor::Args),
@@ -78,6 +80,7 @@ pub fn dispatch() -> ExitCode {
         Command::Edit(args) => conclude(commands::edit::run(&args), args.json),
         Command::Check(args) => conclude(commands::check::run(&args), args.json),
         Command::Setup(args) => conclude(commands::setup::run(&args), false),
+        Command::Hook(args) => conclude(commands::hook::run(&args), false),
         Command::Mcp(args) => conclude(commands::mcp::run(&args), false),
         Command::Audit(args) => conclude(commands::audit::run(&args), false),
         Command::Doctor(args) => conclude(commands::doctor::run(&args), false),

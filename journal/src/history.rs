@@ -156,6 +156,7 @@ pub fn answer(request: &Request, asker: &Asker) -> Result<Response, Error> {
         Request::Show { run, .. } => Some(run),
         Request::Clear(run) | Request::Undo(UndoRequest { run, .. }) => run.as_ref(),
     };
+    record::adopt_awaited(&store, policy);
     let workspace = workspace(&store, asker, named)?;
     let catalog = |patience| {
         Catalog::read(
@@ -193,6 +194,9 @@ pub fn answer(request: &Request, asker: &Asker) -> Result<Response, Error> {
         }
         Request::Clear(run) => {
             let _lock = locked()?;
+            if run.is_none() {
+                record::forget_awaited(&store, &workspace);
+            }
             Response::Cleared(clear(&catalog(PATIENCE_TO_LIST)?, run.as_deref())?)
         }
         Request::Undo(request) => {

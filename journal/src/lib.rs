@@ -25,7 +25,7 @@ mod system;
 mod undo;
 
 pub use history::{Asker, Cleared, Listed, Request, Response, Shown, UndoRequest, answer};
-pub use record::{Operation, Recorder, Transaction, Unsaved};
+pub use record::{Operation, Recorder, Transaction, Unsaved, finish_awaited};
 pub use report::{ChangedPath, Changes, Counts, Recorded, Verb};
 pub use store::{Usage, usage};
 pub use undo::{Obstacle, Undone};

@@ -3,6 +3,7 @@
 //! `undo/running/WORKSPACE.ID` holds a run's `journal` and its `lock` while it lasts, and `job` if
 //! it outlasts its call. It then gets its `changes`, and moves to `undo/ended/WORKSPACE.ID.ENDED.EXPIRES.BYTES`, so that one listing
 //! tells what to evict. Saved files lie in numbered folders beside these.
+//! While an agent's own tool makes a run's changes, the run waits as `undo/awaited/KEY`.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -28,6 +29,9 @@ const CHANGES: &str = "changes";
 const JOB: &str = "job";
 const RUNNING: &str = "running";
 const ENDED: &str = "ended";
+const AWAITED: &str = "awaited";
+/// A tool that has not run after this long was refused.
+const AWAITED_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(crate) struct Store {
     root: PathBuf,
@@ -68,19 +72,56 @@ impl Store {
 
     /// Makes a run's folder, and takes its lock.
     pub fn begin(&self, workspace: &Path) -> io::Result<(RunFolder, File)> {
-        let (workspace, id) = (key_of(workspace), new_id());
-        let path = self.root.join(RUNNING).join(format!("{workspace}.{id}"));
-        let make = || system::make_private_folder(&path, false);
+        let folder = self.new_run(workspace);
+        let path = &folder.path;
+        let make = || system::make_private_folder(path, false);
         make().or_else(|_| self.make().and_then(|()| make()))?;
         let lock = File::create_new(path.join(LOCK)).and_then(|lock| lock.lock().map(|()| lock));
-        let lock = lock.inspect_err(|_| _ = fs::remove_dir_all(&path))?;
-        let folder = RunFolder {
-            path,
+        let lock = lock.inspect_err(|_| _ = folder.remove())?;
+        Ok((folder, lock))
+    }
+
+    fn new_run(&self, workspace: &Path) -> RunFolder {
+        let (workspace, id) = (key_of(workspace), new_id());
+        RunFolder {
+            path: self.root.join(RUNNING).join(format!("{workspace}.{id}")),
             id,
             workspace,
             ended: None,
-        };
-        Ok((folder, lock))
+        }
+    }
+
+    /// Moves a run among the awaited ones, in place of an earlier try with that key.
+    pub fn set_aside(&self, run: &RunFolder, key: &str) -> io::Result<()> {
+        let aside = self.awaited_under(key);
+        system::make_private_folder(&self.root.join(AWAITED), true)?;
+        _ = aside.remove();
+        match fs::rename(&run.path, &aside.path) {
+            // The user's hook and the project's have both seen the call.
+            Err(_) if aside.path.exists() => run.remove(),
+            renamed => renamed,
+        }
+    }
+
+    /// Makes an awaited run a running one, which gives it its id.
+    pub fn take_up(&self, awaited: &RunFolder, workspace: &Path) -> io::Result<RunFolder> {
+        let run = self.new_run(workspace);
+        fs::rename(&awaited.path, &run.path).map(|()| run)
+    }
+
+    pub fn awaited_under(&self, key: &str) -> RunFolder {
+        RunFolder {
+            path: self.root.join(AWAITED).join(key),
+            id: String::new(),
+            workspace: String::new(),
+            ended: None,
+        }
+    }
+
+    pub fn awaited(&self) -> Vec<RunFolder> {
+        let entries = fs::read_dir(self.root.join(AWAITED)).into_iter().flatten();
+        let keys = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        keys.map(|key| self.awaited_under(&key)).collect()
     }
 
     /// Keeps out other undos, and eviction.
@@ -141,6 +182,9 @@ impl Store {
             if goes {
                 _ = folder.remove();
             }
+        }
+        for refused in self.awaited().iter().filter(|it| it.age() > AWAITED_FOR) {
+            _ = refused.remove();
         }
     }
 

@@ -25,7 +25,7 @@ impl Fence {
         let current = resolve(&self.start().folder, true, None).map(|resolved| resolved.path);
         let inside = current
             .ok()
-            .filter(|current| current.starts_with(self.workspace()));
+            .filter(|current| self.stays_put || current.starts_with(self.workspace()));
         inside.unwrap_or_else(|| self.workspace().to_owned())
     }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gofence_policy_core::{BoundPolicy, Decision, Policy, Start};
@@ -12,6 +12,8 @@ use crate::{Findings, Invocation, Variables, shell};
 /// A [`BoundPolicy`] that also answers for commands and scripts.
 pub struct Fence {
     bound: BoundPolicy,
+    /// A script starts in the current folder even if that is outside the workspace.
+    pub(crate) stays_put: bool,
     pub(crate) supervised: fn(&Policy) -> bool,
     pub(crate) agent_preset: fn() -> Option<Policy>,
     pub(crate) agent: OnceLock<Option<Box<Self>>>,
@@ -30,6 +32,7 @@ impl Fence {
     pub fn new(policy: Policy, start: Start) -> Self {
         Self {
             bound: BoundPolicy::new(policy, start),
+            stays_put: false,
             supervised: |_| false,
             agent_preset: || None,
             agent: OnceLock::new(),
@@ -48,6 +51,13 @@ impl Fence {
             agent_preset,
             ..self
         }
+    }
+
+    /// Keeps its workspace, and starts scripts and relative paths in `folder`, wherever that is.
+    pub fn working_in(mut self, folder: PathBuf) -> Self {
+        self.bound.move_to(folder);
+        self.stays_put = true;
+        self
     }
 
     /// Judges a program's start, and all that its arguments say it will run, read and write.

@@ -1,16 +1,19 @@
 //! One call of `gofence sh` or `gofence run`, which may leave a job behind.
 
 use std::io::Read;
+use std::path::PathBuf;
 
 use gofence_policy_core::Policy;
 
 use crate::jobs::{self, Front, Job, Started};
+use crate::last_folder::LastFolder;
 use crate::{Error, scratch};
 
 /// The default keeps no job.
 #[derive(Default)]
 pub struct Call {
     front: Option<Front>,
+    pub(crate) last_folder: Option<LastFolder>,
     pub(crate) left: Option<(Job, Vec<Box<dyn Read + Send>>)>,
 }
 
@@ -21,8 +24,20 @@ impl Call {
         let front = jobs::are_kept(policy).then(|| Front::fork(policy));
         Ok(Self {
             front: (front.transpose()).map_err(Error::to("start the process that keeps jobs"))?,
-            left: None,
+            ..Self::default()
         })
+    }
+
+    /// Has the call's script tell [`Self::last_folder`] where it ends.
+    pub fn follow_folder(&mut self) -> Result<(), Error> {
+        let opened = LastFolder::open().map_err(Error::to("follow the script's folder"))?;
+        self.last_folder = Some(opened);
+        Ok(())
+    }
+
+    /// `None` if the script failed, or left by `exit` or `exec`.
+    pub fn last_folder(&mut self) -> Option<PathBuf> {
+        self.last_folder.take()?.read()
     }
 
     pub(crate) fn keeps_jobs(&self) -> bool {

@@ -119,7 +119,9 @@ impl Call {
             Ok(authorized) => authorized,
             Err(denials) => return Ok(Finished::refused(denials)),
         };
-        command.args(BASH_FLAGS).args([script, "bash"]);
+        let followed = self.last_folder.as_ref().map(|it| it.around(script));
+        command.args(BASH_FLAGS);
+        command.args([followed.as_deref().unwrap_or(script), "bash"]);
         command.current_dir(fence.working_folder()).env_clear();
         command.envs(environment::corrected(fence, variables));
         let finished = prepare(&session).and_then(|forest| {

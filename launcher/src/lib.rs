@@ -16,6 +16,7 @@ mod confine;
 mod enforcement;
 mod environment;
 pub mod jobs;
+mod last_folder;
 mod launch;
 mod limits;
 mod masking;

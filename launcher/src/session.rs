@@ -28,6 +28,8 @@ pub struct Session {
     report: Mutex<Report>,
     commands: AtomicU64,
     claims: Claims,
+    /// Where the terminal is an agent's: all that the user has approved there.
+    approved_ahead: Option<Vec<Denial>>,
 
     pub(crate) approvals: Approvals,
     pub(crate) hosts: Hosts,
@@ -50,6 +52,7 @@ impl Session {
             secrets: Arc::new(Secrets::known_ahead(&fence)),
             fence,
             claims: Claims::default(),
+            approved_ahead: None,
             report: Mutex::default(),
             commands: AtomicU64::new(0),
 
@@ -58,6 +61,12 @@ impl Session {
             keeping: Mutex::default(),
             new_dotenv_files: Mutex::default(),
         }
+    }
+
+    /// Never asks at the terminal, which is an agent's. `approved` is what the agent has asked about.
+    pub fn under_agent(mut self, approved: Vec<Denial>) -> Self {
+        self.approved_ahead = Some(approved);
+        self
     }
 
     pub fn fence(&self) -> &Fence {
@@ -173,7 +182,11 @@ impl Session {
 
     fn ask(&self, denial: Denial, requester: &Requester) -> Result<(), Box<Denial>> {
         let approver = &self.policy().approver;
-        let Some(answer) = self.approvals.ask(approver, &denial, requester) else {
+        let answer = match &self.approved_ahead {
+            Some(approved) if approver.is_empty() => Some(answer_ahead(approved, &denial)),
+            _ => self.approvals.ask(approver, &denial, requester),
+        };
+        let Some(answer) = answer else {
             return Ok(());
         };
         let is_yes = !matches!(answer, Answer::No(_));
@@ -262,6 +275,16 @@ impl Session {
     fn keep(&self, denial: Denial) -> Box<Denial> {
         lock(&self.report).keep(&denial);
         Box::new(denial)
+    }
+}
+
+fn answer_ahead(approved: &[Denial], denial: &Denial) -> Answer {
+    let is_it = |it: &Denial| (it.operation, &it.target) == (denial.operation, &denial.target);
+    match approved.iter().any(is_it) {
+        true => Answer::Once,
+        false => {
+            Answer::No("this agent cannot ask the user, and the policy has no approver".into())
+        }
     }
 }
 

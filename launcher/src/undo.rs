@@ -140,6 +140,18 @@ impl Session {
         keeping.after_earlier(recorded)
     }
 
+    /// Leaves the run open under `key`, for an agent's own tool to make the changes that were announced.
+    pub fn await_tool(&self, key: &str) -> Result<(), String> {
+        let recorder = lock(&self.keeping).recorder.take();
+        recorder.map_or(Ok(()), |it| it.await_tool(self.fence(), key))
+    }
+
+    /// Ends the run that [`Self::await_tool`] left, whose tool was aimed at `paths`.
+    pub fn finish_awaited(&self, key: &str, paths: &[PathBuf]) -> Option<Recorded> {
+        self.summarise();
+        gofence_journal::finish_awaited(self.fence(), key, paths)
+    }
+
     /// What [`Self::finish_run`] would give now, of a run that goes on.
     pub(crate) fn run_so_far(&self) -> Option<Recorded> {
         let mut keeping = lock(&self.keeping);

@@ -119,6 +119,11 @@ impl BoundPolicy {
         }
     }
 
+    /// Starts in `folder`, and keeps the workspace that it has found.
+    pub fn move_to(&mut self, folder: PathBuf) {
+        self.start.folder = folder;
+    }
+
     pub fn policy(&self) -> &Policy {
         &self.policy
     }

@@ -7,6 +7,6 @@ mod load;
 
 pub use authoring::describe;
 pub use load::{
-    Allowances, Changes, LoadError, Loaded, Narrowing, Request, load, load_with, named_by_variable,
-    project,
+    AgentsFolder, Allowances, Changes, LoadError, Loaded, Narrowing, Request, load, load_for_hook,
+    load_with, named_by_variable, project,
 };

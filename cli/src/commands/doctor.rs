@@ -13,8 +13,9 @@ use gofence_toolexec::{BundledTool, Toolchain, cache_folder};
 
 use crate::outcome::{EXIT_ERROR, print, shown, success_or};
 use crate::policy_flags::PolicyFlags;
+use crate::{agents, setup};
 
-/// Show the Go version, the cache, the policy in force, undo's store, and what is enforced here
+/// Show the Go version, the cache, the policy in force, undo's store, the agents' hooks, and what is enforced here
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gofence doctor --policy develop")]
 pub struct Args {
@@ -40,10 +41,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     ];
     let mut text = String::new();
     for (name, state) in &rows {
-        let state = state
-            .clone()
-            .unwrap_or_else(|problem| format!("PROBLEM: {problem}"));
-        writeln!(text, "{name:8} {}", state.replace('\n', "\n         "))?;
+        writeln!(text, "{name:8} {}", shown_state(state))?;
+    }
+
+    text.push_str("\nAgents:\n");
+    let hooks = agents::ALL.map(|agent| (agent.facts().name, setup::status(agent)));
+    for (name, state) in &hooks {
+        writeln!(text, "  {name:6} {}", shown_state(state))?;
     }
 
     let protections = enforcement(&policy);
@@ -73,8 +77,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         );
     }
     print(text)?;
-    let works = !refuses && rows.iter().all(|(_, state)| state.is_ok());
+    let works = !refuses && rows.iter().chain(&hooks).all(|(_, state)| state.is_ok());
     Ok(success_or(EXIT_ERROR, works))
+}
+
+fn shown_state(state: &Result<String, String>) -> String {
+    let text = (state.clone()).unwrap_or_else(|problem| format!("PROBLEM: {problem}"));
+    text.replace('\n', "\n         ")
 }
 
 fn go_version(go: &Toolchain) -> String {

@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod edit;
 pub mod explain;
 pub mod history;
+pub mod hook;
 pub mod jobs;
 pub mod launch;
 pub mod manual;

@@ -191,6 +191,14 @@ impl Ledger {
         original.filter(|original| original.stamp.is_same_object(now))
     }
 
+    /// Why some file could not be saved, if one could not.
+    pub fn first_loss(&self) -> Option<String> {
+        self.originals.values().find_map(|it| match &it.content {
+            Content::Lost(why) => Some(why.clone()),
+            _ => None,
+        })
+    }
+
     /// Where an entry was before the run.
     pub fn original_path(&self, entry: u32) -> PathBuf {
         let (mut entry, mut names) = (self.entry(entry), Vec::new());

@@ -1,5 +1,6 @@
 //! The writing side: a run's journal, from its first change to its end.
 
+mod awaited;
 mod coverage;
 mod journal;
 mod ledger;
@@ -22,6 +23,8 @@ use std::time::SystemTime;
 
 use gofence_policy_core::{BoundPolicy, UndoMode};
 
+pub use self::awaited::finish_awaited;
+pub(crate) use self::awaited::{adopt_awaited, forget_awaited};
 pub(crate) use self::coverage::Coverage;
 pub(crate) use self::journal::{Interrupted, read_header};
 pub(crate) use self::ledger::Step;

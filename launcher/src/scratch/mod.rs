@@ -20,16 +20,27 @@ pub(crate) fn create(fence: &Fence) -> Result<(), Error> {
         return Ok(());
     };
     for folder in scratch.parent().into_iter().chain([scratch]) {
-        make_private(folder).map_err(Error::to(format!(
-            "use {} for scratch files (set TMPDIR to a writable folder)",
-            folder.display()
-        )))?;
+        match make_private(folder) {
+            // As in an agent's own read-only sandbox, where a command that only reads must still run.
+            Err(error) if is_forbidden(&error) && !folder.exists() => return Ok(()),
+            made => made.map_err(Error::to(format!(
+                "use {} for scratch files (set TMPDIR to a writable folder)",
+                folder.display()
+            )))?,
+        }
     }
     if is_lasting(scratch) {
         // Its age counts from the workspace's last call.
         _ = fs::File::open(scratch).and_then(|folder| folder.set_modified(SystemTime::now()));
     }
     Ok(())
+}
+
+/// Linux's sandboxes mount read-only, and macOS's answer `EPERM`. A folder's own mode gives `EACCES`.
+fn is_forbidden(error: &io::Error) -> bool {
+    const EPERM: i32 = 1;
+    error.kind() == io::ErrorKind::ReadOnlyFilesystem
+        || cfg!(unix) && error.raw_os_error() == Some(EPERM)
 }
 
 fn is_lasting(scratch: &Path) -> bool {

@@ -23,6 +23,8 @@ pub(super) struct Draft {
     pub warnings: Vec<String>,
     /// The files in force, and the approver.
     pub files: Vec<PathBuf>,
+    /// Whether a file set `limits.timeout`, and not a preset.
+    pub has_own_timeout: bool,
     /// Kept apart from the log's file, since either may be inherited without the other.
     audit_detail: AuditDetail,
     rules: usize,
@@ -76,7 +78,7 @@ impl Draft {
             }
             "imports" => self.add_imports(field, layer)?,
             "approver" => self.set_approver(field, layer)?,
-            "limits" => self.set_limits(field)?,
+            "limits" => self.set_limits(field, layer)?,
             "audit" => self.set_audit(field, layer)?,
             "undo" => self.set_undo(field, layer)?,
             "temp" => self.set_temp(field)?,
@@ -241,11 +243,14 @@ impl Draft {
         Ok(())
     }
 
-    fn set_limits(&mut self, field: &Field) -> Result<(), Fault> {
+    fn set_limits(&mut self, field: &Field, layer: &Layer) -> Result<(), Fault> {
         let limits = &mut self.policy.limits;
         for field in values::checked(values::fields(field, "{timeout: 30s}")?, keys::LIMITS)? {
             match &*field.key {
-                "timeout" => limits.timeout = values::amount(field, units::duration)?,
+                "timeout" => {
+                    limits.timeout = values::amount(field, units::duration)?;
+                    self.has_own_timeout = !layer.is_preset();
+                }
                 "maxOutput" => limits.max_output = values::amount(field, units::size)?,
                 "maxProcesses" => limits.max_processes = values::amount(field, units::count)?,
                 "maxMemory" => limits.max_memory = values::amount(field, units::size)?,

@@ -11,6 +11,7 @@ mod draft;
 pub(crate) mod encoding;
 pub(crate) mod entry;
 pub(crate) mod expand;
+mod hooked;
 mod host_sets;
 pub(crate) mod keys;
 mod layout;
@@ -31,11 +32,13 @@ use std::path::PathBuf;
 use serde_saphyr::granit_parser;
 
 pub use changes::{Allowances, Changes, Narrowing};
+pub use hooked::{AgentsFolder, load_for_hook};
 pub use source::named_by_variable;
 
 use draft::Draft;
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{Policy, Start, folders};
+use presets::Preset;
 use project::Place;
 use source::Source;
 
@@ -76,7 +79,8 @@ pub fn load(request: &Request) -> Result<Loaded, LoadError> {
 
 pub fn load_with(request: &Request, allowances: &Allowances) -> Result<Loaded, LoadError> {
     let mut draft = Draft::default();
-    let source = apply_chosen(request, &mut draft).map_err(LoadError::Policy)?;
+    let source =
+        apply_chosen(request, &presets::WORKSPACE, &mut draft).map_err(LoadError::Policy)?;
     request.changes.apply(&mut draft).map_err(LoadError::Flag)?;
     allowances.apply(&mut draft).map_err(LoadError::Flag)?;
     if draft.policy.disabled && !request.narrowing.is_empty() {
@@ -92,12 +96,16 @@ pub fn load_with(request: &Request, allowances: &Allowances) -> Result<Loaded, L
 }
 
 /// Lays the policy that ranks first into `draft`, and gives its name.
-fn apply_chosen(request: &Request, draft: &mut Draft) -> Result<String, String> {
+fn apply_chosen(
+    request: &Request,
+    default: &'static Preset,
+    draft: &mut Draft,
+) -> Result<String, String> {
     let source = match Source::asked_for(request)? {
         Some(source) => source,
         None => match apply_projects(request, draft)? {
             Some(name) => return Ok(name),
-            None => Source::of_user()?,
+            None => Source::of_user(default)?,
         },
     };
     chain::apply(&source, draft)?;

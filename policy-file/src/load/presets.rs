@@ -62,6 +62,7 @@ macro_rules! preset {
 
 pub(crate) static LOCKED: Preset = preset!("locked", "guards", "commands/blocklist", "undo");
 pub(crate) static WORKSPACE: Preset = preset!("workspace", "commands/workspace");
+pub(crate) static AGENT: Preset = preset!("agent");
 pub(crate) static OPEN: Preset = preset!("open", "undo");
 
 pub(crate) static ALL: [&Preset; 8] = [
@@ -70,7 +71,7 @@ pub(crate) static ALL: [&Preset; 8] = [
     &WORKSPACE,
     &preset!("network-only"),
     &preset!("develop"),
-    &preset!("agent"),
+    &AGENT,
     &preset!("supervised"),
     &OPEN,
 ];

@@ -71,9 +71,10 @@ impl Source {
         }
     }
 
-    pub fn of_user() -> Result<Self, String> {
+    /// The user's policy, or else `default`.
+    pub fn of_user(default: &'static Preset) -> Result<Self, String> {
         let Some(path) = folders::default_policy() else {
-            return Ok(Self::Preset(&presets::WORKSPACE));
+            return Ok(Self::Preset(default));
         };
         let misnamed = path.with_extension("yml");
         match path.symlink_metadata() {
@@ -86,7 +87,7 @@ impl Source {
                 "{} is not read under that name. Rename it to policy.yaml",
                 misnamed.display()
             )),
-            Err(_) => Ok(Self::Preset(&presets::WORKSPACE)),
+            Err(_) => Ok(Self::Preset(default)),
         }
     }
 }

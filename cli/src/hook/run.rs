@@ -1,0 +1,84 @@
+//! Runs an agent's command as `gofence sh` does, in the agent's shell and after the agent's own checks.
+
+use std::env;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::Context;
+use gofence_judge::Action;
+use gofence_launcher::{Call, Output, Session};
+
+use super::calls::{StoredCall, key};
+use super::{Hook, invocation, own_path, program};
+use crate::agents::ShellLine;
+use crate::commands::launch;
+use crate::outcome::bad_input;
+
+/// For a rewritten command.
+pub fn run_stored(hook: Hook, id: &str, folder_file: Option<&Path>) -> anyhow::Result<ExitCode> {
+    if !id.chars().all(|it| it.is_ascii_hexdigit()) {
+        return Err(bad_input(format!("{id:?} is not a call's id")));
+    }
+    let call = StoredCall::read(id).context(
+        "nothing ran, since this call is over a day old, or the shell's XDG_STATE_HOME is not the agent's",
+    )?;
+    let policy = call.policy.as_deref();
+    run(Hook { policy, ..hook }, &call, folder_file)
+}
+
+/// For Claude Code's whole line. One of an unknown shape is confined as it is.
+pub fn run_line(hook: Hook, line: &str) -> anyhow::Result<ExitCode> {
+    let Some(parsed) = ShellLine::parse(line) else {
+        return run_prefixed(hook, line, None);
+    };
+    let mut shell = Command::new(parsed.shell());
+    shell.args(["-c", &parsed.through(&invocation(&own_path()?, hook))]);
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut shell);
+    #[cfg(not(unix))]
+    let error = std::io::Error::from(std::io::ErrorKind::Unsupported);
+    Err(error).with_context(|| format!("cannot start {}", shell.get_program().display()))
+}
+
+/// For the command in that line. No hook has seen one that the user typed.
+pub fn run_prefixed(
+    hook: Hook,
+    command: &str,
+    folder_file: Option<&Path>,
+) -> anyhow::Result<ExitCode> {
+    let last = ShellLine::session().and_then(|id| StoredCall::read(&key(&[&id])).ok());
+    let call = StoredCall {
+        is_approved: (last.as_ref()).is_some_and(|it| it.is_approved && it.command == command),
+        project: last.map_or_else(env::current_dir, |it| Ok(it.project))?,
+        command: command.into(),
+        policy: None,
+    };
+    run(hook, &call, folder_file)
+}
+
+fn run(hook: Hook, stored: &StoredCall, folder_file: Option<&Path>) -> anyhow::Result<ExitCode> {
+    let folder = env::current_dir().context("cannot tell the current folder")?;
+    program::complete_search_path(hook);
+    let policy = hook.load(&stored.project)?;
+    let mut call = Call::begin(&policy)?;
+    if folder_file.is_some() {
+        call.follow_folder()?;
+    }
+    let fence = crate::fence::here(policy)?.working_in(folder);
+    let approved = match stored.is_approved {
+        true => fence.assess(Action::Script(&stored.command)).denials,
+        false => Vec::new(),
+    };
+    let session = Session::new(fence).under_agent(approved);
+    let finished = call.run_script(session, &stored.command, Output::Stream)?;
+    if let (Some(file), Some(last)) = (folder_file, call.last_folder()) {
+        // Without it the agent stays where it was, as after a failed command.
+        _ = fs::write(file, [last.as_os_str().as_encoded_bytes(), b"\n"].concat());
+    }
+    Ok(launch::finish(
+        call,
+        launch::outcome(finished, false),
+        false,
+    ))
+}
