@@ -10,6 +10,12 @@ pub(crate) fn read(pid: u32, file: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+/// False if `/proc` was mounted for an outer namespace, which numbers processes otherwise.
+pub(crate) fn is_of_own_namespace() -> bool {
+    let own = std::process::id().to_string();
+    fs::read_link("/proc/self").is_ok_and(|it| it.as_os_str() == &*own)
+}
+
 /// The entries of one of its folders; none if the process is gone.
 pub(crate) fn list(pid: u32, folder: &str) -> impl Iterator<Item = fs::DirEntry> + use<> {
     let entries = fs::read_dir(format!("/proc/{pid}/{folder}"));

@@ -8,6 +8,8 @@ mod bench;
 #[cfg(target_os = "linux")]
 mod builds;
 #[cfg(target_os = "linux")]
+mod hooks;
+#[cfg(target_os = "linux")]
 mod hosts;
 #[cfg(target_os = "linux")]
 mod programs;
@@ -19,7 +21,7 @@ mod undo;
 #[cfg(target_os = "linux")]
 fn main() {
     type Group = fn(&bench::Bench);
-    let groups: [(&str, Group); 9] = [
+    let groups: [(&str, Group); 10] = [
         ("builds", builds::warm),
         ("first-build", builds::cold),
         ("files", programs::files),
@@ -28,6 +30,7 @@ fn main() {
         ("footprint", programs::footprint),
         ("scaling", scaling::tenfold),
         ("undo", undo::all),
+        ("hooks", hooks::per_call),
         ("hosts", hosts::by_name),
     ];
     let chosen: Vec<_> = std::env::args()

@@ -29,9 +29,26 @@ pub struct StoredCall {
     pub policy: Option<PathBuf>,
     /// The agent asks about all that the policy would, and runs the command only after a yes.
     pub is_approved: bool,
+    /// The hook's, which is outside any sandbox of the agent's own.
+    pub process_namespace: Option<PathBuf>,
 }
 
 impl StoredCall {
+    pub fn new(command: &str, project: PathBuf, policy: Option<&Path>) -> Self {
+        Self {
+            command: command.into(),
+            project,
+            policy: policy.map(Into::into),
+            is_approved: false,
+            process_namespace: process_namespace(),
+        }
+    }
+
+    /// Whether this process runs in the agent's own sandbox, which ends with the call.
+    pub fn is_in_agents_sandbox(&self) -> bool {
+        self.process_namespace != process_namespace()
+    }
+
     /// Gives the record's path.
     pub fn write(&self, key: &str) -> anyhow::Result<PathBuf> {
         let file = folder()?.join(CALLS).join(key);
@@ -89,6 +106,10 @@ pub fn store() -> anyhow::Result<PathBuf> {
     let bound = BoundPolicy::new(Policy::default(), Start::here()?);
     let store = bound.store().map(Path::to_owned);
     store.context("neither XDG_STATE_HOME nor HOME is set")
+}
+
+fn process_namespace() -> Option<PathBuf> {
+    fs::read_link("/proc/self/ns/pid").ok()
 }
 
 fn folder() -> anyhow::Result<PathBuf> {

@@ -9,6 +9,7 @@ use gofence_policy_core::{Access, Denial, UndoMode, clean, resolve};
 
 use super::{Answer, Event, Hook, advice, key, patch, refusal, session};
 use crate::agents::Tool;
+use crate::outcome::shown;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Use {
@@ -136,7 +137,9 @@ fn assess(fence: &Fence, targets: &[Target]) -> Assessment {
             Use::Write => Action::Open(path, Access::Write),
             Use::Remove => Action::ChangeEntry(path),
         };
-        for denial in fence.assess(action).denials {
+        for mut denial in fence.assess(action).denials {
+            // A file tool takes nothing but a path.
+            denial.hint = (denial.hint).replace("os.TempDir()", &shown(&fence.start().scratch));
             if !denials.contains(&denial) {
                 denials.push(denial);
             }

@@ -18,6 +18,7 @@ use anyhow::Context;
 use gofence_judge::{Assessment, Fence, Verdict};
 use gofence_launcher::Session;
 use gofence_policy_core::{Denial, Policy};
+use gofence_policy_file::{AgentsFolder, load_for_hook};
 use serde_json::{Map, Value};
 
 use crate::agents::{Agent, Tool};
@@ -124,16 +125,16 @@ impl Hook<'_> {
     }
 
     /// The policy of an agent that was started in `project`, which becomes the current folder.
-    pub fn load(self, project: &Path) -> anyhow::Result<Policy> {
+    fn load(self, project: &Path, also: Option<AgentsFolder>) -> anyhow::Result<Policy> {
         env::set_current_dir(project)
             .with_context(|| format!("cannot enter the agent's folder {}", shown(project)))?;
-        let loaded = gofence_policy_file::load_for_hook(self.policy, &self.agent.own_folders());
-        Ok(loaded.map_err(coded)?.policy)
+        let folders = Vec::from_iter(self.agent.own_folders().into_iter().chain(also));
+        Ok(load_for_hook(self.policy, &folders).map_err(coded)?.policy)
     }
 
     /// The workspace stays the project's, wherever the model has gone.
     fn fence(self, event: &Event, folder: PathBuf) -> anyhow::Result<Fence> {
-        let policy = self.load(&self.agent.project(event)?)?;
+        let policy = self.load(&self.agent.project(event)?, None)?;
         Ok(crate::fence::here(policy)?.working_in(folder))
     }
 

@@ -8,6 +8,8 @@ use std::process::{Command, ExitCode};
 use anyhow::Context;
 use gofence_judge::Action;
 use gofence_launcher::{Call, Output, Session};
+use gofence_policy_core::Access;
+use gofence_policy_file::AgentsFolder;
 
 use super::calls::{StoredCall, key};
 use super::{Hook, invocation, own_path, program};
@@ -48,11 +50,13 @@ pub fn run_prefixed(
     folder_file: Option<&Path>,
 ) -> anyhow::Result<ExitCode> {
     let last = ShellLine::session().and_then(|id| StoredCall::read(&key(&[&id])).ok());
-    let call = StoredCall {
-        is_approved: (last.as_ref()).is_some_and(|it| it.is_approved && it.command == command),
-        project: last.map_or_else(env::current_dir, |it| Ok(it.project))?,
-        command: command.into(),
-        policy: None,
+    let call = match last {
+        Some(last) => StoredCall {
+            is_approved: last.is_approved && last.command == command,
+            command: command.into(),
+            ..last
+        },
+        None => StoredCall::new(command, env::current_dir()?, hook.policy),
     };
     run(hook, &call, folder_file)
 }
@@ -60,7 +64,9 @@ pub fn run_prefixed(
 fn run(hook: Hook, stored: &StoredCall, folder_file: Option<&Path>) -> anyhow::Result<ExitCode> {
     let folder = env::current_dir().context("cannot tell the current folder")?;
     program::complete_search_path(hook);
-    let policy = hook.load(&stored.project)?;
+    let is_sandboxed = stored.is_in_agents_sandbox();
+    let mut policy = hook.load(&stored.project, is_sandboxed.then(terminal_in_sandbox))?;
+    policy.jobs.enabled &= !is_sandboxed;
     let mut call = Call::begin(&policy)?;
     if folder_file.is_some() {
         call.follow_folder()?;
@@ -81,4 +87,13 @@ fn run(hook: Hook, stored: &StoredCall, folder_file: Option<&Path>) -> anyhow::R
         launch::outcome(finished, false),
         false,
     ))
+}
+
+/// bubblewrap shows the call's terminal under this name, and bash opens it.
+fn terminal_in_sandbox() -> AgentsFolder {
+    AgentsFolder {
+        root: "/dev".into(),
+        beneath: "console",
+        access: Access::Write,
+    }
 }

@@ -40,10 +40,8 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
         return Ok(refusal(&denials));
     }
     let call = StoredCall {
-        command: command.into(),
-        project,
-        policy: hook.policy.map(Into::into),
         is_approved: question.is_some(),
+        ..StoredCall::new(command, project, hook.policy)
     };
     if let Some(session_id) = session_id {
         call.write(&key(&[&session_id]))?;

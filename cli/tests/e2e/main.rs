@@ -20,6 +20,8 @@ mod gate;
 mod go;
 mod harness;
 #[cfg(target_os = "linux")]
+mod hooks;
+#[cfg(target_os = "linux")]
 mod hosts;
 #[cfg(target_os = "linux")]
 mod launcher;

@@ -13,13 +13,14 @@ use serde_json::Value;
 
 use super::{Agent, Facts, Passage, Route, Tool, absolute_variable};
 use crate::hook::Event;
-use crate::outcome::shown;
+use crate::outcome::{bad_input, shown};
 use crate::setup::{Installed, Settings, Setup};
 
 /// It names one program, which gets the line of every command, hook and MCP server as its argument.
 const PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 /// Under `hooks`, where no sandboxed command may write.
 const PREFIX_SCRIPT: &str = "hooks/gofence-shell";
+const LOCAL: &str = "settings.local.json";
 const LONGEST_PATH: usize = 1024;
 
 static FACTS: Facts = Facts {
@@ -84,7 +85,7 @@ impl Agent for Claude {
     }
 
     fn route(&self, _: &str, _: &Event) -> Result<Route, String> {
-        let prefix = absolute_variable(PREFIX).filter(|it| it.ends_with(PREFIX_SCRIPT));
+        let prefix = env::var(PREFIX).ok().filter(|it| is_own(it));
         let session = prefix.and_then(|_| shell_line::ShellLine::session());
         Ok(session.map_or(Route::Rewritten, Route::ThroughPrefix))
     }
@@ -117,35 +118,43 @@ impl Agent for Claude {
 
     fn set_up(&self, setup: &mut Setup) -> anyhow::Result<()> {
         let script = setup.folder.join(PREFIX_SCRIPT);
-        let is_own = |prefix: &String| Path::new(prefix).ends_with(PREFIX_SCRIPT);
-        let set_here = setup.settings.variable(PREFIX);
-        let set_elsewhere = || {
-            let users = Settings::read(&FACTS.users_folder()?.join(FACTS.settings)).ok()?;
-            let set = users.variable(PREFIX).or_else(|| env::var(PREFIX).ok());
-            set.filter(|prefix| !prefix.is_empty())
-        };
-        let foreign = set_here.clone().or_else(set_elsewhere);
-        let foreign = foreign.filter(|prefix| !is_own(prefix));
+        // The prefix is a path of this machine's, and a project's settings.json is shared.
+        let local = (setup.project.is_some()).then(|| Settings::read(&setup.folder.join(LOCAL)));
+        let local = local.transpose()?;
+        let settings = local.as_ref().unwrap_or(&setup.settings);
+        let foreign = prefix_in_force(setup.project.as_deref()).filter(|it| !is_own(it));
+        let foreign = foreign.filter(|_| !setup.is_removal);
         if setup.is_removal || foreign.is_some() {
-            if set_here.as_ref().is_some_and(is_own) {
-                setup.settings.remove_variable(PREFIX);
+            if settings.variable(PREFIX).is_some_and(|it| is_own(&it)) {
+                settings.remove_variable(PREFIX);
             }
             setup.remove_file(&script);
+        } else if script.to_string_lossy().contains(" -") {
+            let why = "Claude Code would take \" -\" in that path for the start of a flag";
+            return Err(bad_input(format!("cannot use {}: {why}", shown(&script))));
         } else {
-            let path = script.to_string_lossy();
-            anyhow::ensure!(
-                !path.contains(" -"),
-                "Claude Code cannot start {}, since it takes \" -\" for the start of a flag",
-                shown(&script)
-            );
-            setup.settings.set_variable(PREFIX, &path)?;
+            settings.set_variable(PREFIX, &script.to_string_lossy())?;
             let text = shell_line::prefix_script(&setup.invocation);
             setup.write_program(&script, text, "Claude Code starts its shell through it");
         }
-        if let Some(prefix) = foreign.filter(|_| !setup.is_removal) {
+        if let Some((local, text)) = local.as_ref().and_then(|it| Some((it, it.changed_text()?))) {
+            setup.write_file(local.path(), text, "names that script; keep it out of git");
+        }
+        let is_sandboxed = by_rank(Some(&env::current_dir()?))
+            .find_map(|settings| settings.value()["sandbox"]["enabled"].as_bool());
+        if is_sandboxed == Some(true) {
+            setup.note(
+                "Claude Code's own sandbox is on. Inside it gofence judges a command's text, but can neither watch \
+                 nor undo the command, nor give it the network. Use one of the two.",
+            );
+        }
+        if foreign.is_none() {
+            setup.note("the policy also holds for a command that you type after `!`.");
+        }
+        if let Some(prefix) = foreign {
             setup.note(format!(
                 "{PREFIX} is already {}, so the hook rewrites each command instead. Your deny and ask rules still \
-                 hold, but rules that allow single commands no longer match.",
+                 hold. Rules that allow single commands no longer match, and nor do Claude Code's built-in checks.",
                 quoted(&prefix)
             ));
         }
@@ -156,25 +165,37 @@ impl Agent for Claude {
         if installed.settings.has_comments() {
             return Some("Claude Code ignores a settings file that has comments".into());
         }
-        let prefix = installed.settings.variable(PREFIX).map(PathBuf::from);
-        if let Some(script) = prefix.filter(|it| it.ends_with(PREFIX_SCRIPT) && !it.is_file()) {
-            let script = shown(&script);
+        let prefix = prefix_in_force(Some(installed.here));
+        if let Some(script) = prefix.filter(|it| is_own(it) && !Path::new(it).is_file()) {
+            let script = quoted(&script);
             return Some(format!(
                 "{script} is gone. Run `gofence setup claude` again"
             ));
         }
-        let project = installed.here.join(FACTS.folder);
-        let by_rank = [
-            Some(project.join("settings.local.json")),
-            Some(project.join(FACTS.settings)),
-            FACTS.users_folder().map(|it| it.join(FACTS.settings)),
-        ];
-        let (file, is_off) = by_rank.into_iter().flatten().find_map(|file| {
-            let is_off = Settings::read(&file).ok()?.value()["disableAllHooks"].as_bool()?;
-            Some((file, is_off))
+        let (file, is_off) = by_rank(Some(installed.here)).find_map(|settings| {
+            let is_off = settings.value()["disableAllHooks"].as_bool()?;
+            Some((shown(settings.path()), is_off))
         })?;
-        is_off.then(|| format!("{} has disableAllHooks", shown(&file)))
+        is_off.then(|| format!("{file} has disableAllHooks"))
     }
+}
+
+/// The settings that hold in `project`, the strongest first.
+fn by_rank(project: Option<&Path>) -> impl Iterator<Item = Settings> {
+    let projects =
+        project.map(|it| [LOCAL, FACTS.settings].map(|name| it.join(FACTS.folder).join(name)));
+    let users = FACTS.users_folder().map(|it| it.join(FACTS.settings));
+    let files = projects.into_iter().flatten().chain(users);
+    files.filter_map(|file| Settings::read(&file).ok())
+}
+
+fn prefix_in_force(project: Option<&Path>) -> Option<String> {
+    let set = by_rank(project).find_map(|settings| settings.variable(PREFIX));
+    (set.or_else(|| env::var(PREFIX).ok())).filter(|prefix| !prefix.is_empty())
+}
+
+fn is_own(prefix: &str) -> bool {
+    Path::new(prefix).ends_with(PREFIX_SCRIPT)
 }
 
 fn temp_folder() -> PathBuf {

@@ -99,6 +99,10 @@ fn supervisor() -> Result<c_ulong, String> {
             "another supervisor, such as an outer gofence, already serves this process".into(),
         );
     }
+    // A command's number would lead to another process's folder.
+    if !crate::procfs::is_of_own_namespace() {
+        return Err("/proc belongs to another process namespace, as in some sandboxes".into());
+    }
     // At level 2 only an administrator may, and at 3 nobody.
     let (scope, is_root) = (yama_scope(), rustix::process::geteuid().is_root());
     if scope >= if is_root { 3 } else { 2 } {
