@@ -2,6 +2,7 @@
 
 mod handoff;
 mod module;
+mod project;
 mod source;
 mod survey;
 

@@ -7,9 +7,11 @@ use std::process::Command;
 use std::{env, fs};
 
 use gofence_policy_core::Policy;
+use serde_json::json;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::source::{is_go_source, module_path};
+use super::project::Project;
+use super::source::is_go_source;
 use super::{BuildFailure, Handoff, Source};
 use crate::cache::{Locked, PROGRAMS};
 use crate::error::Doing;
@@ -17,6 +19,8 @@ use crate::toolchain::{self, go_on_path, may_lack_module_cache, toolexec_flag};
 use crate::{Error, Toolchain, collector};
 
 const SEAL: &str = "seal";
+/// Where in the project Go is shown a program that has no file. The folder is never made.
+const GUEST_FOLDER: &str = ".gofence-run";
 const BINARY: &str = if cfg!(windows) {
     "program.exe"
 } else {
@@ -32,6 +36,8 @@ pub struct Module {
     packages: Vec<OsString>,
     /// For a private module, the folder that the sources are in.
     sources: Option<PathBuf>,
+    /// For a program that only an overlay puts in the project, where it seems to be.
+    guest: Option<PathBuf>,
     fetches: bool,
     handoff: Handoff,
 }
@@ -39,7 +45,8 @@ pub struct Module {
 impl Module {
     pub fn new(source: &Source, policy: &Policy) -> Result<Self, Error> {
         let (go, compiled) = (go_on_path()?, policy.to_compiled());
-        let entry = PROGRAMS.lock(&key(source, &go, &compiled))?;
+        let project = Project::of(source);
+        let entry = PROGRAMS.lock(&key(source, project.as_ref(), &go, &compiled))?;
         let handoff = Handoff::new(&entry.folder, &compiled)?;
         let folder = entry.folder.clone();
         let mut module = Self {
@@ -49,6 +56,7 @@ impl Module {
             flags: Vec::new(),
             packages: Vec::new(),
             sources: None,
+            guest: None,
             fetches: policy.fetch_modules,
             handoff,
         };
@@ -58,24 +66,38 @@ impl Module {
                 .iter()
                 .for_each(|name| _ = fs::remove_file(module.entry().join(name)));
         }
-        match (source, source.own_module()) {
-            (Source::Folder(folder), Some(root)) => module.copy_own(root, folder)?,
-            _ => module.make_private(source)?,
+        match &project {
+            Some(project) => module.join(project, source)?,
+            None => module.make_private(source)?,
         }
         Ok(module)
     }
 
-    fn copy_own(&mut self, root: &Path, folder: &Path) -> Result<(), Error> {
-        (self.folder, self.packages) = (folder.to_owned(), vec![".".into()]);
-        let has_work_file = |folder: &Path| folder.join("go.work").is_file();
-        let in_workspace = match env::var_os("GOWORK") {
-            Some(work) if !work.is_empty() && work != "auto" => work != "off",
-            _ => folder.ancestors().any(has_work_file),
-        };
-        if in_workspace {
-            // In a workspace, Go changes no module's files.
-            return Ok(());
+    fn join(&mut self, project: &Project, source: &Source) -> Result<(), Error> {
+        self.folder.clone_from(&project.folder);
+        // In a workspace, Go changes no module's files.
+        if let (Some(root), None) = (&project.root, &project.work_file) {
+            self.copy_own(root)?;
         }
+        self.packages = vec![match source {
+            Source::Text(text) => self.overlay(text)?.into(),
+            _ => ".".into(),
+        }];
+        Ok(())
+    }
+
+    /// Only a file inside the project may import its internal packages.
+    fn overlay(&mut self, text: &[u8]) -> Result<PathBuf, Error> {
+        let (guest, real) = (self.folder.join(GUEST_FOLDER), self.write("main.go", text)?);
+        let file = guest.join("main.go");
+        let replace = json!({"Replace": {file.to_string_lossy(): real.to_string_lossy()}});
+        let overlay = self.write("overlay.json", replace.to_string())?;
+        self.flags.extend(["-overlay".into(), overlay.into()]);
+        self.guest = Some(guest);
+        Ok(file)
+    }
+
+    fn copy_own(&mut self, root: &Path) -> Result<(), Error> {
         if !self.has_built() {
             for name in ["go.sum", "go.mod"] {
                 let own = root.join(name);
@@ -135,6 +157,14 @@ impl Module {
 
     pub(super) fn entry(&self) -> &Path {
         &self.entry.folder
+    }
+
+    /// Where the files are of the package that `go` takes to be in `folder`.
+    pub(super) fn files_of<'a>(&'a self, folder: &'a Path) -> &'a Path {
+        match self.guest.as_deref() == Some(folder) {
+            true => self.entry(),
+            false => folder,
+        }
     }
 
     /// Where `go` runs.
@@ -197,7 +227,7 @@ impl Module {
             return Error::Toolchain(message).into();
         }
         if let Some(folder) = &self.sources
-            && let Some(module) = module_path(folder)
+            && let Some(module) = Project::module_at(folder)
             && ["package ", ": "]
                 .iter()
                 .any(|before| notes.contains(&format!("{before}{module}/")))
@@ -212,6 +242,18 @@ impl Module {
 
     /// Go names files from the folder that it runs in; plain Go would have run in the user's.
     pub fn as_seen_by_user(&self, line: &str) -> String {
+        if let Some(guest) = &self.guest {
+            let own = |line: String, folder: &Path| {
+                line.replace(
+                    &shortest(folder, &self.folder)
+                        .join("main.go")
+                        .display()
+                        .to_string(),
+                    "./main.go",
+                )
+            };
+            return own(own(line.to_owned(), guest), self.entry());
+        }
         let (Some(sources), Ok(user)) = (&self.sources, env::current_dir()) else {
             return line.to_owned();
         };
@@ -252,14 +294,17 @@ fn go_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 }
 
 /// A changed program keeps its entry, and with it the requirements that were resolved for it.
-fn key(source: &Source, go: &Path, compiled_policy: &str) -> String {
+fn key(source: &Source, project: Option<&Project>, go: &Path, compiled_policy: &str) -> String {
     let mut hash = Xxh3::new();
     let mut add = |bytes: &[u8]| hash.update(&[&bytes.len().to_le_bytes(), bytes].concat());
     match source {
         Source::File(path) | Source::Folder(path) => add(path.as_os_str().as_encoded_bytes()),
         Source::Text(text) => add(text),
     }
-    if let Some(root) = source.own_module() {
+    if let Some(project) = project {
+        add(project.folder.as_os_str().as_encoded_bytes());
+    }
+    if let Some(root) = project.and_then(|project| project.root.as_ref()) {
         for name in ["go.mod", "go.sum"] {
             add(&fs::read(root.join(name)).unwrap_or_default());
         }

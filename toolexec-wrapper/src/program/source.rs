@@ -1,8 +1,8 @@
 //! What `gofence run` was given to build.
 
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use crate::Error;
 
@@ -60,13 +60,6 @@ impl Source {
         };
         name.map_or("main".into(), |name| name.to_string_lossy().into_owned())
     }
-
-    pub(super) fn own_module(&self) -> Option<&Path> {
-        let Self::Folder(folder) = self else {
-            return None;
-        };
-        module_root(folder)
-    }
 }
 
 /// Reads just enough to tell that a source is too large.
@@ -78,20 +71,4 @@ fn read(input: impl Read) -> io::Result<Vec<u8>> {
 
 pub(super) fn is_go_source(name: &str) -> bool {
     name.ends_with(".go") && !name.ends_with("_test.go") && !name.starts_with(['.', '_'])
-}
-
-fn module_root(folder: &Path) -> Option<&Path> {
-    // Go ignores a go.mod in the temp folder itself.
-    folder
-        .ancestors()
-        .find(|folder| folder.join("go.mod").is_file() && *folder != env::temp_dir())
-}
-
-/// The path of the module that `folder` is in.
-pub(super) fn module_path(folder: &Path) -> Option<String> {
-    let text = fs::read_to_string(module_root(folder)?.join("go.mod")).ok()?;
-    let rest = text
-        .lines()
-        .find_map(|line| line.trim_start().strip_prefix("module"))?;
-    Some(rest.split_whitespace().next()?.trim_matches('"').to_owned())
 }

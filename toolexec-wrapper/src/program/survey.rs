@@ -87,7 +87,7 @@ impl Survey {
             };
             if record.own.is_some() {
                 let names = package.go_files.iter().chain(&package.cgo_files);
-                let files = names.map(|name| package.dir.join(name));
+                let files = names.map(|name| module.files_of(&package.dir).join(name));
                 own.insert(&package.import_path, files.collect::<Vec<_>>());
             }
             records.push(record);
