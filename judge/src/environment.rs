@@ -20,8 +20,11 @@ const STEERS_BASH: &[&str] = &[
 ];
 
 impl Fence {
-    /// The current folder if that is in the workspace, and otherwise the workspace.
+    /// Unless the caller chose one: the current folder if that is in the workspace, and otherwise the workspace.
     pub fn working_folder(&self) -> PathBuf {
+        if let Some(chosen) = &self.script_folder {
+            return chosen.clone();
+        }
         let current = resolve(&self.start().folder, true, None).map(|resolved| resolved.path);
         let inside = current
             .ok()

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gofence_policy_core::{BoundPolicy, Decision, Policy, Start};
@@ -15,6 +15,8 @@ pub struct Fence {
     pub(crate) supervised: fn(&Policy) -> bool,
     pub(crate) agent_preset: fn() -> Option<Policy>,
     pub(crate) agent: OnceLock<Option<Box<Self>>>,
+    pub(crate) script_folder: Option<PathBuf>,
+    pub(crate) script_input: String,
 }
 
 impl Deref for Fence {
@@ -33,6 +35,8 @@ impl Fence {
             supervised: |_| false,
             agent_preset: || None,
             agent: OnceLock::new(),
+            script_folder: None,
+            script_input: String::new(),
         }
     }
 
@@ -46,6 +50,16 @@ impl Fence {
     pub fn suggesting(self, agent_preset: fn() -> Option<Policy>) -> Self {
         Self {
             agent_preset,
+            ..self
+        }
+    }
+
+    /// For a caller that chooses the real folder in which a script starts, or knows what it will read.
+    #[doc(hidden)]
+    pub fn for_script(self, folder: Option<PathBuf>, input: String) -> Self {
+        Self {
+            script_folder: folder,
+            script_input: input,
             ..self
         }
     }

@@ -48,7 +48,9 @@ impl Fence {
             policy.workspace.clone_from(&self.policy().workspace);
             policy.protected.clone_from(&self.policy().protected);
             Some(Box::new(
-                Self::new(policy, self.start().clone()).supervised_if(self.supervised),
+                Self::new(policy, self.start().clone())
+                    .supervised_if(self.supervised)
+                    .for_script(self.script_folder.clone(), self.script_input.clone()),
             ))
         };
         self.agent.get_or_init(bind).as_deref()

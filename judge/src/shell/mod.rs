@@ -46,6 +46,7 @@ pub(crate) fn script(fence: &Fence, text: &str, cwd: &Path, env: &Variables) -> 
     let mut judge = Judge::new(fence, by_name(env));
     judge.supervised = fence.supervised;
     if !fence.policy().disabled && judge.admits(text) {
+        judge.pipe_in(&fence.script_input);
         judge.script(text, Dialect::Bash, State::new(cwd));
     }
     if !fence.policy().judges_commands() {

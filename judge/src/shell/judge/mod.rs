@@ -18,7 +18,7 @@ use super::Operator;
 use super::parse::{MAX_DEPTH, ParseError, Tolerance, parse};
 use super::state::{State, States, Variable};
 use super::syntax::{Function, List};
-use crate::command::effects::{Losses, Use};
+use crate::command::effects::{Losses, Use, destroys_data};
 use crate::command::tools::Dialect;
 use crate::command::{Argument, Check, CommandRule, is_exact};
 use crate::unknown::Marks;
@@ -149,6 +149,11 @@ impl<'f> Judge<'f> {
         };
         self.refuse(refusals::excerpt(text), refusals::too_long(length, limit));
         false
+    }
+
+    /// Takes `text` for what the script reads.
+    pub fn pipe_in(&mut self, text: &str) {
+        self.input.destroys_data = destroys_data(text);
     }
 
     pub fn findings(mut self) -> Findings {
