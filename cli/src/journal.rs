@@ -16,23 +16,44 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 /// The inner error is how the call ends if the store says no.
 pub fn ask(request: &Request, flags: &PolicyFlags) -> anyhow::Result<Result<Response, Outcome>> {
+    ask_as(request, flags, false)
+}
+
+/// For a model, which is held to the policy of `flags` as if it asked from inside that sandbox.
+pub fn ask_confined(
+    request: &Request,
+    flags: &PolicyFlags,
+) -> anyhow::Result<Result<Response, Outcome>> {
+    ask_as(request, flags, true)
+}
+
+fn ask_as(
+    request: &Request,
+    flags: &PolicyFlags,
+    is_held: bool,
+) -> anyhow::Result<Result<Response, Outcome>> {
     let start = Start::here()?;
     let of_enclosing = gofence_launcher::ask_enclosing(request);
     let of_enclosing = of_enclosing.context("cannot reach the gofence around this one")?;
     // Where there is no supervisor to answer, only the scratch folder shows a sandbox.
     let is_confined = of_enclosing.is_some() || folders::is_inherited(&start.scratch);
     let unchanged = PolicyFlags::default();
-    if is_confined {
+    if is_confined && !is_held {
         note_ignored(flags);
     }
     let answer = match of_enclosing {
         Some(answer) => answer,
         None => {
-            let policy = if is_confined { &unchanged } else { flags }.load()?;
+            let policy = if is_confined && !is_held {
+                &unchanged
+            } else {
+                flags
+            }
+            .load()?;
             let progress = Progress::new();
             let asker = Asker {
                 policy: &BoundPolicy::new(policy, start),
-                is_confined,
+                is_confined: is_confined || is_held,
                 own_run: None,
                 progress: &|done, all| progress.show(done, all),
             };

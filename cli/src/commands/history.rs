@@ -85,7 +85,7 @@ fn forgotten(Cleared { runs, running }: &Cleared, is_named: bool) -> String {
     text
 }
 
-fn table(runs: &[Listed]) -> String {
+pub fn table(runs: &[Listed]) -> String {
     if runs.is_empty() {
         return "No run has changed anything in this workspace.\n".into();
     }
@@ -132,7 +132,7 @@ fn state(run: &Listed) -> String {
 }
 
 /// A diff stands alone, so that it can be given to `git apply`.
-fn details(shown: Shown) -> String {
+pub fn details(shown: Shown) -> String {
     if let Some(diff) = shown.diff {
         return if io::stdout().is_terminal() {
             for_terminal(&diff)

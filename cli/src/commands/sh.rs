@@ -33,6 +33,8 @@ pub struct Args {
     script: Vec<String>,
     #[command(flatten)]
     policy: PolicyFlags,
+    #[command(flatten)]
+    mcp: crate::mcp::ScriptFlags,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -53,7 +55,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         true => Call::default(),
         false => Call::begin(&policy)?,
     };
-    let fence = crate::fence::here(policy)?;
+    let fence = args.mcp.tell(crate::fence::here(policy)?)?;
     let outcome = if args.check {
         check(&fence, &script)
     } else {

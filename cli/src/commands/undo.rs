@@ -89,14 +89,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 /// The journal knows a path by where it leads, apart from its last name. It need not exist.
-fn real(path: &Path) -> anyhow::Result<PathBuf> {
+pub fn real(path: &Path) -> anyhow::Result<PathBuf> {
     let found =
         std::path::absolute(path).and_then(|path| gofence_policy_core::resolve(&path, false, None));
     let found = found.map_err(|error| bad_input(format!("--only {}: {error}", shown(path))))?;
     Ok(found.path)
 }
 
-fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
+pub fn outcome(undone: &Undone, dry_run: bool) -> Outcome {
     let run = format!("run {} ({})", undone.of, brief(&undone.command));
     if undone.is_blocked {
         let message = format!(

@@ -10,17 +10,13 @@ use std::net::{Ipv4Addr, Shutdown, SocketAddr};
 use std::time::Duration;
 
 use anyhow::Context;
-use gofence_policy_core::Operation;
-use gofence_policy_core::text::{visible, visible_block};
-use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
-use serde::Deserialize;
-use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
+
+use super::question::{Folders, Question, Subject};
 
 const YES: &[u8] = b"yes";
-const REMEMBER: &str = "forThisCall";
 const MAX_QUESTION_BYTES: u64 = 16_000_000;
 /// How long a connection may take to send its question.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -35,69 +31,6 @@ pub fn relay_question(server: SocketAddr) -> anyhow::Result<bool> {
     let mut answer = Vec::new();
     stream.read_to_end(&mut answer)?;
     Ok(answer == YES)
-}
-
-/// What the launcher gives an approver.
-#[derive(Deserialize)]
-struct Subject {
-    operation: Operation,
-    target: String,
-    argv: Vec<String>,
-    cwd: String,
-    source: String,
-    script: Option<String>,
-}
-
-/// Dropping it answers no.
-pub struct Question {
-    subject: Subject,
-    answer: oneshot::Sender<ElicitResult>,
-}
-
-impl Question {
-    pub fn answer(self, answer: ElicitResult) {
-        _ = self.answer.send(answer);
-    }
-
-    pub fn elicitation(&self) -> ElicitRequestParams {
-        let subject = &self.subject;
-        let command = match &subject.argv[..] {
-            [] => String::new(),
-            argv => format!("{argv:?}"),
-        };
-        let (operation, target) = (subject.operation, visible(&subject.target));
-        let mut message =
-            format!("Allow this? No rule of the gofence policy covers it.\n{operation}: {target}");
-        let (cwd, source) = (&subject.cwd, &subject.source);
-        for (label, value) in [("command", &command), ("folder", cwd), ("source", source)] {
-            if !value.is_empty() {
-                message += &format!("\n{label}: {}", visible(value));
-            }
-        }
-        if let Some(script) = &subject.script {
-            message += &format!("\nas part of:\n{}", visible_block(script));
-        }
-        let remember = json!({"type": "boolean", "title": "Do not ask about it again during this call", "default": false});
-        let properties = if subject.can_be_remembered() {
-            json!({REMEMBER: remember})
-        } else {
-            json!({})
-        };
-        let requested_schema =
-            serde_json::from_value(json!({"type": "object", "properties": properties}))
-                .expect("the schema is a constant");
-        ElicitRequestParams::FormElicitationParams {
-            meta: None,
-            message,
-            requested_schema,
-        }
-    }
-}
-
-impl Subject {
-    fn can_be_remembered(&self) -> bool {
-        self.operation != Operation::Exec
-    }
 }
 
 /// The server's side, for one call.
@@ -119,9 +52,14 @@ impl Relay {
         Ok(vec![gofence.into(), "mcp".into(), relay])
     }
 
-    /// Passes questions on, one at a time, until nobody takes them.
-    pub async fn serve(self, questions: mpsc::Sender<Question>) -> Option<()> {
-        let mut granted = HashSet::new();
+    /// Passes questions on, one at a time, until nobody takes them. `input` is the call's stdin.
+    pub async fn serve(
+        self,
+        questions: mpsc::Sender<Question>,
+        folders: Folders,
+        input: String,
+    ) -> Option<()> {
+        let (mut granted, mut grants_all) = (HashSet::new(), false);
         loop {
             let (mut stream, _) = tokio::select! {
                 accepted = self.0.accept() => accepted.ok()?,
@@ -131,17 +69,15 @@ impl Relay {
                 continue;
             };
             let key = (subject.operation, subject.target.clone());
-            if !granted.contains(&key) {
-                let (answer, answered) = oneshot::channel();
-                let can_be_remembered = subject.can_be_remembered();
-                questions.send(Question { subject, answer }).await.ok()?;
-                let yes = match answered.await {
-                    Ok(answer) if answer.action == ElicitationAction::Accept => answer,
-                    _ => continue,
+            if !(grants_all || granted.contains(&key) || folders.cover(&subject)) {
+                let (question, answered) = Question::new(subject, &input);
+                questions.send(question).await.ok()?;
+                let Ok(yes) = answered.await else {
+                    continue;
                 };
-                if can_be_remembered && yes.content.is_some_and(|it| it[REMEMBER] == true) {
-                    granted.insert(key);
-                }
+                granted.extend(yes.for_this_call.then_some(key));
+                folders.extend(yes.folder);
+                grants_all = yes.for_the_rest;
             }
             _ = stream.write_all(YES).await;
         }

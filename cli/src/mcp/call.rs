@@ -1,7 +1,7 @@
 //! One tool call, carried out by a subprocess of this binary. Dropping the call stops it.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -12,8 +12,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 use tokio::sync::{mpsc, oneshot};
 
-use super::approval::{Question, Relay};
+use super::approval::Relay;
 use super::imports;
+use super::question::{Folders, Question};
 use super::tools::Work;
 use crate::outcome::{Outcome, Status, bad_input};
 
@@ -33,23 +34,32 @@ pub enum Event {
 }
 
 impl Call {
-    /// `gofence` is this binary. With `can_ask`, approvals become events unless the policy has its own approver.
+    /// `gofence` is this binary. `approved` is there if the client can ask its user; approvals then
+    /// become events, unless the policy has its own approver.
     pub async fn start(
         gofence: &Path,
         work: Work,
         mut policy: Policy,
-        can_ask: bool,
+        approved: Option<Folders>,
     ) -> anyhow::Result<Self> {
         let (ask, questions) = mpsc::channel(1);
-        if can_ask && policy.interactive && policy.approver.is_empty() {
+        if let Some(approved) = approved
+            && policy.interactive
+            && policy.approver.is_empty()
+        {
             let relay = Relay::open().await?;
             policy.approver = relay.approver(gofence)?;
-            tokio::spawn(relay.serve(ask));
+            let input = match &work {
+                Work::Bash(script) => script.stdin.clone(),
+                _ => String::new(),
+            };
+            tokio::spawn(relay.serve(ask, approved, input));
         }
         let activity = match work {
             Work::Go(_) => "building and running the program",
             Work::Bash(_) => "running the command",
             Work::Edit { .. } => "editing",
+            Work::Store(_) => "using undo's store",
         };
         let subprocess = Subprocess::start(gofence, &work, &policy)?;
         let (report, outcome) = oneshot::channel();
@@ -75,22 +85,31 @@ impl Call {
 
 struct Subprocess {
     child: Child,
-    _policy_file: TempPath,
+    _files: Vec<TempPath>,
 }
 
 impl Subprocess {
     fn start(gofence: &Path, work: &Work, policy: &Policy) -> anyhow::Result<Self> {
-        let policy_file =
-            save(policy).context("cannot write the call's policy to the temp folder")?;
-        let (subcommand, operands) = match work {
-            Work::Go(_) => ("run", vec!["-"]),
-            Work::Bash(command) => ("sh", vec!["--", command]),
-            Work::Edit { dry_run: true, .. } => ("edit", vec!["--dry-run"]),
-            Work::Edit { .. } => ("edit", vec![]),
+        let mut files = Vec::new();
+        let mut save = |text: &str| -> anyhow::Result<PathBuf> {
+            let file =
+                temp_file(text).context("cannot write the call's files to the temp folder")?;
+            let path = file.to_path_buf();
+            files.push(file);
+            Ok(path)
         };
         let mut command = Command::new(gofence);
-        command.args([subcommand, "--json", "--compiled"]);
-        command.arg(&policy_file).args(operands);
+        command.args::<&[_], _>(match work {
+            Work::Go(_) => &["run", "--json", "-"],
+            Work::Bash(_) => &["sh", "--json"],
+            Work::Edit { dry_run: true, .. } => &["edit", "--json", "--dry-run"],
+            Work::Edit { .. } => &["edit", "--json"],
+            Work::Store(_) => &["mcp", "--store"],
+        });
+        command.arg("--compiled").arg(save(&policy.to_compiled())?);
+        if let Work::Bash(script) = work {
+            command.args(script.arguments(save)?);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         if let Some(workspace) = policy.workspace.as_deref() {
             workspace
@@ -100,7 +119,7 @@ impl Subprocess {
         }
         detach(&mut command);
         let child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::InvalidInput => bad_input("the command holds a NUL character. Remove it."),
+            io::ErrorKind::InvalidInput => bad_input("the command or its folder holds a NUL character. Remove it."),
             io::ErrorKind::ArgumentListTooLong => bad_input(
                 "the command is too long for the system to start (see also limits.maxCommandLength). Split it up.",
             ),
@@ -108,7 +127,7 @@ impl Subprocess {
         })?;
         Ok(Self {
             child,
-            _policy_file: policy_file,
+            _files: files,
         })
     }
 
@@ -124,7 +143,8 @@ impl Subprocess {
     async fn finish(&mut self, work: &Work) -> anyhow::Result<Outcome> {
         let input = match work {
             Work::Go(text) | Work::Edit { edits: text, .. } => text.as_bytes(),
-            Work::Bash(_) => &[],
+            Work::Bash(script) => script.stdin.as_bytes(),
+            Work::Store(call) => &serde_json::to_vec(call)?,
         };
         let mut stdin = self.child.stdin.take().context("no pipes")?;
         let mut stdout = self.child.stdout.take().context("no pipes")?;
@@ -178,9 +198,9 @@ impl Drop for Subprocess {
     }
 }
 
-fn save(policy: &Policy) -> io::Result<TempPath> {
+fn temp_file(text: &str) -> io::Result<TempPath> {
     let mut file = NamedTempFile::with_prefix("gofence-call-")?;
-    file.write_all(policy.to_compiled().as_bytes())?;
+    file.write_all(text.as_bytes())?;
     Ok(file.into_temp_path())
 }
 

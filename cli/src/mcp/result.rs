@@ -1,49 +1,61 @@
-//! An [`Outcome`] as a tool's result: the `--json` object, and the same as text to read.
+//! An [`Outcome`] as a tool's result: the `--json` object with advice, and the same as text to read.
+//!
+//! Clients show a model one or the other, and cut what is long. The advice stands where their cuts
+//! spare it: first in the object, whose keys are sorted, and last in the text.
 
-use gofence_policy_core::text::visible;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::{Value, json};
 
-use crate::outcome::{Outcome, Status, boundary};
+use super::abridge::{fits, fitted, size};
+use super::advice::Advice;
+use crate::outcome::{Outcome, Status};
 
-/// How much of each end of a stream the text shows. The structured content has all of it.
-const SHOWN_BYTES: usize = 25_000;
-const SHOWN_DENIALS: usize = 20;
+/// Claude Code shows nothing of an object that is much larger, and Gemini CLI cuts such a text.
+const SHOWN_ROOM: usize = 40_000;
+/// An object with no advice to lose stays whole up to here. With the text, the message is under 1 MB.
+const MOST_ROOM: usize = 900_000;
+/// Of an error's message. The object has it in `error` too.
+const ERROR_IN_TEXT: usize = 8_000;
+const ERROR_IN_OBJECT: usize = 1_500;
 
-pub fn of(outcome: &Outcome) -> CallToolResult {
-    let content = vec![ContentBlock::text(text(outcome))];
+/// `note` is what the server itself has to tell the model.
+pub fn of(outcome: &Outcome, note: Option<&str>) -> CallToolResult {
+    let advice = Advice::of(outcome, note);
+    let content = vec![ContentBlock::text(text(outcome, &advice))];
     let mut result = if outcome.status == Status::Ok {
         CallToolResult::success(content)
     } else {
         CallToolResult::error(content)
     };
-    result.structured_content = Some(json!(outcome));
+    result.structured_content = Some(object(outcome, &advice));
     result
 }
 
-fn text(outcome: &Outcome) -> String {
-    let mut parts = vec![abridge(&outcome.stdout)];
-    if !outcome.stderr.is_empty() {
-        parts.push(format!("[stderr]\n{}", abridge(&outcome.stderr)));
-    }
-    if outcome.truncated {
-        parts.push("[the output was cut off at limits.maxOutput]".into());
-    }
-    match &outcome.error {
-        Some(error) if outcome.status == Status::Refused => parts.push(format!(
-            "{}\nThe policy refused this call, and none of it was carried out. \
-             Follow the advice above; if the task needs what was refused, stop and ask the user.",
-            error.message
-        )),
-        Some(error) => {
-            // A build's message is the compiler's output, which stderr has shown.
-            let rest = error.ai_message.strip_prefix(outcome.stderr.trim_end());
-            let advice = rest.unwrap_or(&error.ai_message);
-            parts.push(abridge(advice.trim_start()));
-        }
-        None => {}
-    }
-    parts.extend(untold_denials(outcome, &parts.join("\n")));
+fn object(outcome: &Outcome, advice: &Advice) -> Value {
+    let advice = advice.parts(ERROR_IN_OBJECT, "");
+    let mut object = match advice.is_empty() && fits(outcome, MOST_ROOM) {
+        true => json!(outcome),
+        false => json!(fitted(outcome, SHOWN_ROOM - size(&advice))),
+    };
+    object["advice"] = advice.into();
+    object
+}
+
+fn text(outcome: &Outcome, advice: &Advice) -> String {
+    /// What Claude Code keeps of the end of an error's text.
+    const SAFE_END: usize = 5_000;
+    let closing = advice.parts(ERROR_IN_TEXT, "");
+    let shown = fitted(outcome, SHOWN_ROOM - size(&closing));
+    let stderr = advice.without_own_lines(&shown.stderr);
+    let mut parts = vec![shown.stdout.clone()];
+    parts.extend((!stderr.is_empty()).then(|| format!("[stderr]\n{stderr}")));
+    let is_short = size(&parts) + size(&closing) < SAFE_END;
+    let told = if is_short {
+        parts.join("\n")
+    } else {
+        String::new()
+    };
+    parts.extend(advice.parts(ERROR_IN_TEXT, &told).into_iter().rev());
     let parts = parts.iter().map(|part| part.trim_end_matches('\n'));
     let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
     if parts.is_empty() {
@@ -51,32 +63,6 @@ fn text(outcome: &Outcome) -> String {
     } else {
         parts.join("\n")
     }
-}
-
-/// A command that is denied something sees only `Permission denied`, and may not even pass that on.
-fn untold_denials(outcome: &Outcome, text: &str) -> Option<String> {
-    if outcome.status == Status::Refused {
-        return None;
-    }
-    let is_own = |line: &&str| line.contains("gofence: ");
-    let told: Vec<_> = text.lines().filter(is_own).collect();
-    let lines = outcome.denials.iter().filter_map(|denial| {
-        let [target, rule, hint] =
-            [&denial.target, &denial.rule, &denial.hint].map(|it| visible(it));
-        let line = format!("{} {target} ({rule}). {hint}", denial.operation);
-        (!told.iter().any(|told| told.contains(&*target))).then_some(line)
-    });
-    let lines: Vec<_> = lines.take(SHOWN_DENIALS).collect();
-    (!lines.is_empty()).then(|| format!("[not allowed by the policy]\n{}", lines.join("\n")))
-}
-
-fn abridge(text: &str) -> String {
-    if text.len() <= 2 * SHOWN_BYTES {
-        return text.to_owned();
-    }
-    let [head, tail] = [SHOWN_BYTES, text.len() - SHOWN_BYTES].map(|near| boundary(text, near));
-    let (start, left_out, end) = (&text[..head], tail - head, &text[tail..]);
-    format!("{start}\n[{left_out} bytes left out; print less to see them]\n{end}")
 }
 
 pub fn schema() -> JsonObject {
@@ -96,6 +82,7 @@ pub fn schema() -> JsonObject {
         "paths": {"type": "array", "items": changed},
     }));
     rmcp::model::object(record(json!({
+        "advice": {"type": "array", "items": string},
         "status": {"type": "string", "enum": ["ok", "failed", "build-error", "refused", "limit", "error"]},
         "exitCode": integer,
         "stdout": string,
@@ -133,7 +120,9 @@ mod tests {
                 .collect::<std::collections::BTreeSet<_>>()
         };
         let (outcome, schema) = (
-            json!(Outcome::error(ErrorCode::Internal, "")),
+            of(&Outcome::error(ErrorCode::Internal, ""), None)
+                .structured_content
+                .unwrap(),
             json!(schema()),
         );
         assert_eq!(keys(&schema["properties"]), keys(&outcome));
@@ -144,12 +133,27 @@ mod tests {
     }
 
     #[test]
-    fn long_output_keeps_both_ends() {
-        let shown = abridge(&format!("start{}end", "é".repeat(SHOWN_BYTES * 2)));
-        assert!(
-            shown.starts_with("start")
-                && shown.ends_with("end")
-                && shown.len() < SHOWN_BYTES * 2 + 100
-        );
+    fn no_field_makes_a_result_too_large() {
+        for filler in ["x", "\0", "é", "\n", "gofence: \"\n"] {
+            let long = |bytes: usize| format!("start{}end", filler.repeat(bytes / filler.len()));
+            let denial = json!({"operation": "read", "target": long(9_000), "rule": long(9_000), "source": long(9_000), "hint": long(9_000)});
+            let changed = json!({"path": long(4_000), "change": "deleted"});
+            let mut outcome = Outcome::error(ErrorCode::EditFailed, long(500_000));
+            (outcome.stdout, outcome.stderr) = (long(1_100_000), long(1_100_000));
+            outcome.denials = serde_json::from_value(json!(vec![denial; 30])).unwrap();
+            outcome.changes.paths = serde_json::from_value(json!(vec![changed; 50])).unwrap();
+            outcome.run = Some("7k2f9q".into());
+            for status in [Status::Failed, Status::Refused] {
+                outcome.status = status;
+                let result = of(&outcome, Some("a note"));
+                assert!(
+                    size(&result.structured_content) <= SHOWN_ROOM + 20,
+                    "{filler:?}"
+                );
+                assert!(size(&result.content) <= SHOWN_ROOM, "{filler:?}");
+            }
+            let plain = Outcome::done(outcome.stdout, outcome.stderr);
+            assert!(size(&of(&plain, None)) < 1_000_000, "{filler:?}");
+        }
     }
 }

@@ -1,132 +1,107 @@
 //! Answers the client's requests: lists the tools, and sees each call through its progress,
 //! approvals and cancellation.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gofence_policy_core::Policy;
-use gofence_policy_file::{Narrowing, describe};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ElicitRequest, Implementation, InputRequest,
-    InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
-    ProtocolVersion, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::Mutex;
 
-use super::approval::Question;
 use super::call::{Call, Event};
+use super::policy::LivePolicy;
+use super::question::{Folders, PATIENCE, Question};
+use super::rounds::{Paused, Rounds};
+use super::stdio::Closing;
 use super::{result, tools};
 use crate::outcome::Outcome;
-use crate::policy_flags::PolicyFlags;
 
 type Context = RequestContext<RoleServer>;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
-/// How long a question stays open. The launcher takes silence for no a little later.
-const PATIENCE: Duration = Duration::from_secs(290);
-const QUESTION_KEY: &str = "approval";
+const POLICY_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Server(Arc<State>);
 
 struct State {
-    /// The policy is loaded again for each call, so that a user who is asked to change it need not restart.
-    flags: PolicyFlags,
+    policy: LivePolicy,
     /// Found at the start: once the binary is upgraded in place, Linux no longer gives this path.
     gofence: PathBuf,
-    /// What the tools' descriptions say is allowed.
-    description: Mutex<String>,
-    /// Calls that wait for the client to come back with an answer, by their `requestState`.
-    paused: Mutex<HashMap<String, (Call, Question)>>,
+    approved: Folders,
+    paused: Paused,
+    closing: Closing,
 }
 
 impl Server {
-    pub fn new(flags: PolicyFlags, policy: &Policy) -> Self {
-        let gofence = std::env::current_exe().unwrap_or_else(|_| "gofence".into());
+    pub fn new(policy: LivePolicy, closing: Closing) -> Self {
         Self(Arc::new(State {
-            flags,
-            gofence,
-            description: describe(policy).into(),
-            paused: Mutex::default(),
+            policy,
+            gofence: std::env::current_exe().unwrap_or_else(|_| "gofence".into()),
+            approved: Folders::default(),
+            paused: Paused::default(),
+            closing,
         }))
     }
 
-    fn load(&self, narrowing: Narrowing) -> anyhow::Result<Policy> {
-        Ok(self.0.flags.loaded(narrowing)?.policy)
-    }
-
-    /// Returns whether the description changed. A broken policy keeps the old one; calls report it.
-    async fn refresh_description(&self) -> bool {
-        let Ok(policy) = self.load(Narrowing::default()) else {
-            return false;
-        };
-        let fresh = describe(&policy);
-        std::mem::replace(&mut *self.0.description.lock().await, fresh.clone()) != fresh
+    /// A model that believes the old description would not make the call that shows the new one.
+    pub async fn watch_policy(self) {
+        loop {
+            tokio::time::sleep(POLICY_INTERVAL).await;
+            self.0.policy.refresh();
+        }
     }
 
     async fn start(
         &self,
-        request: CallToolRequestParams,
+        request: &CallToolRequestParams,
         context: &Context,
     ) -> anyhow::Result<Call> {
-        if self.refresh_description().await && !is_stateless(context) {
-            _ = context.peer.notify_tool_list_changed().await;
-        }
-        let (work, narrowing) = tools::read(&request.name, request.arguments.unwrap_or_default())?;
-        let policy = self.load(narrowing)?;
-        Call::start(&self.0.gofence, work, policy, can_elicit(context)).await
+        self.0.policy.refresh();
+        let arguments = request.arguments.clone().unwrap_or_default();
+        let (work, narrowing) = tools::read(&request.name, arguments)?;
+        let policy = self.0.policy.load(narrowing)?;
+        let approved = can_elicit(context).then(|| self.0.approved.clone());
+        Call::start(&self.0.gofence, work, policy, approved).await
     }
 
-    async fn follow(&self, mut call: Call, context: &Context) -> CallToolResponse {
+    async fn answer(
+        &self,
+        request: &CallToolRequestParams,
+        context: &Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (mut call, mut rounds, mut open) = match &request.request_state {
+            Some(state) => self.0.paused.resume(state, request).await?,
+            None => match self.start(request, context).await {
+                Ok(call) => (call, Rounds::default(), None),
+                Err(error) => return Ok(result::of(&Outcome::from_error(&error), None).into()),
+            },
+        };
         let mut ticks = tokio::time::interval(PROGRESS_INTERVAL);
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
+            if let Some(question) = open.take().and_then(|question| rounds.admit(question)) {
+                return Ok(self
+                    .0
+                    .paused
+                    .pause(request, call, rounds, question)
+                    .await
+                    .into());
+            }
             tokio::select! {
                 _ = ticks.tick() => report_progress(&call, context).await,
                 event = call.next() => match event {
-                    Event::Ended(outcome) => return result::of(&outcome).into(),
-                    Event::Asked(question) if is_stateless(context) => return self.pause(call, question).await,
+                    Event::Ended(outcome) => return Ok(result::of(&outcome, rounds.note()).into()),
+                    Event::Asked(question) if is_stateless(context) => open = Some(question),
                     Event::Asked(question) => _ = tokio::spawn(elicit(question, context.clone())),
                 },
             }
         }
-    }
-
-    /// Returns the question as the result; the client then repeats its request with the answer.
-    async fn pause(&self, call: Call, question: Question) -> CallToolResponse {
-        let state = format!("{:016x}", RandomState::new().hash_one(call.started));
-        let request = InputRequest::Elicitation(ElicitRequest::new(question.elicitation()));
-        let paused = (call, question);
-        self.0.paused.lock().await.insert(state.clone(), paused);
-        let (server, abandoned) = (self.clone(), state.clone());
-        tokio::spawn(async move {
-            tokio::time::sleep(PATIENCE).await;
-            server.0.paused.lock().await.remove(&abandoned);
-        });
-        let requests = [(QUESTION_KEY.to_owned(), request)];
-        InputRequiredResult::new(Some(requests.into()), Some(state)).into()
-    }
-
-    async fn resume(
-        &self,
-        state: &str,
-        request: &CallToolRequestParams,
-    ) -> Result<Call, ErrorData> {
-        let unknown = "requestState is unknown or has expired; its call was stopped";
-        let paused = self.0.paused.lock().await.remove(state);
-        let (call, question) = paused.ok_or_else(|| ErrorData::invalid_params(unknown, None))?;
-        let answers = request.input_responses.as_ref();
-        let answer = answers.and_then(|answers| answers.get(QUESTION_KEY));
-        if let Some(answer) = answer.and_then(|answer| serde_json::from_value(answer.clone()).ok())
-        {
-            question.answer(answer);
-        }
-        Ok(call)
     }
 }
 
@@ -137,13 +112,41 @@ impl ServerHandler for Server {
             .with_server_info(Implementation::new("gofence", env!("CARGO_PKG_VERSION")))
     }
 
+    /// With a handshake, a client hears of changes unasked.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut changes = self.0.policy.changes();
+        tokio::spawn(async move {
+            while changes.changed().await.is_ok() {
+                _ = context.peer.notify_tool_list_changed().await;
+            }
+        });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = self.0.policy.changes();
+        loop {
+            tokio::select! {
+                // The sink drops what the client did not ask for.
+                Ok(()) = changes.changed() => {
+                    _ = subscription.sink().notify_tool_list_changed().await;
+                }
+                () = subscription.cancelled() => return Ok(()),
+                () = self.0.closing.wait() => return Ok(()),
+            }
+        }
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.refresh_description().await;
-        let tools = tools::list(&self.0.description.lock().await);
+        self.0.policy.refresh();
+        let tools = tools::list(&self.0.policy.description());
         Ok(ListToolsResult::with_all_items(tools))
     }
 
@@ -157,16 +160,7 @@ impl ServerHandler for Server {
             let message = format!("unknown tool {name:?}; the tools are {names}");
             return Err(ErrorData::invalid_params(message, None));
         }
-        let answered = async {
-            let call = match &request.request_state {
-                Some(state) => Ok(self.resume(state, &request).await?),
-                None => self.start(request, &context).await,
-            };
-            Ok(match call {
-                Ok(call) => self.follow(call, &context).await,
-                Err(error) => result::of(&Outcome::from_error(&error)).into(),
-            })
-        };
+        let answered = self.answer(&request, &context);
         let answer = context.ct.run_until_cancelled(answered).await;
         answer.unwrap_or_else(|| Err(ErrorData::internal_error("the call was cancelled", None)))
     }

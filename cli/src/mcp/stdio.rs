@@ -13,17 +13,31 @@ use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, mpsc as channel};
+use tokio::sync::{Mutex, mpsc as channel, watch};
 
+use super::abridge::abridge;
 use crate::outcome;
 
 /// Holds the largest source, however much of it JSON has to escape.
 const MAX_MESSAGE_BYTES: u64 = 32_000_000;
+/// An error may quote the request.
+const ERROR_ROOM: usize = 2_000;
 
 #[derive(Clone)]
 pub struct Stdio {
     incoming: Arc<Mutex<channel::Receiver<ClientJsonRpcMessage>>>,
     outgoing: mpsc::Sender<Output>,
+    closing: Closing,
+}
+
+/// Tells when the client has closed stdin.
+#[derive(Clone)]
+pub struct Closing(watch::Receiver<()>);
+
+impl Closing {
+    pub async fn wait(&self) {
+        _ = self.0.clone().changed().await;
+    }
 }
 
 enum Output {
@@ -49,10 +63,26 @@ impl Stdio {
         let (messages, incoming) = channel::channel(1);
         let errors = outgoing.clone();
         thread::Builder::new().spawn(move || write_all(&queue))?;
-        thread::Builder::new().spawn(move || read_all(&messages, &errors))?;
+        let (open, closing) = watch::channel(());
+        thread::Builder::new().spawn(move || {
+            _ = read_all(&messages, &errors);
+            drop(open);
+        })?;
         let writer = Writer(outgoing.clone());
         let incoming = Arc::new(Mutex::new(incoming));
-        Ok((Self { incoming, outgoing }, writer))
+        let closing = Closing(closing);
+        Ok((
+            Self {
+                incoming,
+                outgoing,
+                closing,
+            },
+            writer,
+        ))
+    }
+
+    pub fn closing(&self) -> Closing {
+        self.closing.clone()
     }
 }
 
@@ -61,8 +91,11 @@ impl Transport<RoleServer> for Stdio {
 
     fn send(
         &mut self,
-        message: ServerJsonRpcMessage,
+        mut message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        if let ServerJsonRpcMessage::Error(reply) = &mut message {
+            reply.error.message = abridge(&reply.error.message, ERROR_ROOM).into();
+        }
         let queue = |line| {
             let sent = self.outgoing.send(Output::Line(line));
             sent.map_err(|_| io::ErrorKind::BrokenPipe.into())

@@ -1,11 +1,10 @@
-//! What happens during a call: results, narrowing, concurrency, progress, cancellation and approvals.
+//! What happens during a call: results, narrowing, concurrency, progress and cancellation.
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::raw::{Client, PATIENCE};
-use crate::edit::block;
 use crate::world::World;
 
 fn eventually(mut condition: impl FnMut() -> bool) {
@@ -61,7 +60,7 @@ fn go_programs_run_under_the_policy() {
     lacking
         .is("BUILD_FAILED")
         .says("undefined: nope")
-        .says("\nimport \"path/filepath\"\nimport \"fmt\"\nimport \"math/rand\" //");
+        .advises("\nimport \"path/filepath\"\nimport \"fmt\"\nimport \"math/rand\" //");
     assert!(!lacking.text.contains("import \"log\""), "{lacking:?}");
     run(&format!(
         "package main\nfunc main() {{\n{}os.Exit(0)\n}}",
@@ -188,63 +187,41 @@ fn no_process_outlives_its_call() {
     }
 }
 
-/// Answers the next question, and returns it.
-fn answer(client: &mut Client, answer: Value) -> Value {
-    let question = client.await_message(|message| !message["id"].is_null());
-    assert_eq!(question["method"], "elicitation/create", "{question}");
-    client.send(json!({"jsonrpc": "2.0", "id": question["id"], "result": answer}));
-    question["params"].clone()
-}
-
 #[test]
-fn approvals_are_elicited() {
-    let world = World::new();
-    world.policy("extends: supervised");
-    let mut client = Client::start(&world, &[]).initialize(json!({"elicitation": {}}));
-    for (action, expected) in [
-        ("decline", "COMMAND_BLOCKED"),
-        ("cancel", "COMMAND_BLOCKED"),
-        ("accept", "ok"),
-    ] {
-        let id = client.begin("bash", json!({"command": "touch made 'a\u{1b}[2J'"}));
-        let question = answer(&mut client, json!({"action": action}));
-        let message = question["message"].as_str().unwrap();
-        assert!(
-            message.contains("touch made") && !message.contains('\u{1b}'),
-            "{message}"
-        );
-        assert_eq!(
-            question["requestedSchema"]["properties"],
-            json!({}),
-            "a command is approved only once"
-        );
-        client.result(id).is(expected);
-        assert_eq!(world.work.join("made").exists(), action == "accept");
-    }
-
-    let code = r#"package main
-        import "os"
-        func main() { for range 3 { if os.WriteFile("../outside/new", nil, 0o644) != nil { os.Exit(1) } } }"#;
-    let id = client.begin("execute_go_code", json!({"code": code}));
-    answer(
-        &mut client,
-        json!({"action": "accept", "content": {"forThisCall": false}}),
-    );
-    answer(
-        &mut client,
-        json!({"action": "accept", "content": {"forThisCall": true}}),
-    );
-    client.result(id).is("ok");
-}
-
-#[test]
-fn without_elicitation_only_an_approver_can_say_yes() {
+fn a_command_reads_its_stdin() {
     let world = World::new();
     let mut client = Client::connect(&world, &[]);
-    let change = json!({"edits": block("../outside/report.txt", "report", "x")});
-    world.policy("extends: supervised");
-    client.call("edit", change.clone()).is("PATH_DENIED");
-    world.policy("extends: supervised\napprover: [sh, -c, 'echo noise']");
-    client.call("edit", change).is("ok");
-    assert_eq!(world.read("outside/report.txt"), "x\n");
+    let stdin = "it's $HOME `x` \\ é \0\nEOF\nno newline";
+    for policy in [
+        "extends: workspace\ndeniedOperators: ['<', '<<', '|']",
+        "extends: agent",
+    ] {
+        world.policy(policy);
+        for command in ["cat", "cat /dev/stdin"] {
+            let result = client.call("bash", json!({"command": command, "stdin": stdin}));
+            assert_eq!(result.is("ok").object["stdout"], stdin, "{policy}");
+        }
+        for (command, printed) in [("wc -c", "3000000"), ("echo unread", "unread")] {
+            let call = json!({"command": command, "stdin": "x".repeat(3_000_000)});
+            assert_eq!(client.call("bash", call).is("ok").text.trim(), printed);
+        }
+    }
+}
+
+#[test]
+fn stdin_is_judged_as_a_pipe_is() {
+    use std::os::unix::fs::PermissionsExt;
+    let world = World::new();
+    let decoy = world.write("outside/psql", "#!/bin/sh\ncat > received\n");
+    std::fs::set_permissions(&decoy, PermissionsExt::from_mode(0o755)).unwrap();
+    let mut client = Client::connect(&world, &["--policy=agent"]);
+    for before in ["", "cat <<E\nx\nE\n", "echo a | cat; "] {
+        let command = format!("{before}../outside/psql app");
+        let mut send = |sql| client.call("bash", json!({"command": command, "stdin": sql}));
+        send("DROP DATABASE app;").is("COMMAND_BLOCKED");
+        assert!(!world.work.join("received").exists());
+        send("SELECT 1;").is("ok");
+        assert_eq!(world.read("work/received"), "SELECT 1;");
+        std::fs::remove_file(world.work.join("received")).unwrap();
+    }
 }

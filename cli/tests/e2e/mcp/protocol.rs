@@ -126,9 +126,9 @@ fn a_changed_policy_holds_from_the_next_call() {
         let tools = listed["result"]["tools"].as_array().unwrap();
         assert_eq!(
             tools.iter().map(|tool| &tool["name"]).collect::<Vec<_>>(),
-            ["execute_go_code", "bash", "edit"]
+            ["execute_go_code", "bash", "edit", "undo", "history"]
         );
-        assert!(tools.iter().all(|tool| {
+        assert!(tools[..3].iter().all(|tool| {
             tool["description"]
                 .as_str()
                 .unwrap()
@@ -159,4 +159,63 @@ fn a_changed_policy_holds_from_the_next_call() {
     assert_eq!(world.read("work/README.md"), "# x\n");
     client.await_message(|message| message["method"] == "notifications/tools/list_changed");
     assert_described(&mut client);
+}
+
+#[test]
+fn every_tool_takes_geminis_own_argument() {
+    let world = World::new();
+    let mut client = Client::connect(&world, &[]);
+    for (tool, mut arguments) in [
+        (
+            "execute_go_code",
+            json!({"code": "package main\nfunc main() {}"}),
+        ),
+        ("bash", json!({"command": "true"})),
+        ("edit", json!({"edits": block("README.md", "Demo", "x")})),
+        ("history", json!({})),
+        ("undo", json!({})),
+    ] {
+        arguments["wait_for_previous"] = true.into();
+        client.call(tool, arguments).is("ok");
+    }
+}
+
+fn is_list_changed(message: &Value) -> bool {
+    message["method"] == "notifications/tools/list_changed"
+}
+
+#[test]
+fn a_changed_policy_is_announced_without_a_call() {
+    let world = World::new();
+    let mut client = Client::connect(&world, &[]);
+    client.ask("ping", json!({}));
+    world.policy("extends: read-only");
+    client.await_message(is_list_changed);
+}
+
+#[test]
+fn without_a_handshake_changes_go_to_those_who_subscribed() {
+    let world = World::new();
+    let mut client = Client::start(&world, &[]);
+    let subscriptions = [
+        json!({"promptsListChanged": true}),
+        json!({"toolsListChanged": true}),
+    ]
+    .map(|wanted| {
+        let id = client.request_stateless("subscriptions/listen", json!({"notifications": wanted}));
+        client.await_message(|it| it["method"] == "notifications/subscriptions/acknowledged");
+        id
+    });
+    world.policy("extends: read-only");
+    let changed = client.await_message(is_list_changed);
+    assert_eq!(
+        changed["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"],
+        subscriptions[1]
+    );
+
+    drop(client.server.stdin.take());
+    for id in subscriptions {
+        assert_eq!(client.response(id)["result"]["resultType"], "complete");
+    }
+    assert_eq!(client.others, Vec::<Value>::new());
 }

@@ -82,6 +82,7 @@ impl Client {
                 .lines
                 .recv_timeout(PATIENCE)
                 .unwrap_or_else(|error| panic!("{error}: {:?}", self.others));
+            assert!(line.len() < 1_000_000, "a message of {} bytes", line.len());
             let message: Value =
                 serde_json::from_str(&line).unwrap_or_else(|_| panic!("not JSON: {line}"));
             assert_eq!(message["jsonrpc"], "2.0", "{line}");
@@ -104,6 +105,16 @@ impl Client {
 
     pub fn response(&mut self, id: u64) -> Value {
         self.await_message(|message| message["id"] == id && message["method"].is_null())
+    }
+
+    /// A request of the protocol that has no handshake, from a client that can ask its user.
+    pub fn request_stateless(&mut self, method: &str, mut params: Value) -> u64 {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
+        });
+        self.request(method, params)
     }
 
     pub fn ask(&mut self, method: &str, params: Value) -> Value {
@@ -158,6 +169,17 @@ impl ToolResult {
             "{self:?}"
         );
         self
+    }
+
+    /// For clients that show the model only the object.
+    #[track_caller]
+    pub fn advises(&self, text: &str) -> &Self {
+        let advice = self.object["advice"].as_array().unwrap();
+        assert!(
+            advice.iter().any(|it| it.as_str().unwrap().contains(text)),
+            "no {text:?} in {advice:?}"
+        );
+        self.says(text)
     }
 
     #[track_caller]

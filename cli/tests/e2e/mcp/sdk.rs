@@ -63,7 +63,7 @@ async fn use_every_tool(lifecycle: ClientLifecycleMode) {
             .unwrap()
     };
 
-    assert_eq!(client.list_all_tools().await.unwrap().len(), 3);
+    assert_eq!(client.list_all_tools().await.unwrap().len(), 5);
     assert_eq!(
         call("bash", json!({"command": "touch unwanted"})).await["status"],
         "refused"
