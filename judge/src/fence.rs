@@ -12,11 +12,11 @@ use crate::{Findings, Invocation, Variables, shell};
 /// A [`BoundPolicy`] that also answers for commands and scripts.
 pub struct Fence {
     bound: BoundPolicy,
-    /// A script starts in the current folder even if that is outside the workspace.
-    pub(crate) stays_put: bool,
     pub(crate) supervised: fn(&Policy) -> bool,
     pub(crate) agent_preset: fn() -> Option<Policy>,
     pub(crate) agent: OnceLock<Option<Box<Self>>>,
+    pub(crate) script_folder: Option<PathBuf>,
+    pub(crate) script_input: String,
 }
 
 impl Deref for Fence {
@@ -32,10 +32,11 @@ impl Fence {
     pub fn new(policy: Policy, start: Start) -> Self {
         Self {
             bound: BoundPolicy::new(policy, start),
-            stays_put: false,
             supervised: |_| false,
             agent_preset: || None,
             agent: OnceLock::new(),
+            script_folder: None,
+            script_input: String::new(),
         }
     }
 
@@ -53,11 +54,14 @@ impl Fence {
         }
     }
 
-    /// Keeps its workspace, and starts scripts and relative paths in `folder`, wherever that is.
-    pub fn working_in(mut self, folder: PathBuf) -> Self {
-        self.bound.move_to(folder);
-        self.stays_put = true;
-        self
+    /// For a caller that chooses the real folder in which a script starts, or knows what it will read.
+    #[doc(hidden)]
+    pub fn for_script(self, folder: Option<PathBuf>, input: String) -> Self {
+        Self {
+            script_folder: folder,
+            script_input: input,
+            ..self
+        }
     }
 
     /// Judges a program's start, and all that its arguments say it will run, read and write.

@@ -23,7 +23,7 @@ pub enum Use {
 struct Target(PathBuf, Use);
 
 pub fn before(hook: Hook, tool: Tool, event: &Event) -> anyhow::Result<Option<Answer>> {
-    let fence = hook.fence(event, event.cwd.clone())?;
+    let fence = hook.fence(event, &event.cwd)?;
     let targets = match targets(hook, tool, event, &fence)? {
         Ok(targets) => targets,
         Err(text) => return Ok(advice(text)),
@@ -57,7 +57,7 @@ pub fn before(hook: Hook, tool: Tool, event: &Event) -> anyhow::Result<Option<An
 pub fn foresee(
     hook: Hook,
     patch: &str,
-    folder: PathBuf,
+    folder: &Path,
     event: &Event,
 ) -> anyhow::Result<Option<Answer>> {
     let fence = hook.fence(event, folder)?;
@@ -68,7 +68,7 @@ pub fn foresee(
 }
 
 pub fn after(hook: Hook, tool: Tool, event: &Event) -> anyhow::Result<Option<Answer>> {
-    let session = session(hook.fence(event, event.cwd.clone())?);
+    let session = session(hook.fence(event, &event.cwd)?);
     let Ok(targets) = targets(hook, tool, event, session.fence())? else {
         return Ok(None);
     };
@@ -117,7 +117,9 @@ fn targets(
 fn located<'a>(written: impl IntoIterator<Item = (&'a str, Use)>, fence: &Fence) -> Vec<Target> {
     let mut targets = Vec::new();
     for (path, used) in written {
-        let path = fence.start().folder.join(fence.expand_home(path.as_ref()));
+        let path = fence
+            .working_folder()
+            .join(fence.expand_home(path.as_ref()));
         for target in [Target(clean(&path), used), Target(path, used)] {
             if !targets.contains(&target) {
                 targets.push(target);

@@ -10,14 +10,14 @@ mod search;
 mod shell;
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
 use gofence_judge::{Assessment, Fence, Verdict};
 use gofence_launcher::Session;
-use gofence_policy_core::{Denial, Policy};
+use gofence_policy_core::{Denial, Policy, real};
 use gofence_policy_file::{AgentsFolder, load_for_hook};
 use serde_json::{Map, Value};
 
@@ -133,9 +133,9 @@ impl Hook<'_> {
     }
 
     /// The workspace stays the project's, wherever the model has gone.
-    fn fence(self, event: &Event, folder: PathBuf) -> anyhow::Result<Fence> {
+    fn fence(self, event: &Event, folder: &Path) -> anyhow::Result<Fence> {
         let policy = self.load(&self.agent.project(event)?, None)?;
-        Ok(crate::fence::here(policy)?.working_in(folder))
+        bind(policy, folder)
     }
 
     /// What the agent is to put to the user, if it is the one to ask.
@@ -147,6 +147,11 @@ impl Hook<'_> {
             .map(|it| it.message("needs approval"));
         (asks && assessed.verdict == Verdict::Ask).then(|| Vec::from_iter(lines).join("\n"))
     }
+}
+
+/// Bound to the current folder, for a tool that works in `folder`.
+fn bind(policy: Policy, folder: &Path) -> anyhow::Result<Fence> {
+    Ok(crate::fence::here(policy)?.for_script(Some(real(folder)), String::new()))
 }
 
 fn session(fence: Fence) -> Session {

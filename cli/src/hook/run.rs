@@ -12,7 +12,7 @@ use gofence_policy_core::Access;
 use gofence_policy_file::AgentsFolder;
 
 use super::calls::{StoredCall, key};
-use super::{Hook, invocation, own_path, program};
+use super::{Hook, bind, invocation, own_path, program};
 use crate::agents::ShellLine;
 use crate::commands::launch;
 use crate::outcome::bad_input;
@@ -71,7 +71,7 @@ fn run(hook: Hook, stored: &StoredCall, folder_file: Option<&Path>) -> anyhow::R
     if folder_file.is_some() {
         call.follow_folder()?;
     }
-    let fence = crate::fence::here(policy)?.working_in(folder);
+    let fence = bind(policy, &folder)?;
     let approved = match stored.is_approved {
         true => fence.assess(Action::Script(&stored.command)).denials,
         false => Vec::new(),

@@ -15,7 +15,7 @@ pub fn after(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<An
     let Some(found) = hook.agent.found(&response) else {
         return Ok(None);
     };
-    let session = session(hook.fence(event, event.cwd.clone())?);
+    let session = session(hook.fence(event, &event.cwd)?);
     let folder = event.cwd.join(event.text(field)?.unwrap_or_default());
     let (mut is_denied, mut denials) = (HashMap::new(), Vec::new());
     let mut judge = |file: &PathBuf| {

@@ -21,7 +21,7 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
     let session_id = match agent.route(command, event) {
         Ok(Route::Rewritten) => None,
         Ok(Route::ThroughPrefix(session_id)) => Some(session_id),
-        Ok(Route::Patch(patch, folder)) => return files::foresee(hook, &patch, folder, event),
+        Ok(Route::Patch(patch, folder)) => return files::foresee(hook, &patch, &folder, event),
         Err(text) => return Ok(advice(text)),
     };
     let project = agent.project(event)?;
@@ -29,7 +29,7 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
     let folder = event
         .cwd
         .join(moved.transpose()?.flatten().unwrap_or_default());
-    let fence = hook.fence(event, folder)?;
+    let fence = hook.fence(event, &folder)?;
     let assessed = fence.assess(Action::Script(command));
     let question = hook.question(&assessed, fence.policy());
     // An approver is asked when the command is about to run.

@@ -23,7 +23,14 @@ pub fn work_tree_root<'a>(folder: &'a Path, real_home: Option<&Path>) -> Option<
         folder.parent().is_none() || real_home.is_some_and(|home| home.starts_with(folder))
     };
     let mut around = folder.ancestors().take_while(|folder| !holds_home(folder));
-    around.find(|folder| folder.join(".git").symlink_metadata().is_ok())
+    around.find(|folder| has_git_entry(folder))
+}
+
+/// While a command runs in Codex's sandbox, each folder that it may write has an empty `.git` and a `.codex`.
+fn has_git_entry(folder: &Path) -> bool {
+    let is_there = |name: &str| folder.join(name).symlink_metadata().is_ok();
+    let is_placeholder = || is_there(".codex") && is_there(".git/.") && !is_there(".git/HEAD");
+    is_there(".git") && !is_placeholder()
 }
 
 fn git_folder_of(folder: &Path) -> Option<PathBuf> {

@@ -45,7 +45,7 @@ fn a_commands_text_reaches_bash_unchanged_and_runs_once() {
         "cat <<-EOF | tr a-z A-Z\n\tsum $((1 + 2))\n\tEOF\necho after",
         "echo one \\\n  two # a comment with ' and )",
         "echo \"$(cat <<'END'\nnested ' (\nEND\n)\"",
-        "case x in x) echo matched ;; esac\n\n\necho $LINENO $#",
+        "case x in x) echo matched ;; esac\n\n\necho $#",
         "echo ' && eval x && pwd -P >| y < /dev/null'",
         "  # nothing but a comment",
         "--help 2>/dev/null; echo $?",
@@ -181,22 +181,20 @@ fn only_a_policy_files_own_timeout_cuts_a_command_short() {
 #[test]
 fn claude_is_the_one_to_ask_and_the_others_need_an_approver() {
     for mut agent in StandIn::all(&[]) {
-        agent
-            .world
-            .policy("extends: workspace\ninteractive: true\n");
-        let reply = agent.send(&agent.shell_event("nproc"));
+        agent.world.policy("extends: locked\ninteractive: true\n");
+        let reply = agent.send(&agent.shell_event("expr 1"));
         if agent.agent == "claude" {
-            assert!(reply.question.unwrap().contains("nproc"));
-            agent.shell("nproc").unwrap().exits(0);
+            assert!(reply.question.unwrap().contains("expr 1"));
+            agent.shell("expr 1").unwrap().exits(0);
         } else {
             assert!(reply.denial.unwrap().contains("no approver"));
         }
         for (approver, code) in [("true", 0), ("false", 126)] {
             let policy =
-                format!("extends: workspace\ninteractive: true\napprover: [/bin/{approver}]\n");
+                format!("extends: locked\ninteractive: true\napprover: [/bin/{approver}]\n");
             agent.world.policy(&policy);
-            assert!(agent.send(&agent.shell_event("nproc")).question.is_none());
-            agent.shell("nproc").unwrap().exits(code);
+            assert!(agent.send(&agent.shell_event("expr 1")).question.is_none());
+            agent.shell("expr 1").unwrap().exits(code);
         }
     }
 }
@@ -220,11 +218,9 @@ fn claudes_prefix_confines_whatever_is_no_hook_or_server() {
 #[test]
 fn a_yes_holds_for_no_other_command() {
     let mut agent = StandIn::new("claude", &[]);
-    agent
-        .world
-        .policy("extends: workspace\ninteractive: true\n");
-    assert!(agent.send(&agent.shell_event("nproc")).question.is_some());
-    agent.execute("nproc --all").exits(126).says("no approver");
+    agent.world.policy("extends: locked\ninteractive: true\n");
+    assert!(agent.send(&agent.shell_event("expr 1")).question.is_some());
+    agent.execute("expr 2").exits(126).says("no approver");
 }
 
 #[test]

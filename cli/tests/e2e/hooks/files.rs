@@ -294,7 +294,7 @@ fn a_denial_reaches_the_audit_log() {
     assert!(agent.send(&agent.shell_event("git push")).denial.is_some());
     let log = agent.world.read("home/audit.jsonl");
     assert!(
-        log.contains("work/.env") && log.contains("git push"),
+        log.contains("deniedPaths: .env") && log.contains("git push"),
         "{log}"
     );
 }

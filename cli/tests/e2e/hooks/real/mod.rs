@@ -12,6 +12,10 @@ use self::model::{Call, Heard};
 use super::stand_in::{AGENTS, patch};
 use crate::world::{GOFENCE, SECRET, text};
 
+/// Its placeholders must stay out of the `/tmp` that other tests use.
+const CODEX_WRITING: &str =
+    "--sandbox workspace-write -c sandbox_workspace_write.exclude_slash_tmp=true";
+
 #[track_caller]
 fn expect(heard: &Heard, parts: &[&str]) {
     assert_eq!(heard.results.len(), parts.len());
@@ -139,10 +143,11 @@ fn file_tools_are_judged_and_journalled() {
             heard.results
         );
         assert!(heard.results.last().unwrap().contains("sandbox policy"));
+        let undo_line = "(README.md). If that was a mistake: gofence undo";
         assert!(
-            heard
-                .last_request
-                .contains("(README.md). If that was a mistake: gofence undo")
+            heard.last_request.contains(undo_line),
+            "{agent}: {:?}",
+            heard.results
         );
         assert!(!heard.last_request.contains(SECRET));
         world.run(&["undo"]).exits(0);
@@ -211,7 +216,7 @@ fn the_users_own_rules_decide_as_before() {
             "--permission-mode default --allowedTools Bash",
         ),
         // In its read-only sandbox only what a rule allows can write.
-        ("codex", "--sandbox read-only", "--sandbox workspace-write"),
+        ("codex", "--sandbox read-only", CODEX_WRITING),
         ("gemini", "--approval-mode default", "--approval-mode yolo"),
     ] {
         let driver = with_users_rules(agent, json!({}));
@@ -304,7 +309,7 @@ fn claudes_habits_and_the_users_hooks_and_servers_survive() {
 #[ignore = "needs npm"]
 fn it_works_inside_codexs_own_sandbox() {
     let driver = Driver::new("codex").set_up(&[]);
-    let writing = "--sandbox workspace-write";
+    let writing = CODEX_WRITING;
     commands_are_fenced(&driver, |script| driver.run(writing, script));
     let on_terminal = (
         "exec_command",
@@ -313,6 +318,20 @@ fn it_works_inside_codexs_own_sandbox() {
     let heard = driver.run(writing, vec![driver.shell("sleep 60 &"), on_terminal]);
     expect(&heard, &["stopped", "typed"]);
     assert!(!heard.results[1].contains("denied"), "{}", heard.results[1]);
+
+    // Started in a subfolder, it puts an empty `.git` there.
+    let mut driver = Driver::new("codex").set_up(&[]);
+    driver.world.write(
+        "work/.gofence.yaml",
+        "extends: agent\ndeniedCommands: [uname]\n",
+    );
+    driver.world.run(&["policy", "trust"]).exits(0);
+    driver.world.work.push("sub");
+    let script = shell_script(&driver, &["$(echo uname)", "rm notes.txt"]);
+    expect(
+        &driver.run(writing, script),
+        &["exec denied", "(sub/notes.txt)"],
+    );
 
     let driver = Driver::new("codex").set_up(&[]);
     let script = shell_script(&driver, &["cat README.md", "grep -r PASSWORD ."]);
