@@ -17,7 +17,9 @@ impl LastFolder {
     /// The script, and then the report. The script itself does not get the pipe.
     pub(crate) fn around(&self, script: &str) -> String {
         let (script, pipe) = (quoted(script), self.descriptor);
-        format!("eval {script} {pipe}>&- && {{ set +x; }} 2>/dev/null && builtin pwd -P >&{pipe}")
+        format!(
+            "eval -- {script} {pipe}>&- && {{ set +x; }} 2>/dev/null && builtin pwd -P >&{pipe}"
+        )
     }
 }
 

@@ -188,7 +188,7 @@ impl Call {
         if after == After::Leftovers && !is_job {
             limits::stop(&forest.whole(), Signal::TERMINATE);
         }
-        let drained = drained.map_err(Error::to("write the program's output"))?;
+        let mut drained = drained.map_err(Error::to("write the program's output"))?;
         if is_job {
             self.left = Job::start(session, forest).map(|job| (job, drained.rest));
         }
@@ -198,6 +198,9 @@ impl Call {
                 .exceeded()
                 .map_or(Ending::Exited(code), Ending::Limit),
         };
+        if matches!(output, Output::Capture) {
+            session.repeat_notices(&mut drained.stderr);
+        }
         let finished = Finished {
             ending,
             stdout: drained.stdout,

@@ -14,7 +14,7 @@ pub(crate) struct Report {
     pub(crate) denials: Vec<Denial>,
     printed: Vec<String>,
     not_printed: u64,
-    notices: Vec<String>,
+    pub(crate) notices: Vec<String>,
 }
 
 impl Report {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gofence_judge::{Fence, Verdict};
+use gofence_policy_core::text::visible;
 use gofence_policy_core::wording::Wording;
 use gofence_policy_core::{
     Access, Actor, Denial, Kind, Operation, PathRequest, Policy, Presence, Resolved,
@@ -220,6 +221,14 @@ impl Session {
     /// Prints a line of gofence's own, once.
     pub(crate) fn notice(&self, text: &str) {
         lock(&self.report).notice(text);
+    }
+
+    /// Adds those lines to a captured `stderr`, whose reader sees nothing that is printed.
+    pub(crate) fn repeat_notices(&self, stderr: &mut Vec<u8>) {
+        for notice in &lock(&self.report).notices {
+            stderr.extend(stderr.last().filter(|it| **it != b'\n').map(|_| b'\n'));
+            stderr.extend(format!("gofence: {}\n", visible(notice)).bytes());
+        }
     }
 
     pub(crate) fn summarise(&self) {

@@ -186,3 +186,26 @@ fn a_command_does_not_outlive_the_program_that_lends_its_memory() {
     });
     assert!(!world.work.join("outlived").exists());
 }
+
+#[test]
+#[ignore = "needs root, for unshare"]
+fn no_supervisor_runs_where_proc_numbers_processes_otherwise() {
+    let world = World::new();
+    let doctor = |flags: &[&str]| {
+        let mut unshare = world.command("unshare");
+        unshare.args(["--pid", "--fork"]).args(flags);
+        unshare.args([GOFENCE, "doctor"]).done()
+    };
+    doctor(&[]).prints("NO   /proc belongs to another process namespace");
+    assert!(!doctor(&["--mount-proc"]).stdout.contains("NO "));
+}
+
+#[test]
+fn a_notice_reaches_the_reader_of_json() {
+    let world = World::developing("deniedOperators: [\"!&\"]");
+    let result = world
+        .run(&["sh", "--json", "printf x >&2; sleep 60 &"])
+        .json();
+    let stderr = result["stderr"].as_str().unwrap();
+    assert!(stderr.starts_with("x\ngofence: stopped the"), "{stderr}");
+}

@@ -122,11 +122,12 @@ fn file_tools_are_judged_and_journalled() {
                 read("Read", "README.md"),
                 ("Edit", edit),
             ],
-            "gemini" => {
-                let mut edit = edit;
-                edit["instruction"] = "Empty it.".into();
-                vec![read("read_file", "prod.env"), ("grep_search", search), ("replace", edit)]
-            }
+            "gemini" => vec![
+                read("read_file", "prod.env"),
+                ("grep_search", search),
+                ("replace", json!({"file_path": "sub/notes.txt", "old_string": "one", "new_string": "1", "instruction": "Count."})),
+                writing(&driver, "README.md", ""),
+            ],
             _ => vec![
                 ("view_image", json!({"path": world.work.join("prod.env")})),
                 driver.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: README.md\n*** End Patch\nEOF"),
@@ -150,8 +151,8 @@ fn file_tools_are_judged_and_journalled() {
             heard.results
         );
         assert!(!heard.last_request.contains(SECRET));
-        world.run(&["undo"]).exits(0);
-        world.run(&["undo"]).exits(0);
+        while world.run(&["undo"]).code == 0 {}
+        assert_eq!(world.read("work/sub/notes.txt"), "one\ntwo\n");
         assert!(!world.work.join("a").exists() && !world.work.join(".gofence.yaml").exists());
         assert_eq!(world.read("work/README.md"), "# Demo\n");
     }
