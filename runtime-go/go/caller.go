@@ -6,8 +6,13 @@ import "runtime"
 
 // eachCaller visits the stack from the inside out, until visit gives false.
 func eachCaller(visit func(pkg string, frame runtime.Frame) bool) {
-	var counters [96]uintptr
-	frames := runtime.CallersFrames(counters[:runtime.Callers(2, counters[:])])
+	counters := make([]uintptr, 96)
+	// A walk of a deep tree puts any number of frames above the program's own.
+	count := runtime.Callers(2, counters)
+	for ; count == len(counters); count = runtime.Callers(2, counters) {
+		counters = make([]uintptr, 4*count)
+	}
+	frames := runtime.CallersFrames(counters[:count])
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
@@ -26,11 +31,12 @@ func packageOf(function string) string {
 }
 
 // sourceLine gives the innermost place in the program's own code, such as "main.go:12".
+// It goes by the file, as the closure of an inlined function is named after the function's caller.
 func sourceLine() (source string) {
-	eachCaller(func(pkg string, frame runtime.Frame) bool {
-		for _, own := range policy.ownPackages {
-			if pkg == own {
-				_, file := cutLast(frame.File, '/')
+	eachCaller(func(_ string, frame runtime.Frame) bool {
+		folder, file := cutLast(frame.File, '/')
+		for _, own := range policy.ownFolders {
+			if folder == own {
 				source = file + ":" + formatNumber(frame.Line, 10)
 			}
 		}

@@ -103,6 +103,8 @@ type wording struct {
 	name  string
 	// ofStore gives "protected" the words for undo's store.
 	ofStore bool
+	// template is the file that has the names of a dotenv file's variables.
+	template string
 	// told has the broker's words, which replace the others.
 	told *denial
 }
@@ -122,6 +124,9 @@ func (w wording) spellOut() (kind, rule, reason, hint string) {
 	if w.entry != nil {
 		rule, rest := cut(unescape(w.entry.explanation), 0)
 		reason, hint := cut(rest, 0)
+		if w.template != "" {
+			hint = "For the names, read " + systemPath(w.template) + ". " + hint
+		}
 		return kindDenied, rule, reason, hint
 	}
 	if w.ofStore {
@@ -156,7 +161,8 @@ type settings struct {
 	gofence string
 	// builderHome stands in for an unset HOME, so that rules on ~ are not lost.
 	builderHome string
-	ownPackages []string
+	// ownFolders hold the program's own code, and are spelt as in its stack traces.
+	ownFolders []string
 }
 
 func readSettings(section string) (s settings) {
@@ -210,8 +216,8 @@ func readSettings(section string) (s settings) {
 			s.gofence = value
 		case "builderHome":
 			s.builderHome = portablePath(value)
-		case "ownPackage":
-			s.ownPackages = append(s.ownPackages, value)
+		case "ownFolder":
+			s.ownFolders = append(s.ownFolders, value)
 		}
 	})
 	return s

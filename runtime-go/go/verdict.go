@@ -52,8 +52,17 @@ func (r *pathRules) judge(path string, access accessKind) wording {
 	return wording{name: "unlistedWriteNoWorkspace"}
 }
 
-// judgePlace adds that deny rules also hold for the name as written. It gives the path to blame.
+// judgePlace gives the path to blame, and why.
 func (r *pathRules) judgePlace(written string, place resolvedPath, access accessKind, opens bool) (string, wording) {
+	blamed, why := r.judgeBothNames(written, place, access, opens)
+	if access == accessRead && why.entry != nil && why.entry.hasReason(reasonDotenv) {
+		why.template = r.templateOf(blamed)
+	}
+	return blamed, why
+}
+
+// judgeBothNames adds that deny rules also hold for the name as written.
+func (r *pathRules) judgeBothNames(written string, place resolvedPath, access accessKind, opens bool) (string, wording) {
 	// The null device may always be opened, which does not mean that root may remove or replace it.
 	if place.stream || opens && isNullDevice(place.path) {
 		return place.path, wording{}
@@ -108,12 +117,6 @@ func (r *pathRules) denyRule(path string, access accessKind, found *matches) *li
 		return entry
 	}
 	return r.denial(found, deniedWrite)
-}
-
-// isDotenvRule is true of a guard on files, which a folder may share its name with.
-func isDotenvRule(entry *listEntry) bool {
-	_, _, reason, _ := wording{entry: entry}.spellOut()
-	return hasPrefix(reason, "dotenv files hold secrets (") || hasPrefix(reason, "it holds an application's key (")
 }
 
 func (r *pathRules) inScratch(path string) (rest string, within bool) {

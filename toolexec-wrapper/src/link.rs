@@ -74,8 +74,8 @@ pub(crate) fn run(
         host.note("the sandbox is off: the policy says enabled: false");
     }
     let mut runtime = for_runtime(policy)?;
-    for package in records.iter().filter_map(|record| record.own.as_ref()) {
-        runtime.set("ownPackage", package);
+    for folder in records.iter().flat_map(|record| &record.own) {
+        runtime.set("ownFolder", folder);
     }
     let marks_test = |arg: &OsString| arg.as_encoded_bytes().ends_with(b"testing.testBinary=1");
     if call.args.iter().any(marks_test) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use super::Package;
 use super::record::{Embedded, Record, Use};
@@ -61,6 +61,7 @@ pub(super) fn inspect(
         let source = format!("{name}:{line}");
         if *is_own {
             folder = path.parent().map(Path::to_owned);
+            record.own.insert(traced_folder(call, file));
         }
         match import.as_str() {
             "" => {}
@@ -74,11 +75,29 @@ pub(super) fn inspect(
         }
     }
     if let Some(folder) = folder {
-        record.own = Some(package.path.clone());
         record.uses.extend(foreign_code(call, &folder, toolchain));
         record.embedded = embedded(call, &folder, &embed_lines)?;
     }
     Ok(record)
+}
+
+/// The folder of a source file as stack traces spell it, after the first `-trimpath` rule that fits.
+fn traced_folder(call: &ToolCall, file: &str) -> String {
+    let rules = call
+        .value("-trimpath")
+        .unwrap_or_default()
+        .to_string_lossy();
+    let traced = rules.split(';').find_map(|rule| {
+        let (old, new) = rule.rsplit_once("=>").unwrap_or((rule, ""));
+        let rest = file.strip_prefix(old).filter(|_| !old.is_empty())?;
+        match rest.strip_prefix(is_separator) {
+            Some(beneath) if new.is_empty() => Some(beneath.to_owned()),
+            None if !rest.is_empty() => None,
+            _ => Some(format!("{new}{rest}")),
+        }
+    });
+    let traced = traced.as_deref().unwrap_or(file).replace(is_separator, "/");
+    traced.rsplit_once('/').unwrap_or_default().0.to_owned()
 }
 
 /// The module's root, and the path from there. Records hold no other paths where they can avoid it,

@@ -1,6 +1,7 @@
 //! What compile leaves in a package's archive for link, which must learn it even when the package
 //! comes from Go's cache. It is one more member, of a name that the linker passes over.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -17,8 +18,8 @@ const MAGIC: &[u8; 8] = b"!<arch>\n";
 pub(crate) struct Record {
     /// The checks were injected.
     pub hooked: bool,
-    /// The package's name in stack traces, if it is the program's own code.
-    pub own: Option<String>,
+    /// Where stack traces place the package, if it is the program's own code.
+    pub own: BTreeSet<String>,
     pub uses: Vec<Use>,
     pub embedded: Vec<Embedded>,
 }

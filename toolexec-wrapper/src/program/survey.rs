@@ -85,7 +85,7 @@ impl Survey {
             let Some(record) = Record::read_from(archive)? else {
                 continue;
             };
-            if record.own.is_some() {
+            if !record.own.is_empty() {
                 let names = package.go_files.iter().chain(&package.cgo_files);
                 let files = names.map(|name| package.dir.join(name));
                 own.insert(&package.import_path, files.collect::<Vec<_>>());
