@@ -36,6 +36,12 @@ impl ImportPattern {
     }
 }
 
+/// `slices.Equal` and `maps.Equal` are left out, as they do not compile for nested values.
+const REFLECT_INSTEAD: &str = "For TypeOf or Kind, use fmt.Sprintf(\"%T\", v) or a type switch. \
+    For DeepEqual, compare fmt.Sprintf(\"%#v\", v) of both values, or if they hold pointers their json.Marshal, \
+    which sees only exported fields. To walk fields, json.Unmarshal that into a map[string]any. \
+    Otherwise use generics";
+
 impl Policy {
     /// Judges a use of the import `path`; `None` allows it. `usage` is what the code does, such as
     /// `import "unsafe"`, or `//go:linkname`, which counts as the same.
@@ -54,7 +60,7 @@ impl Policy {
             (usage, format!("this counts as {path}, and "))
         };
         let instead = match path {
-            "reflect" => "Use generics, type switches, slices.Equal or maps.Equal instead",
+            "reflect" => REFLECT_INSTEAD,
             "unsafe" => "Use plain Go and the os, net and syscall functions instead",
             "C" => "Use pure Go instead",
             _ => "Do without it",

@@ -56,9 +56,6 @@ const KEEP_OUT: &str = "Do without it, or stop and ask the user; do not look for
 pub const KEEP_TMPDIR: &str = "Write under $TMPDIR, and keep that variable in the command's environment, \
     or ask the user to add the path to allowedPaths.";
 
-pub const LOAD_DOTENV: &str =
-    "An application may load it, as may the shell with `set -a; . ./.env; set +a`.";
-
 pub const UNLISTED_READ: Wording = Wording::fixed(
     Kind::Unlisted,
     "allowedReadPaths",

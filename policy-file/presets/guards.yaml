@@ -5,17 +5,17 @@ deniedPaths:
   # `allowDotenv` knows them by their reasons.
   - match: "*.env"
     reason: dotenv files hold secrets
-    hint: Read .env.example for the names, or ask the user for the value that you need.
+    hint: Ask the user for the value that you need, or to make the change.
   # What a folder of such a name holds is judged by its own name. A final `*` would cover the file too.
   - "!**/*.env/?*"
   - match: "**/*.env/**/*.env"
     reason: dotenv files hold secrets
-    hint: Read .env.example for the names, or ask the user for the value that you need.
+    hint: Ask the user for the value that you need, or to make the change.
   # Templates, the settings of Go's toolchain and of React Native's build, and JavaScript in an argument.
   - "!{*example,*sample,*template,go,.xcode,*process,*import.meta}.env"
   - match: [.env, .env.*, .envrc, .envrc.*, .dev.vars, .dev.vars.*, .flaskenv, ".env{-,_}{local,prod,production,staging}"]
     reason: dotenv files hold secrets
-    hint: Read .env.example for the names, or ask the user for the value that you need.
+    hint: Ask the user for the value that you need, or to make the change.
   - "!{.env,.dev.vars}*.{example,sample,template,tmpl,dist}"
   - "!.env.{example,sample,template}.*"
   - "!.env.{d.ts,schema}"

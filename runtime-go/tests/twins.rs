@@ -35,7 +35,12 @@ impl Twins {
         for name in ["work/data", "home/.ssh", "outside", "tmp", "kept/gofence"] {
             fs::create_dir_all(root.join(name)).unwrap();
         }
+        for name in [".env.sample", ".env.local.dist", ".dev.vars.example"] {
+            fs::write(root.join("work/data").join(name), "NAME=\n").unwrap();
+        }
+        fs::create_dir(root.join("work/data/.env.example")).unwrap();
         for (link, target) in [
+            ("data/.env.local.example", "../key"),
             ("in", "data"),
             ("out", "../outside"),
             ("key", "../home/.ssh/id"),

@@ -78,11 +78,9 @@ impl BoundPolicy {
         // A dotenv file that is not there yet has nothing to lose.
         let is_new = matches!(resolved.presence, Presence::Missing | Presence::Unreachable);
         let makes_it = is_new && request.access != Access::Read;
-        self.verdict(
-            request,
-            resolved,
-            makes_it && self.is_dotenv_place(request, resolved),
-        )
+        let lifts_dotenv = makes_it && self.is_dotenv_place(request, resolved);
+        self.verdict(request, resolved, lifts_dotenv)
+            .map_err(|denial| self.with_dotenv_advice(denial, request, resolved))
     }
 
     /// Whether nothing but a guard that `allowDotenv` may lift denies the request.
@@ -99,7 +97,7 @@ impl BoundPolicy {
                 || clean(request.path).starts_with(self.workspace()))
     }
 
-    fn verdict(
+    pub(super) fn verdict(
         &self,
         request: &PathRequest,
         resolved: &Resolved,
@@ -235,15 +233,7 @@ impl BoundPolicy {
             .denial(denied, &policy.denied_paths)
             .filter(|rule| holds(*rule))
         {
-            let mut wording = Wording::denied_by("deniedPaths", rule);
-            if policy.allow_dotenv
-                && access == Access::Read
-                && is_dotenv_rule(rule)
-                && path.starts_with(self.workspace())
-            {
-                wording.hint = format!("{} {}", wording::LOAD_DOTENV, wording.hint).into();
-            }
-            return Some(wording);
+            return Some(Wording::denied_by("deniedPaths", rule));
         }
         let rule = found
             .denial(denied_write, &policy.denied_write_paths)
