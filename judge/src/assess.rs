@@ -87,6 +87,21 @@ impl Fence {
         assessment
     }
 
+    /// All that the policy has against an edit of these files, each denial once.
+    pub fn edit_denials<'a>(
+        &self,
+        files: impl Iterator<Item = &'a Path>,
+        dry_run: bool,
+    ) -> Vec<Denial> {
+        let mut denials = Vec::new();
+        for denial in files.flat_map(|path| self.assess(Action::Edit { path, dry_run }).denials) {
+            if !denials.contains(&denial) {
+                denials.push(denial);
+            }
+        }
+        denials
+    }
+
     fn by_own_rules(&self, action: Action) -> Assessment {
         let (policy, here) = (self.policy(), &self.start().folder);
         let entry = |path: &Path| {

@@ -15,6 +15,7 @@ mod channel;
 mod confine;
 mod enforcement;
 mod environment;
+mod inner_edit;
 pub mod jobs;
 mod launch;
 mod limits;
@@ -45,6 +46,7 @@ pub use enforcement::{
     enforcement, host_rules_for_commands, rules_lost_behind_proxies, rules_not_binding_commands,
     sees_commands,
 };
+pub use inner_edit::refusals_of_enclosing;
 pub use launch::{Ending, Finished, run_program, run_script};
 pub use limits::Limit;
 pub use output::Output;

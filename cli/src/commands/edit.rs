@@ -8,9 +8,8 @@ use std::time::Instant;
 
 use gofence_edit::{Edit, EditError, MAX_FILE_BYTES, Plan};
 use gofence_journal::Operation;
-use gofence_judge::Action;
-use gofence_launcher::Session;
-use gofence_policy_core::text;
+use gofence_launcher::{Session, refusals_of_enclosing};
+use gofence_policy_core::{Policy, text};
 
 use crate::outcome::{self, ErrorCode, Outcome, bad_input, boundary, shown};
 use crate::policy_flags::PolicyFlags;
@@ -38,7 +37,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let session = Session::new(crate::fence::here(args.policy.load()?)?).named("edit");
+    let session = Session::new(crate::fence::here(own_policy(&args.policy)?)?).named("edit");
     if session.fence().policy().disabled {
         outcome::note("the sandbox is off: the policy says enabled: false");
     }
@@ -57,6 +56,15 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             .map_err(|error| error.context("the edits succeeded, but the diff is lost"))?;
     }
     Ok(outcome.finish(args.json))
+}
+
+/// Inside a sandbox, the default policy would be a second one, and not the one that the user chose.
+fn own_policy(flags: &PolicyFlags) -> anyhow::Result<Policy> {
+    let mut flags = flags.clone();
+    if flags == PolicyFlags::default() && refusals_of_enclosing(Vec::new(), true)?.is_some() {
+        flags.policy = Some("open".into());
+    }
+    flags.load()
 }
 
 fn read_blocks(file: Option<&Path>) -> anyhow::Result<String> {
@@ -91,17 +99,19 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
         }
     };
     let fence = session.fence();
-    let mut denials = Vec::new();
     for edit in &mut edits {
         edit.path = fence.expand_home(&edit.path);
-        let path = &edit.path;
-        for denial in fence.assess(Action::Edit { path, dry_run }).denials {
-            if !denials.contains(&denial) {
-                denials.push(denial);
-            }
+    }
+    let (folder, files) = (fence.working_folder(), edits.iter().map(|edit| &*edit.path));
+    match refusals_of_enclosing(files.clone().map(|it| folder.join(it)).collect(), dry_run) {
+        Ok(Some(refusals)) if !refusals.is_empty() => return Outcome::refused(&refusals),
+        Ok(_) => {}
+        Err(error) => {
+            let message = format!("cannot reach the gofence around this one: {error}");
+            return Outcome::error(ErrorCode::Internal, message);
         }
     }
-    if let Err(refusals) = session.enforce(denials) {
+    if let Err(refusals) = session.enforce(fence.edit_denials(files, dry_run)) {
         return Outcome::refused(&refusals);
     }
     let outcome = carry_out(session, &edits, dry_run).unwrap_or_else(|error| {

@@ -10,14 +10,14 @@ deniedCommands:
     hint: Ask the user to set up the remote.
   - match: git fetch|pull --unshallow
     reason: it downloads the whole history
-    hint: Work with the history that is there, or fetch a little more with `--deepen=N`.
+    hint: Work with the history that is there, or fetch a little more with `git fetch --deepen=N`.
   - match: git reset --hard
     reason: &discards it discards uncommitted work
-    hint: &stash Set the changes aside with `git stash`, or unstage them with `git restore --staged`.
+    hint: &stash Set the changes aside with `git stash`, or unstage them with `git restore --staged PATH`.
   - { match: git read-tree --reset -u, reason: *discards, hint: *stash }
   - match: git clean -f
     reason: &deletes it deletes untracked files for good
-    hint: &stash-them Set them aside with `git stash -u`, or ask the user.
+    hint: &stash-them Set them aside by name with `git stash push -u -- PATH`, or ask the user.
   - { match: git clean -i, reason: *deletes, hint: *stash-them }
   - match: "@rm-root"
     reason: it could remove the root or home folder
@@ -90,7 +90,7 @@ deniedCommands:
     hint: Only download, or ask the user to send it.
   - match: sed -i
     reason: it changes files unseen, and succeeds even when nothing matches
-    hint: Use `gofence edit` (the edit tool), which checks the matches and shows the change.
+    hint: Use the edit tool, or pipe <edit path="FILE"><search>OLD</search><replace>NEW</replace></edit> to `gofence edit`.
   - match: gofence history --clear
     reason: it forgets what undo has saved, for good
     hint: Ask the user to run it.

@@ -1,8 +1,10 @@
-# Commands that make files, `gofence undo`, and local git: stage, commit, stash, create and switch branches.
+# Commands that make files, `gofence undo` and `edit`, and local git: stage, commit, stash, create and switch branches.
 # Nothing here discards work, deletes a ref, or changes git's configuration or remotes.
 allowedCommands:
   - mkdir|touch|cp|mv|tee
   - gofence undo
+  # This one holds only under a supervisor, from which it learns the policy.
+  - gofence edit
   - git add|stage|commit
   - git push --dry-run
   - git mv:-f

@@ -61,6 +61,9 @@ impl<'f> Judge<'f> {
             Allowance::By(rule) => Some(rule),
             _ => None,
         };
+        if !is_denied && rule.is_some_and(|rule| self.lacks_supervisor(call, rule)) {
+            self.refuse(refusals::command_line(argv), refusals::UNSUPERVISED_EDIT);
+        }
         self.record(argv, state.folder.as_deref(), rule);
         self.variables(call, rule, state);
         self.runs += 1;
@@ -80,10 +83,29 @@ impl<'f> Judge<'f> {
             self.scope.launched || inner_is_judged && program.is_installed && is_wrapper(call);
         let needs_rule = !(is_denied || is_covered && matches!(allowance, Allowance::Unlisted));
         if rule.is_none() && needs_rule {
-            let wording = advice::for_unlisted(self.fence, program, call, &allowance);
+            let wording = advice::for_unlisted(self, program, call, &allowance);
             self.refuse(refusals::command_line(argv), wording);
         }
         self.note_output(program, call, state);
+    }
+
+    /// With no supervisor to ask, an inner `gofence edit` would load some other policy than this one.
+    fn lacks_supervisor(&self, call: &Call, rule: &CommandRule) -> bool {
+        call.name == "gofence"
+            && call.operand(0) == "edit"
+            && rule.origin.is_preset()
+            && !rule.is_any()
+            && !self.is_supervised()
+    }
+
+    /// Whether the two lists let these words run, at least once the user has been asked.
+    pub(super) fn lists_allow(&self, name: &str, arguments: &[Argument]) -> bool {
+        let (program, call) = (Program::builtin(name), Call::new(name, arguments, None));
+        let rules = Rules::new(self.fence, &program, &call);
+        let is_listed =
+            matches!(rules.allowance(), Allowance::By(rule) if !self.lacks_supervisor(&call, rule));
+        (is_listed || is_wrapper(&call) || self.fence.policy().interactive)
+            && rules.denial(|_| true).is_none()
     }
 
     /// Judges what is launched, or in a container. Both hold for all that it starts in turn.
@@ -113,7 +135,7 @@ impl<'f> Judge<'f> {
             return false;
         };
         let wording = match found {
-            Match::Yes => Wording::denied_by("deniedCommands", rule),
+            Match::Yes => advice::for_denied(self, rule),
             _ => return !self.defer(refusals::command_line(argv), refusals::UNKNOWN_COMMAND),
         };
         self.refuse(refusals::command_line(argv), wording);

@@ -68,6 +68,14 @@ pub(super) const NETWORK_REDIRECT: Wording = Wording::fixed(
     "it opens a connection that the policy is not known to allow",
     "Work without the network, or ask the user.",
 );
+pub(super) const UNSUPERVISED_EDIT: Wording = Wording::fixed(
+    Kind::Unlisted,
+    "allowedCommands",
+    "the preset allows it only where a supervisor holds it to this policy, and there is none",
+    WITHOUT_EDIT,
+);
+pub(super) const WITHOUT_EDIT: &str =
+    "Use the edit tool or a Go program, or ask the user to add `gofence edit` to allowedCommands.";
 
 /// For what `allowUnknownTargets` would leave to a supervisor, if there were one.
 pub(super) fn unsupervised(wording: Wording, policy: &Policy) -> Wording {
@@ -90,8 +98,7 @@ pub(super) fn unsupervised(wording: Wording, policy: &Policy) -> Wording {
 
 pub(super) fn too_long(length: u64, limit: u64) -> Wording {
     let reason = format!("it has {length} characters, and limits.maxCommandLength is {limit}");
-    let hint =
-        "Split it into several commands, and write long text with `gofence edit` or from Go.";
+    let hint = "Split it into several commands. Write long text in parts with `>>`, or from Go.";
     let rule = "limits.maxCommandLength";
     worded(Kind::Invariant, rule, reason, hint.into())
 }

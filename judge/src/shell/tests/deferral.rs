@@ -34,7 +34,10 @@ fn nothing_is_left_to_a_supervisor_that_is_not_known_to_run() {
 #[test]
 fn a_supervisor_changes_nothing_without_the_key() {
     for preset in ["workspace", "develop"] {
-        let alone = Project::preset(preset);
+        // A preset's own entry for this one command does count on a supervisor.
+        let alone = Project::new(&format!(
+            "extends: {preset}\nallowedCommands: [gofence edit]"
+        ));
         let cases = all_cases();
         let verdicts = |project: &Project| {
             Vec::from_iter(cases.iter().map(|it| messages(&project.script(&it.script))))
@@ -82,4 +85,17 @@ fn a_sourced_file_sets_the_variables_that_it_assigns_to() {
             "(. ./settings.sh); rm -rf \"$BUILD/x\"",
         ],
     );
+}
+
+#[test]
+fn the_presets_entry_for_gofence_edit_needs_a_supervisor() {
+    let scripts = [
+        "gofence edit changes.xml",
+        "timeout 5 gofence edit < changes.xml",
+    ];
+    Project::preset("workspace").supervised().allows(&scripts);
+    Project::preset("workspace").refuses("only where a supervisor", &scripts);
+    Project::preset("develop").allows(&scripts);
+    let read_only = Project::preset("read-only").supervised();
+    read_only.refuses("allowedCommands", &scripts);
 }

@@ -1,4 +1,5 @@
-//! Answers `gofence undo`, `history` and `jobs` inside the sandbox, which cannot reach the store.
+//! Answers `gofence undo`, `history` and `jobs` inside the sandbox, which cannot reach the store,
+//! and `gofence edit`, which does not know the policy.
 
 use std::fs::File;
 use std::io::{self, BufReader};
@@ -6,13 +7,14 @@ use std::os::unix::fs::FileExt;
 
 use super::caller::Caller;
 use super::{Reply, Supervisor};
-use crate::jobs;
+use crate::{inner_edit, jobs};
 
 #[derive(serde::Deserialize)]
 #[serde(untagged)]
 enum Request {
     Journal(gofence_journal::Request),
     Jobs(jobs::Request),
+    Edit(inner_edit::Request),
 }
 
 impl Supervisor {
@@ -41,6 +43,9 @@ impl Supervisor {
             }
             Request::Jobs(request) => {
                 serde_json::to_vec(&jobs::answer(&request, self.fence(), true))?
+            }
+            Request::Edit(request) => {
+                serde_json::to_vec(&self.of.session.refusals_of_inner(&request))?
             }
         };
         file.set_len(0)?;
