@@ -63,24 +63,23 @@ func execute(file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := run(folder, "go", "mod", "tidy"); err != nil {
+	if err := run(folder, exec.Command("go", "mod", "tidy")); err != nil {
 		return nil, err
 	}
-	if err := run(folder, "go", "build", "-o", program, "."); err != nil {
+	if err := run(folder, exec.Command("go", "build", "-o", program, ".")); err != nil {
 		return nil, err
 	}
-	if err := run("", program); err != nil {
+	if err := run("", inOwnGroup(exec.Command(program))); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(result)
 }
 
 // run passes the environment on, and lets the command's output through for the model to read.
-func run(folder string, words ...string) error {
-	command := exec.Command(words[0], words[1:]...)
+func run(folder string, command *exec.Cmd) error {
 	command.Dir, command.Stdout, command.Stderr = folder, os.Stdout, os.Stderr
 	if err := command.Run(); err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(words, " "), err)
+		return fmt.Errorf("%s: %w", strings.Join(command.Args, " "), err)
 	}
 	return nil
 }

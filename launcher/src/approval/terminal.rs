@@ -1,10 +1,17 @@
 //! Asks at the controlling terminal, never through the program's own streams.
 
+#[cfg(target_os = "linux")]
+mod background;
+#[cfg(unix)]
+mod device;
+
 use std::io;
 
 use gofence_policy_core::text::{visible, visible_block};
 use gofence_policy_core::{Denial, Operation};
 
+#[cfg(unix)]
+use self::device::converse;
 use super::Answer;
 use crate::requester::Requester;
 
@@ -16,6 +23,9 @@ pub(super) fn ask(
     match converse(&prompt(denial, requester), keep_waiting) {
         Ok(Some(line)) => understand(&line, denial.operation),
         Ok(None) => Answer::No("nobody answered".into()),
+        Err(error) if error.kind() == io::ErrorKind::ResourceBusy => Answer::No(
+            "nobody can be asked: another program has the terminal, and the policy names no approver".into(),
+        ),
         Err(_) => Answer::No("there is no terminal or approver to ask".into()),
     }
 }
@@ -50,48 +60,6 @@ fn understand(line: &str, operation: Operation) -> Answer {
         "a" if operation != Operation::Exec => Answer::ForThisRun,
         _ => Answer::No("the user declined".into()),
     }
-}
-
-/// Shows `prompt`, and returns the line typed after it.
-#[cfg(unix)]
-fn converse(prompt: &str, keep_waiting: &dyn Fn() -> bool) -> io::Result<Option<String>> {
-    use std::io::ErrorKind::{Interrupted, WouldBlock};
-    use std::io::{Read, Write};
-    use std::os::fd::AsFd;
-    use std::os::unix::fs::OpenOptionsExt;
-
-    use rustix::event::PollFlags;
-    use rustix::termios::{QueueSelector, tcflush};
-
-    let mut screen = std::fs::OpenOptions::new().write(true).open("/dev/tty")?;
-    // The program may be reading the terminal too, and take a line between our poll and our read.
-    let mut keys = std::fs::OpenOptions::new()
-        .read(true)
-        .custom_flags(libc::O_NONBLOCK)
-        .open("/dev/tty")?;
-    // What was typed before the question was shown is no answer to it.
-    _ = tcflush(&keys, QueueSelector::IFlush);
-    screen.write_all(prompt.as_bytes())?;
-    let mut line = Vec::new();
-    while keep_waiting() {
-        let mut key = [0];
-        match keys.read(&mut key) {
-            Ok(0) => break,
-            Ok(_) if matches!(key[0], b'\n' | b'\r') => {
-                return Ok(Some(String::from_utf8_lossy(&line).into_owned()));
-            }
-            Ok(_) => line.push(key[0]),
-            Err(error) if matches!(error.kind(), WouldBlock | Interrupted) => {
-                let pause = std::time::Duration::from_millis(50);
-                // macOS cannot poll a terminal device, and says so at once.
-                if crate::unix::poll(keys.as_fd(), pause).contains(PollFlags::NVAL) {
-                    std::thread::sleep(pause);
-                }
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    screen.write_all(b"\n").map(|()| None)
 }
 
 #[cfg(not(unix))]

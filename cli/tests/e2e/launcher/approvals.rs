@@ -13,14 +13,14 @@ use crate::world::{Done, Finish, World, text};
 const ASKING: &str = "extends: workspace\ninteractive: true\n";
 
 /// A command whose controlling terminal is a real pseudo-terminal, and none of its streams.
-struct Terminal {
-    master: File,
+pub struct Terminal {
+    pub master: File,
     _slave: File,
     child: Child,
 }
 
 impl Terminal {
-    fn start(command: &mut Command, typed_ahead: &str) -> Self {
+    pub fn start(command: &mut Command, typed_ahead: &str) -> Self {
         let (mut master, mut slave) = (0, 0);
         // SAFETY: openpty fills in two new descriptors, and the closure makes only system calls.
         let (mut master, slave) = unsafe {
@@ -52,7 +52,7 @@ impl Terminal {
     }
 
     /// Waits for the next question, types `keys`, and returns what was shown.
-    fn answer(&mut self, keys: &str) -> String {
+    pub fn answer(&mut self, keys: &str) -> String {
         let mut shown = Vec::new();
         until("a question is shown", || {
             _ = self.master.read_to_end(&mut shown);
@@ -66,7 +66,7 @@ impl Terminal {
         String::from_utf8(shown).unwrap()
     }
 
-    fn done(self) -> Done {
+    pub fn done(self) -> Done {
         self.child.wait_with_output().unwrap().into()
     }
 }

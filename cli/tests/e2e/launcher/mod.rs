@@ -1,7 +1,8 @@
 //! What happens once something runs: approvals, the audit log, limits and confinement.
 
-mod approvals;
+pub mod approvals;
 mod audit;
+mod background;
 mod call_flags;
 mod children;
 mod everyday;
