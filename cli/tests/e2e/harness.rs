@@ -38,7 +38,7 @@ fn a_cpe_style_harness_is_sandboxed_by_its_environment_alone() {
         let mut command = world.command(&harness);
         command.arg(code).env("PATH", &search_path);
         command
-            .env("GOFLAGS", "-toolexec=gofence")
+            .env("GOFLAGS", "-buildvcs=false -toolexec=gofence")
             .env("GOFENCE_POLICY", policy)
             .done()
     };

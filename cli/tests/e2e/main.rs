@@ -8,6 +8,8 @@ mod building;
 #[cfg(unix)]
 mod cache;
 mod check;
+#[cfg(target_os = "linux")]
+mod cpe;
 mod edit;
 #[cfg(unix)]
 mod faults;
@@ -19,6 +21,8 @@ mod front_ends;
 mod gate;
 mod go;
 mod harness;
+#[cfg(target_os = "linux")]
+mod hints;
 #[cfg(target_os = "linux")]
 mod hosts;
 #[cfg(target_os = "linux")]
