@@ -89,22 +89,37 @@ func workspaceFolder(s *settings, place *startPlace) string {
 		return s.workspace
 	}
 	if s.gitRoot {
-		if root := nearestWith(".git", place.startFolder, resolvePath(place.home, true).path); root != "" {
+		if root := nearest(hasGitEntry, place.startFolder, resolvePath(place.home, true).path); root != "" {
 			return root
 		}
 	}
 	if s.testBinary {
-		if root := nearestWith("go.mod", place.startFolder, "/"); root != "" {
+		if root := nearest(hasGoMod, place.startFolder, "/"); root != "" {
 			return root
 		}
 	}
 	return place.startFolder
 }
 
-// nearestWith looks for name from folder upwards, but not in a folder that holds stop.
-func nearestWith(name, folder, stop string) string {
+// While a command runs in Codex's sandbox, each folder that it may write has an empty .git and a .codex.
+func hasGitEntry(folder string) bool {
+	if !hasEntry(folder, ".git") {
+		return false
+	}
+	return !hasEntry(folder, ".codex") || !hasEntry(folder, ".git/.") || hasEntry(folder, ".git/HEAD")
+}
+
+func hasGoMod(folder string) bool { return hasEntry(folder, "go.mod") }
+
+func hasEntry(folder, name string) bool {
+	_, errno := readLink(joinPath(folder, name))
+	return errno == 0 || errno == errnoNotLink
+}
+
+// nearest looks from folder upwards, but not in a folder that holds stop.
+func nearest(isIt func(string) bool, folder, stop string) string {
 	for ; pathKey(folder) != "" && !isWithin(stop, folder); folder = parentPath(folder) {
-		if _, errno := readLink(joinPath(folder, name)); errno == 0 || errno == errnoNotLink {
+		if isIt(folder) {
 			return folder
 		}
 	}

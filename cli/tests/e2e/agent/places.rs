@@ -45,6 +45,27 @@ fn the_workspace_is_the_git_root_and_the_shell_starts_where_it_is() {
 }
 
 #[test]
+fn codexs_placeholder_is_no_repository() {
+    let world = unattended("").with_repository();
+    let probe = world.probe("extends: agent");
+    let reach_above = |shell, program| {
+        sh_in(&world, "work/sub", "touch ../shell").exits(shell);
+        let mut command = probe.command();
+        command.args(["write", "../program"]);
+        command
+            .current_dir(world.work.join("sub"))
+            .done()
+            .exits(program);
+    };
+    for name in [".git", ".codex"] {
+        fs::create_dir(world.work.join("sub").join(name)).unwrap();
+    }
+    reach_above(0, 0);
+    world.plainly("git init -q sub").exits(0);
+    reach_above(126, 1);
+}
+
+#[test]
 fn a_repository_of_dotfiles_is_no_workspace() {
     let world = unattended("");
     let probe = world.probe("extends: agent");
