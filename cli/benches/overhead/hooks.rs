@@ -1,7 +1,6 @@
 //! What an agent's hook adds to a call, with every shell that the agent starts for it.
 
 use std::fs;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -57,8 +56,14 @@ pub fn per_call(bench: &Bench) {
         let settings = serde_json::from_slice(&settings).unwrap();
         let agent = Agent { bench, settings };
 
+        let command = json!({"command": COMMAND});
+        row(
+            &format!("{title}'s hook before a command, against one that does nothing"),
+            || agent.hook(before, shell, command.clone()).0,
+            || agent.idle_hook(),
+        );
         let hooked = || {
-            let (seconds, answer) = agent.hook(before, shell, json!({"command": COMMAND}));
+            let (seconds, answer) = agent.hook(before, shell, command.clone());
             let input = ["updatedInput", "tool_input"].map(|it| &answer["hookSpecificOutput"][it]);
             let rewritten = input.iter().find_map(|it| it["command"].as_str());
             let line = format!("true && eval '{COMMAND}' < /dev/null && pwd -P >| ../cwd");
@@ -69,7 +74,7 @@ pub fn per_call(bench: &Bench) {
             wall(bench.command("bash").args(["-c", &line]))
         };
         row(
-            &format!("A command from {title}; from `gofence sh`"),
+            "The whole command, hook included, against `gofence sh`",
             hooked,
             unhooked,
         );
@@ -79,15 +84,15 @@ pub fn per_call(bench: &Bench) {
             file.display()
         );
         let input = json!({"file_path": file, "content": "x".repeat(4096), "command": patch});
-        let hooked = || {
+        let written = || {
             let judged = agent.hook(before, write, input.clone()).0;
-            judged + overwrite(&file) + agent.hook(after, write, input.clone()).0
+            fs::write(&file, format!("{judged:4096}")).unwrap();
+            [judged, agent.hook(after, write, input.clone()).0]
         };
-        row(
-            &format!("A 4 kB write from {title}, with both calls of the hook; without"),
-            hooked,
-            || overwrite(&file),
-        );
+        for (when, at) in [("before", 0), ("after", 1)] {
+            let work = format!("The hook {when} a write of 4 kB");
+            row(&work, || written()[at], || agent.idle_hook());
+        }
     }
 }
 
@@ -107,15 +112,20 @@ impl Agent<'_> {
         shell
     }
 
+    fn hooks_shell(&self) -> &'static str {
+        self.settings.get("env").map_or("bash", |_| "sh")
+    }
+
+    /// What the agent spends on starting any hook.
+    fn idle_hook(&self) -> f64 {
+        wall(self.bench.command(self.hooks_shell()).args(["-c", ":"]))
+    }
+
     fn hook(&self, event: &str, tool: &str, input: Value) -> (f64, Value) {
         let (bench, hook) = (self.bench, &self.settings["hooks"][event][0]["hooks"][0]);
         let sent = json!({"hook_event_name": event, "cwd": bench.work, "tool_name": tool, "tool_input": input});
         let sent = fs::File::open(bench.write("event.json", &sent.to_string())).unwrap();
-        let is_claude = self.settings.get("env").is_some();
-        let mut shell = self.shell(
-            if is_claude { "sh" } else { "bash" },
-            hook["command"].as_str().unwrap(),
-        );
+        let mut shell = self.shell(self.hooks_shell(), hook["command"].as_str().unwrap());
         shell.env("CLAUDE_PROJECT_DIR", &bench.work);
         let started = Instant::now();
         let output = shell.stdin(sent).stdout(Stdio::piped()).output().unwrap();
@@ -127,12 +137,6 @@ impl Agent<'_> {
         );
         (seconds, serde_json::from_str(&answer).unwrap_or_default())
     }
-}
-
-fn overwrite(file: &Path) -> f64 {
-    let started = Instant::now();
-    fs::write(file, format!("{:4096}", format!("{started:?}"))).unwrap();
-    started.elapsed().as_secs_f64()
 }
 
 fn row(work: &str, with: impl FnMut() -> f64, without: impl FnMut() -> f64) {

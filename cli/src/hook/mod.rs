@@ -33,7 +33,8 @@ pub use run::{run_line, run_prefixed, run_stored};
 /// What every agent takes for a denial, whatever the event was.
 pub const EXIT_DENIED: u8 = 2;
 /// Longer than an approver may take. After [`AGENTS_PATIENCE`] an agent may go ahead unasked.
-const PATIENCE: Duration = Duration::from_secs(330);
+#[cfg(unix)]
+const PATIENCE_SECONDS: u32 = 330;
 pub const AGENTS_PATIENCE: Duration = Duration::from_secs(600);
 
 pub enum Answer {
@@ -63,11 +64,13 @@ pub fn answer(hook: Hook) -> ExitCode {
         std::process::exit(EXIT_DENIED.into())
     };
     std::panic::set_hook(Box::new(move |panic| give_up(&format!("a bug: {panic}"))));
-    let timer = std::thread::Builder::new().spawn(move || {
-        std::thread::sleep(PATIENCE);
-        give_up("the hook took too long");
-    });
-    match timer.map_err(Into::into).and_then(|_| hook.respond()) {
+    #[cfg(unix)]
+    // SAFETY: neither call takes a pointer. The hook's line turns death by the signal into a denial.
+    unsafe {
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(PATIENCE_SECONDS);
+    }
+    match hook.respond() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => give_up(&format!("{error:#}")),
     }

@@ -45,7 +45,8 @@ pub fn finish_awaited(policy: &BoundPolicy, key: &str, paths: &[PathBuf]) -> Opt
     let store = Store::of(policy).ok()?;
     let mut recording = reopen(&store.awaited_under(key))?;
     // A folder that the tool made could not be recorded ahead, nor could what is in it.
-    for path in paths {
+    let makes_names = (recording.ledger.entries.iter()).any(|it| it.original.is_none());
+    for path in paths.iter().filter(|_| makes_names) {
         let mut from_the_top: Vec<_> = path.ancestors().collect();
         while let Some(path) = from_the_top.pop() {
             if recording.lies_in_new_folder(policy, path) {

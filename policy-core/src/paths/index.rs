@@ -2,10 +2,11 @@
 //! number of rules.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::links::Links;
 use super::pattern::{Anchor, Form, Name};
 use super::resolve::{clean, resolve_with};
 use super::store::Stores;
@@ -243,7 +244,7 @@ struct Builder<'a> {
     fence: &'a BoundPolicy,
     read_only_workspace: bool,
     /// Many prefixes share their first folders, so each is asked about once.
-    links: HashMap<PathBuf, Result<PathBuf, io::ErrorKind>>,
+    links: Links,
     index: Index,
 }
 
@@ -252,7 +253,7 @@ impl<'a> Builder<'a> {
         Self {
             fence,
             read_only_workspace,
-            links: HashMap::new(),
+            links: Links::default(),
             index: Index::default(),
         }
     }
@@ -311,23 +312,18 @@ impl<'a> Builder<'a> {
     /// `prefix` as written and, if that differs, resolved through links. Only an entry that refuses
     /// follows a link made after the program started.
     fn spellings(&mut self, prefix: &Path, refuses: bool) -> Vec<PathBuf> {
+        let written = clean(prefix);
+        if !self.links.may_lead_elsewhere(prefix) {
+            return vec![written];
+        }
         let known = self.fence.start().links.as_ref().filter(|_| !refuses);
         let mut read_link = |path: &Path| {
             if known.is_some_and(|known| !known.iter().any(|link| link == path)) {
                 return Err(io::ErrorKind::InvalidInput.into());
             }
-            if path.parent().and_then(|parent| self.links.get(parent))
-                == Some(&Err(io::ErrorKind::NotFound))
-            {
-                return Err(io::ErrorKind::NotFound.into());
-            }
-            let target = self
-                .links
-                .entry(path.to_owned())
-                .or_insert_with(|| system::read_link(path).map_err(|error| error.kind()));
-            Ok(target.clone()?)
+            Ok(self.links.read(path)?)
         };
-        let mut spellings = vec![clean(prefix)];
+        let mut spellings = vec![written];
         spellings
             .extend(resolve_with(prefix, true, None, &mut read_link).map(|resolved| resolved.path));
         spellings.dedup();

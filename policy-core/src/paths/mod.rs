@@ -8,6 +8,7 @@ mod git;
 mod index;
 #[cfg(all(test, target_os = "linux"))]
 mod kernel_tests;
+mod links;
 #[cfg(test)]
 mod other_systems;
 mod pattern;

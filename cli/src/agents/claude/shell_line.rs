@@ -15,6 +15,7 @@ pub fn prefix_script(invocation: &str) -> String {
 # Written by `gofence setup claude`. Runs the model's commands under gofence, and hooks and MCP servers as they are.
 case $1 in
 *'{SAVES_FOLDER}'*) ;;
+*' hook claude '*) [ -z \"${{CLAUDE_PROJECT_DIR-}}\" ] || {{ eval \"$1\"; exit; }} ;; # Saves starting a shell.
 *) [ -z \"${{CLAUDE_PROJECT_DIR-}}\" ] || exec /bin/sh -c \"$1\" ;;
 esac
 exec {invocation} --line=\"$1\"
