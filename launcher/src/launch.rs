@@ -13,7 +13,7 @@ use gofence_policy_core::Denial;
 use crate::broker::Broker;
 use crate::call::Call;
 use crate::confine::{Confined, Plan, Restrictions, Supervision, why_unseen};
-use crate::jobs::{self, Input, Job};
+use crate::jobs::{self, Input, Job, Underway};
 use crate::limits::{self, Limit, Watch};
 use crate::output::{Output, Pumps};
 use crate::session::Session;
@@ -164,6 +164,8 @@ impl Call {
         let input = input
             .transpose()
             .map_err(Error::to("pass on standard input"))?;
+        let is_reachable = self.keeps_jobs() && session.is_under_agent();
+        let _underway = is_reachable.then(|| Underway::announce(session.fence(), &forest.whole()));
         forest.plant(&mut command);
         signals::catch();
         let child = spawn(&mut command);

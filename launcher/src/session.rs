@@ -70,6 +70,10 @@ impl Session {
         self
     }
 
+    pub(crate) fn is_under_agent(&self) -> bool {
+        self.approved_ahead.is_some()
+    }
+
     pub fn fence(&self) -> &Fence {
         &self.fence
     }

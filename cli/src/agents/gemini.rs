@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use gofence_policy_core::text::quoted;
 use gofence_policy_core::{Access, real};
 use gofence_policy_file::AgentsFolder;
 use percent_encoding::percent_decode_str;
@@ -13,6 +14,8 @@ use super::{Agent, Facts, Passage, Tool};
 use crate::hook::{self, Answer, Event};
 use crate::outcome::shown;
 use crate::setup::{Installed, Settings, Setup};
+
+const WHOLE: &str = "eval --";
 
 static FACTS: Facts = Facts {
     name: "gemini",
@@ -53,7 +56,7 @@ impl Agent for Gemini {
 
     fn own_folders(&self) -> Vec<AgentsFolder> {
         let folders = [
-            ("tmp/*", Access::Write),
+            ("{tmp/*,GEMINI.md}", Access::Write),
             ("{skills,extensions}", Access::Read),
         ];
         let known = folders.into_iter().filter_map(|(beneath, access)| {
@@ -64,6 +67,15 @@ impl Agent for Gemini {
             })
         });
         known.collect()
+    }
+
+    /// It puts a line to the user's rules command by command, and the text of an `eval` also as a whole.
+    fn rewrite(&self, runner: &str, command: &str, _: &Path) -> String {
+        let is_plain = |it: char| it.is_alphanumeric() || " -_./:,@%+".contains(it);
+        match command.chars().all(is_plain) {
+            true => format!("exec {runner}\n{command}"),
+            false => format!("exec {runner}\n{WHOLE} {}\n{command}", quoted(command)),
+        }
     }
 
     /// It refuses a command that names an outside path which some output has shown.
@@ -132,20 +144,16 @@ impl Agent for Gemini {
             setup.remove_file(&file);
             return Ok(());
         }
-        let names = [Path::new("gofence"), &setup.program];
-        let lines = names.map(|it| format!("exec {} hook gemini", hook::word(it)));
-        let text = format!(
-            "# Written by `gofence setup gemini`. This line only starts the command after it, which your rules judge.\n\
-             [[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {}\n\
-             decision = \"allow\"\npriority = 0\nmodes = [\"default\", \"autoEdit\"]\n",
-            toml_edit::Array::from_iter(lines)
-        );
+        let text = rules(&setup.program);
         setup.write_file(&file, text, "lets your rules go on deciding each command");
         setup.note(
-            "Gemini CLI now judges a line only command by command. A rule of yours that spans several, as in \
-             `curl … | sh`, no longer matches, and nor do its built-in lists of safe and dangerous commands.",
+            "your own rules go on deciding, but Gemini CLI's built-in lists of safe and dangerous commands no longer \
+             match: it asks about `ls`, and under a rule that allows every command not about `rm -rf`.",
         );
         setup.note("Gemini CLI calls no hook in a folder that you have not trusted.");
+        if setup.project.is_some() {
+            setup.note("Gemini CLI is not fenced when it is started in a subfolder. Without --project it is.");
+        }
         if hook::bare_name(&setup.program).is_none() {
             setup.note(
                 "Put gofence on the PATH: Gemini CLI refuses a command that names a path which it has seen in output.",
@@ -155,6 +163,12 @@ impl Agent for Gemini {
     }
 
     fn obstacle(&self, installed: &Installed) -> Option<String> {
+        if let Some(project) = installed.project.filter(|it| *it != installed.here) {
+            return Some(format!(
+                "Gemini CLI reads it only when started in {}",
+                shown(project)
+            ));
+        }
         let users = FACTS.users_folder()?;
         let read = |file: PathBuf| Settings::read(&file).map_or(Value::Null, |it| it.value());
         let project = installed.here.join(FACTS.folder);
@@ -178,6 +192,31 @@ impl Agent for Gemini {
         (!is_trusted)
             .then(|| "Gemini CLI calls no hook in this folder until you trust it there".into())
     }
+}
+
+/// They outrank a rule that denies all but a list of commands, and each command beneath is still put to that.
+fn rules(program: &Path) -> String {
+    let starts =
+        [Path::new("gofence"), program].map(|it| format!("exec {} hook gemini", hook::word(it)));
+    let starts = toml_edit::Array::from_iter(starts);
+    let allow = "[[rule]]\ntoolName = 'run_shell_command'\ndecision = 'allow'\npriority = 999\n\
+                 allowRedirection = true\nallowCommandSubstitution = true";
+    format!(
+        "# Written by `gofence setup gemini`. These lines only start or repeat a command, which your rules judge.
+{allow}
+modes = ['default', 'autoEdit']
+commandPrefix = {starts}
+
+# Here a match would deny what Gemini CLI cannot parse, such as some here-documents.
+{allow}
+modes = ['yolo']
+commandRegex = 'exec [^ ]*gofence hook gemini ([^<]|<[^<])*$'
+
+{allow}
+modes = ['default', 'autoEdit', 'yolo']
+commandPrefix = '{WHOLE}'
+"
+    )
 }
 
 /// The longest entry that covers `folder` decides.

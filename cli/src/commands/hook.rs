@@ -22,6 +22,9 @@ pub struct Args {
     /// A policy file or a preset [default: $GOFENCE_POLICY, a trusted .gofence.yaml, the user's policy.yaml, or agent]
     #[arg(long, value_name = "FILE|PRESET")]
     policy: Option<PathBuf>,
+    /// A project's settings name this hook, so its policy confines a command that the user's hook sees too
+    #[arg(long)]
+    project: bool,
 
     /// Run the command that the hook has stored under this id.
     #[arg(hide = true)]
@@ -47,6 +50,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let hook = Hook {
         agent: agents::named(&args.agent).context("no such agent")?,
         policy: policy.as_deref(),
+        is_projects: args.project,
     };
     let folder_file = args.folder_file.as_deref();
     match (&args.call, &args.line, &args.command) {

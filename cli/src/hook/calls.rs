@@ -17,10 +17,11 @@ use crate::outcome::shown;
 
 /// The folder's name has the format's version.
 const CALLS: &str = "calls-1";
+const PROJECTS: &str = "project";
 /// The user may take this long over the agent's question.
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 const TIDIED_EVERY_SECONDS: u64 = 60 * 60;
-pub const KEY_LENGTH: usize = 12;
+const KEY_LENGTH: usize = 12;
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredCall {
@@ -49,9 +50,10 @@ impl StoredCall {
         self.process_namespace != process_namespace()
     }
 
-    /// Gives the record's path.
-    pub fn write(&self, key: &str) -> anyhow::Result<PathBuf> {
-        let file = folder()?.join(CALLS).join(key);
+    /// Gives the record's path. The user's hook and a project's may both write one, at the same time.
+    pub fn write(&self, key: &str, is_projects: bool) -> anyhow::Result<PathBuf> {
+        let extension = if is_projects { PROJECTS } else { "" };
+        let file = folder()?.join(CALLS).join(key).with_extension(extension);
         let written = replace(&file, &serde_json::to_vec(self)?);
         written.with_context(|| {
             let advice = "set XDG_STATE_HOME to a writable folder";
@@ -62,8 +64,11 @@ impl StoredCall {
 
     /// It stays, since an agent may run a command again outside its own sandbox.
     pub fn read(key: &str) -> anyhow::Result<Self> {
+        let is_key = key.chars().all(|it| it.is_ascii_hexdigit());
+        anyhow::ensure!(is_key, "{key:?} is not a call's id");
         let file = folder()?.join(CALLS).join(key);
-        let bytes = fs::read(&file).with_context(|| format!("cannot read {}", shown(&file)))?;
+        let bytes = fs::read(file.with_extension(PROJECTS)).or_else(|_| fs::read(&file));
+        let bytes = bytes.with_context(|| format!("cannot read {}", shown(&file)))?;
         Ok(serde_json::from_slice(&bytes)?)
     }
 }

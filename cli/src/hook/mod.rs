@@ -27,7 +27,7 @@ use crate::policy_flags::coded;
 
 pub use calls::{key, last_call, store};
 pub use event::Event;
-pub use program::{bare_name, invocation, own_path, word};
+pub use program::{arguments, bare_name, invocation, own_path, word};
 pub use run::{run_line, run_prefixed, run_stored};
 
 /// What every agent takes for a denial, whatever the event was.
@@ -55,6 +55,8 @@ pub enum Answer {
 pub struct Hook<'a> {
     pub agent: &'static dyn Agent,
     pub policy: Option<&'a Path>,
+    /// Whether a project's settings name it, and not the user's.
+    pub is_projects: bool,
 }
 
 /// Answers the event on stdin. Whatever goes wrong, the tool is denied.

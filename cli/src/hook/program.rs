@@ -30,11 +30,17 @@ pub fn word(path: &Path) -> String {
     command_line(&[path.to_string_lossy().into()])
 }
 
-/// `PROGRAM hook AGENT [--policy P]`, for a shell.
+/// `PROGRAM hook AGENT [--project] [--policy P]`, for a shell.
 pub fn invocation(program: &Path, hook: Hook) -> String {
+    format!("{} hook {}", word(program), arguments(hook))
+}
+
+/// What follows `hook` there, and `setup` in the command that installs it.
+pub fn arguments(hook: Hook) -> String {
+    let scope = if hook.is_projects { " --project" } else { "" };
     let policy = hook.policy.map(|it| format!(" --policy {}", word(it)));
-    let (program, agent) = (word(program), hook.agent.facts().name);
-    format!("{program} hook {agent}{}", policy.unwrap_or_default())
+    let agent = hook.agent.facts().name;
+    format!("{agent}{scope}{}", policy.unwrap_or_default())
 }
 
 /// Adds to the `PATH` what the model is told that it has: `gofence undo`, and the agent's own programs.

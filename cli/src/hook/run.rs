@@ -15,13 +15,9 @@ use super::calls::{StoredCall, key};
 use super::{Hook, bind, invocation, own_path, program};
 use crate::agents::ShellLine;
 use crate::commands::launch;
-use crate::outcome::bad_input;
 
 /// For a rewritten command.
 pub fn run_stored(hook: Hook, id: &str, folder_file: Option<&Path>) -> anyhow::Result<ExitCode> {
-    if !id.chars().all(|it| it.is_ascii_hexdigit()) {
-        return Err(bad_input(format!("{id:?} is not a call's id")));
-    }
     let call = StoredCall::read(id).context(
         "nothing ran, since this call is over a day old, or the shell's XDG_STATE_HOME is not the agent's",
     )?;

@@ -1,13 +1,15 @@
 //! Before a shell tool: refuses what the policy would, and sends the rest through gofence.
 
 use std::fs;
-use std::time::SystemTime;
 
 use gofence_judge::{Action, Verdict};
 
-use super::calls::{KEY_LENGTH, StoredCall, key};
+use super::calls::{StoredCall, key};
 use super::{Answer, Event, Hook, advice, files, own_path, refusal, session, word};
 use crate::agents::Route;
+
+/// Linux takes 128 KiB, and the agent adds some of its own.
+const LONGEST_ARGUMENT: usize = 130_000;
 
 pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<Answer>> {
     let (agent, command) = (hook.agent, event.required(field)?);
@@ -44,18 +46,29 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
         ..StoredCall::new(command, project, hook.policy)
     };
     if let Some(session_id) = session_id {
-        call.write(&key(&[&session_id]))?;
+        call.write(&key(&[&session_id]), false)?;
         let input = None;
         return Ok(question.is_some().then_some(Answer::Go { input, question }));
     }
-    let id = key(&[&format!("{:?} {}", SystemTime::now(), std::process::id())]);
-    let folder_file = call.write(&id)?.with_extension("folder");
+    let id = key(&[
+        &event.session_id,
+        &event.tool_use_id,
+        &event.cwd.to_string_lossy(),
+        command,
+    ]);
+    let folder_file = call.write(&id, hook.is_projects)?.with_extension("folder");
     let program = word(&agent.program_in_commands(&own_path()?));
     let rewritten = agent.rewrite(
         &format!("{program} hook {name} {id}"),
         command,
         &folder_file,
     );
+    if rewritten.len() > LONGEST_ARGUMENT {
+        let instead = "Split it up, and write long text with the tool for files";
+        return Ok(advice(format!(
+            "the command is too long for a shell to start. {instead}."
+        )));
+    }
     if agent.facts().keeps_folder {
         fs::write(folder_file, ".")?;
     }
@@ -63,15 +76,18 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
     Ok(Some(Answer::Go { input, question }))
 }
 
-/// Without the line that a second hook has put before it, or a model that has seen one.
+/// Without what a second hook has put before it, or a model that has seen a rewritten command.
 fn unwrapped<'a>(command: &'a str, agent: &str) -> &'a str {
-    let is_runner = |line: &str| {
-        let words = shlex::split(line).unwrap_or_default();
-        matches!(&words[..], [exec, _, hook, name, id]
-            if exec == "exec" && hook == "hook" && name == agent && id.len() == KEY_LENGTH)
+    let Some((first, rest)) = command.split_once('\n') else {
+        return command;
     };
-    match command.split_once('\n') {
-        Some((first, rest)) if is_runner(first) => unwrapped(rest, agent),
-        _ => command,
-    }
+    let words = shlex::split(first).unwrap_or_default();
+    let id = match &words[..] {
+        [exec, _, hook, name, id] if exec == "exec" && hook == "hook" && name == agent => id,
+        _ => return command,
+    };
+    let stored = StoredCall::read(id).ok();
+    let before = stored.and_then(|call| rest.strip_suffix(&call.command));
+    let before = before.filter(|it| it.ends_with('\n'));
+    &rest[before.map_or(0, str::len)..]
 }

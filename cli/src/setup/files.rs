@@ -19,7 +19,7 @@ pub struct Change {
     /// `None` removes the file.
     text: Option<String>,
     purpose: &'static str,
-    new_mode: u32,
+    is_program: bool,
 }
 
 impl Change {
@@ -36,13 +36,15 @@ impl Change {
             path: path.to_owned(),
             text: None,
             purpose: "",
-            new_mode: 0o666,
+            is_program: false,
         }
     }
 
     pub fn executable(self) -> Self {
-        let new_mode = 0o777;
-        Self { new_mode, ..self }
+        Self {
+            is_program: true,
+            ..self
+        }
     }
 
     /// Beside the file that a link leads to, so that the link stays. It has that file's mode and owner.
@@ -56,9 +58,11 @@ impl Change {
         }
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(self.new_mode));
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(
+            if self.is_program { 0o777 } else { 0o666 },
+        ));
         let mut draft = builder.prefix(".gofence-").tempfile_in(folder)?;
-        if let Some(old) = old {
+        if let Some(old) = old.filter(|_| !self.is_program) {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
@@ -76,7 +80,8 @@ impl Change {
 pub fn commit(changes: &[Change], is_removal: bool) -> anyhow::Result<String> {
     let mut drafts = Vec::new();
     for change in changes {
-        if read_text(&change.path)? != change.text {
+        let cannot_run = change.is_program && which::which(&change.path).is_err();
+        if read_text(&change.path)? != change.text || cannot_run {
             let draft = change.text.as_deref().map(|text| change.draft(text));
             let failed = || format!("nothing was changed: cannot write {}", shown(&change.path));
             drafts.push((change, draft.transpose().with_context(failed)?));

@@ -37,24 +37,24 @@ pub struct Setup {
 }
 
 /// Gives the report.
-pub fn carry_out(hook: Hook, is_project: bool, is_removal: bool) -> anyhow::Result<String> {
+pub fn carry_out(hook: Hook, is_removal: bool) -> anyhow::Result<String> {
     let facts = hook.agent.facts();
     if cfg!(windows) {
         let instead = "Use `gofence mcp`, or run the agent under WSL";
         return Err(bad_input(format!("hooks need Linux or macOS. {instead}")));
     }
     let here = env::current_dir().context("cannot tell the current folder")?;
-    let folder = match is_project {
+    let folder = match hook.is_projects {
         true => here.join(facts.folder),
         false => facts.users_folder().context("HOME is not set")?,
     };
     let program = hook::own_path()?;
     // A project's settings are shared with machines on which gofence lies elsewhere.
-    let named = hook::bare_name(&program).filter(|_| is_project);
+    let named = hook::bare_name(&program).filter(|_| hook.is_projects);
     let settings = Settings::read(&folder.join(facts.settings))?;
     let mut setup = Setup {
         is_removal,
-        project: is_project.then(|| here.clone()),
+        project: hook.is_projects.then(|| here.clone()),
         invocation: hook::invocation(named.unwrap_or(&program), hook),
         replaced: settings.handlers(facts),
         settings,
@@ -66,6 +66,13 @@ pub fn carry_out(hook: Hook, is_project: bool, is_removal: bool) -> anyhow::Resu
     match is_removal {
         true => setup.settings.remove_hook(facts),
         false => setup.settings.add_hook(facts, &setup.invocation)?,
+    }
+    let earlier = setup.replaced.first().and_then(Handler::policy);
+    if let Some(earlier) = earlier.filter(|it| Some(*it) != hook.policy).map(shown) {
+        setup.note(format!("the hook no longer has --policy {earlier}."));
+    }
+    if hook.is_projects {
+        setup.note("commit or ignore these files. The policy guards them, so `git stash -u` fails while they are untracked.");
     }
     hook.agent.set_up(&mut setup)?;
     let mut report = setup.commit()?;

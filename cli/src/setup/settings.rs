@@ -46,6 +46,13 @@ pub struct Handler {
     pub words: Vec<String>,
 }
 
+impl Handler {
+    pub fn policy(&self) -> Option<&Path> {
+        let mut from_flag = self.words.iter().skip_while(|word| *word != "--policy");
+        from_flag.nth(1).map(Path::new)
+    }
+}
+
 impl Settings {
     /// A file that is missing or blank has no settings.
     pub fn read(path: &Path) -> anyhow::Result<Self> {

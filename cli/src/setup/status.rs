@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::settings::{Settings, events, matcher};
 use crate::agents::Agent;
-use crate::hook;
+use crate::hook::{self, Hook};
 use crate::outcome::shown;
 
 pub struct Installed<'a> {
@@ -16,10 +16,25 @@ pub struct Installed<'a> {
 }
 
 impl Installed<'_> {
+    /// Advice that installs the same hook anew.
+    pub fn again(&self, agent: &'static dyn Agent) -> String {
+        let handlers = self.settings.handlers(agent.facts());
+        let arguments = hook::arguments(Hook {
+            agent,
+            policy: handlers.first().and_then(|it| it.policy()),
+            is_projects: self.project.is_some(),
+        });
+        let place = self.project.map(|it| format!(" in {}", shown(it)));
+        format!(
+            "Run `gofence setup {arguments}` again{}",
+            place.unwrap_or_default()
+        )
+    }
+
     /// Gives the policy's name, or else what is in the way. It runs nothing: the settings may be a stranger's.
-    pub fn check(&self, agent: &dyn Agent) -> Result<String, String> {
+    pub fn check(&self, agent: &'static dyn Agent) -> Result<String, String> {
         let (facts, handlers) = (agent.facts(), self.settings.handlers(agent.facts()));
-        let again = format!("Run `gofence setup {}` again", facts.name);
+        let again = self.again(agent);
         let mut policy = None;
         for event in events(facts) {
             let mut of_event = handlers.iter().filter(|it| it.event == event);
@@ -32,8 +47,7 @@ impl Installed<'_> {
                     "there is no {gone}, so every call is refused. {again}"
                 ));
             }
-            let mut from_flag = handler.words.iter().skip_while(|word| *word != "--policy");
-            policy = from_flag.nth(1).map(Path::new);
+            policy = handler.policy();
         }
         if let Some(obstacle) = agent.obstacle(self) {
             return Err(obstacle);
@@ -49,7 +63,7 @@ impl Installed<'_> {
 }
 
 /// For `doctor`. The error is a hook that is installed and does not work.
-pub fn status(agent: &dyn Agent) -> Result<String, String> {
+pub fn status(agent: &'static dyn Agent) -> Result<String, String> {
     let (facts, here) = (agent.facts(), env::current_dir().unwrap_or_default());
     let users = facts.users_folder();
     let mut places = vec![(users.clone(), None)];
@@ -74,7 +88,7 @@ pub fn status(agent: &dyn Agent) -> Result<String, String> {
         let installed = Installed {
             settings: &settings,
             project,
-            here: project.unwrap_or(&here),
+            here: &here,
         };
         let (file, checked) = (shown(settings.path()), installed.check(agent));
         (is_live, is_broken) = (is_live || checked.is_ok(), is_broken || checked.is_err());

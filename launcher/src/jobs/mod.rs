@@ -15,6 +15,7 @@ mod requests;
 #[cfg(target_os = "linux")]
 mod running;
 mod store;
+mod underway;
 
 use gofence_policy_core::Policy;
 
@@ -31,6 +32,7 @@ pub use self::requests::{Listed, Request, Response, answer, ask_enclosing};
 #[cfg(target_os = "linux")]
 pub(crate) use self::running::{Running, are_sought_by, signal};
 pub use self::store::State;
+pub(crate) use self::underway::Underway;
 
 use crate::enforcement::sees_commands;
 

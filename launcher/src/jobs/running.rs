@@ -1,7 +1,8 @@
-//! The processes of a workspace's jobs, as its later calls find and signal them.
+//! The processes of a workspace's jobs and of its agents' calls, as its later calls find and signal them.
 
 use gofence_policy_core::BoundPolicy;
 
+use super::Underway;
 use super::store::Store;
 use crate::tree::Tree;
 use crate::unix::{group_of, kill};
@@ -12,9 +13,12 @@ pub(crate) struct Running(Vec<Tree>);
 impl Running {
     /// It reads the store, so ask only about a process that is not the call's own.
     pub(crate) fn of(fence: &BoundPolicy) -> Self {
-        let store = super::are_kept(fence.policy()).then(|| Store::of(fence));
-        let jobs = store.into_iter().flatten().flat_map(|it| it.running());
-        Self(jobs.filter_map(|job| job.tree()).collect())
+        if !super::are_kept(fence.policy()) {
+            return Self(Vec::new());
+        }
+        let jobs = Store::of(fence).into_iter().flat_map(|it| it.running());
+        let trees = jobs.filter_map(|job| job.tree());
+        Self(trees.chain(Underway::others(fence)).collect())
     }
 
     pub(crate) fn contains(&self, pid: u32) -> bool {

@@ -65,7 +65,7 @@ impl Agent for Claude {
     fn own_folders(&self) -> Vec<AgentsFolder> {
         let (own, temp) = (FACTS.users_folder(), Some(temp_folder()));
         let folders = [
-            (&own, "{plans,projects/*/memory}", Access::Write),
+            (&own, "{plans,CLAUDE.md,projects/*/memory}", Access::Write),
             (
                 &own,
                 "{skills,plugins,projects/*/*/tool-results}",
@@ -121,6 +121,12 @@ impl Agent for Claude {
         // The prefix is a path of this machine's, and a project's settings.json is shared.
         let local = (setup.project.is_some()).then(|| Settings::read(&setup.folder.join(LOCAL)));
         let local = local.transpose()?;
+        // In a subfolder of a repository, only these hold.
+        match &local {
+            Some(local) if setup.is_removal => local.remove_hook(&FACTS),
+            Some(local) => local.add_hook(&FACTS, &setup.invocation)?,
+            None => {}
+        }
         let settings = local.as_ref().unwrap_or(&setup.settings);
         let foreign = prefix_in_force(setup.project.as_deref()).filter(|it| !is_own(it));
         let foreign = foreign.filter(|_| !setup.is_removal);
@@ -138,7 +144,11 @@ impl Agent for Claude {
             setup.write_program(&script, text, "Claude Code starts its shell through it");
         }
         if let Some((local, text)) = local.as_ref().and_then(|it| Some((it, it.changed_text()?))) {
-            setup.write_file(local.path(), text, "names that script; keep it out of git");
+            setup.write_file(
+                local.path(),
+                text,
+                "the hook for subfolders, and this machine's paths; keep it out of git",
+            );
         }
         let is_sandboxed = by_rank(Some(&env::current_dir()?))
             .find_map(|settings| settings.value()["sandbox"]["enabled"].as_bool());
@@ -165,14 +175,23 @@ impl Agent for Claude {
         if installed.settings.has_comments() {
             return Some("Claude Code ignores a settings file that has comments".into());
         }
-        let prefix = prefix_in_force(Some(installed.here));
-        if let Some(script) = prefix.filter(|it| is_own(it) && !Path::new(it).is_file()) {
-            let script = quoted(&script);
+        let top = installed.project.unwrap_or(installed.here);
+        let has_local_hook = || {
+            let local = Settings::read(&top.join(FACTS.folder).join(LOCAL));
+            local.is_ok_and(|it| !it.handlers(&FACTS).is_empty())
+        };
+        if top != installed.here && !(top.join(".git").exists() && has_local_hook()) {
             return Some(format!(
-                "{script} is gone. Run `gofence setup claude` again"
+                "Claude Code reads it only when started in {}",
+                shown(top)
             ));
         }
-        let (file, is_off) = by_rank(Some(installed.here)).find_map(|settings| {
+        let prefix = prefix_in_force(Some(top));
+        if let Some(script) = prefix.filter(|it| is_own(it) && which::which(it).is_err()) {
+            let (script, again) = (quoted(&script), installed.again(&Claude));
+            return Some(format!("{script} is gone or cannot be run. {again}"));
+        }
+        let (file, is_off) = by_rank(Some(top)).find_map(|settings| {
             let is_off = settings.value()["disableAllHooks"].as_bool()?;
             Some((shown(settings.path()), is_off))
         })?;

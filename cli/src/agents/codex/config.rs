@@ -76,17 +76,18 @@ fn edit(config: &mut DocumentMut, setup: &Setup, store: &str) -> Option<()> {
     Some(())
 }
 
-/// A table that is made here shows in the file only while it holds something.
+/// A table that is made or emptied here leaves no heading behind, unless a comment stands above that.
 fn table<'a>(config: &'a mut DocumentMut, names: &[&str]) -> Option<&'a mut dyn TableLike> {
     let mut item = config.as_item_mut();
     for name in names {
-        let entry = item.as_table_like_mut()?.entry(name);
-        item = entry.or_insert(Table::new().into());
-        if let Some(table) = item.as_table_mut() {
-            let comment = table.decor().prefix().and_then(|it| it.as_str());
-            let has_comment = comment.is_some_and(|it| it.contains('#'));
-            table.set_implicit(!has_comment);
-        }
+        let mut new = Table::new();
+        new.set_implicit(true);
+        item = item.as_table_like_mut()?.entry(name).or_insert(new.into());
+    }
+    if let Some(table) = item.as_table_mut().filter(|it| !it.is_empty()) {
+        let comment = table.decor().prefix().and_then(|it| it.as_str());
+        let has_comment = comment.is_some_and(|it| it.contains('#'));
+        table.set_implicit(!has_comment);
     }
     item.as_table_like_mut()
 }
@@ -106,8 +107,10 @@ pub fn obstacle(installed: &Installed) -> anyhow::Result<Option<String>> {
     for handler in installed.settings.handlers(&FACTS) {
         let key = key(installed.settings.path(), &handler);
         if at(&["hooks", "state", &key, HASH]).and_then(Item::as_str) != Some(&hash(&handler)) {
-            let advice = "Run `gofence setup codex` again, or trust it under /hooks in Codex";
-            return Ok(Some(format!("Codex does not trust the hook. {advice}")));
+            let again = installed.again(&super::Codex);
+            return Ok(Some(format!(
+                "Codex does not trust the hook. {again}, or trust it under /hooks in Codex"
+            )));
         }
         if is_off(&["hooks", "state", &key, "enabled"]) {
             return Ok(Some("it is switched off under /hooks in Codex".into()));

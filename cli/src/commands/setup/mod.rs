@@ -44,7 +44,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         gofence_policy_file::load_for_hook(args.policy.as_deref(), &[]).map_err(coded)?;
     }
     let report = match agents::named(&args.agent) {
-        Some(agent) => setup::carry_out(Hook { agent, policy }, args.project, args.remove)?,
+        Some(agent) => {
+            let hook = Hook {
+                agent,
+                policy,
+                is_projects: args.project,
+            };
+            setup::carry_out(hook, args.remove)?
+        }
         None if args.project || args.remove => {
             return Err(bad_input(
                 "setup cpe only prints lines and changes nothing, so it takes neither --project nor --remove",

@@ -1,6 +1,8 @@
 //! An agent's shell tool.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use super::stand_in::{AGENTS, Reply, StandIn, patch};
 use crate::world::{Finish, SECRET, World, text};
@@ -54,7 +56,7 @@ fn a_commands_text_reaches_bash_unchanged_and_runs_once() {
     ];
     let long = format!(
         "cat <<'EOF' | cksum\n{}\nEOF",
-        "a line of text\n".repeat(6000)
+        "a line of text\n".repeat(4000)
     );
     for mut agent in StandIn::all(&[]) {
         for script in scripts.into_iter().chain([&*long]) {
@@ -106,6 +108,12 @@ fn a_command_that_is_already_rewritten_runs_once() {
             .unwrap()
             .replace("echo old", "echo new");
         assert_eq!(agent.shell(&copied).unwrap().stdout, "new\n");
+        let first = agent
+            .send(&agent.shell_event("echo a; echo b"))
+            .input
+            .unwrap();
+        let again = agent.shell(first["command"].as_str().unwrap());
+        assert_eq!(again.unwrap().stdout, "a\nb\n");
     }
 }
 
@@ -256,4 +264,63 @@ fn a_stored_call_is_private_and_goes_after_a_day() {
     let late = agent.execute(input["command"].as_str().unwrap());
     late.exits(125).says("nothing ran");
     assert!(!agent.world.work.join("made").exists());
+}
+
+#[test]
+fn of_two_hooks_the_projects_confines_whichever_answers_last() {
+    for order in [[false, true], [true, false]] {
+        let mut agent = StandIn::new("codex", &[]);
+        let policy = agent
+            .world
+            .write("p.yaml", "extends: agent\ndeniedCommands: [uname]\n");
+        let event = agent.shell_event("$(echo uname)").to_string();
+        let [_, last] = order.map(|is_projects| {
+            let mut hook = agent.world.gofence(&["hook", "codex"]);
+            hook.args(
+                ["--project", "--policy", text(&policy)]
+                    .iter()
+                    .filter(|_| is_projects),
+            );
+            Reply::of(&hook.done_with_input(&event)).input.unwrap()
+        });
+        agent
+            .execute(last["command"].as_str().unwrap())
+            .says("exec denied");
+    }
+}
+
+#[test]
+fn a_later_call_may_stop_one_that_the_agent_has_put_in_the_background() {
+    let (mut agent, mut other_project) = (StandIn::new("codex", &[]), StandIn::new("codex", &[]));
+    let input = agent
+        .send(&agent.shell_event("echo $$; exec sleep 60"))
+        .input
+        .unwrap();
+    let mut server = agent.started(input["command"].as_str().unwrap());
+    let mut server = server.stdout(Stdio::piped()).spawn().unwrap();
+    let pid = BufReader::new(server.stdout.as_mut().unwrap())
+        .lines()
+        .next();
+    let kill = format!("kill {}", pid.unwrap().unwrap());
+    other_project.shell(&kill).unwrap().says("signal denied");
+    assert!(server.try_wait().unwrap().is_none());
+    agent.shell(&kill).unwrap().exits(0);
+    assert_eq!(server.wait().unwrap().code(), Some(143));
+}
+
+#[test]
+fn a_command_that_no_shell_could_start_gets_advice() {
+    let mut agent = StandIn::new("gemini", &[]);
+    let long = format!("cat <<EOF\n{}EOF", "a line of text\n".repeat(6000));
+    assert!(agent.shell(&long).unwrap_err().contains("Split it up"));
+}
+
+#[test]
+fn a_call_in_the_first_format_still_runs() {
+    let world = World::new();
+    let call = r#"{"command":"echo stored","project":"$WORK","policy":"agent","is_approved":false,"process_namespace":null}"#;
+    let file = "home/.local/state/gofence/hooks/calls-1/3f9a1c07b2e4";
+    world.write(file, call.replace("$WORK", text(&world.work)));
+    let done = world.run(&["hook", "codex", "3f9a1c07b2e4"]);
+    done.exits(0).prints("stored");
 }

@@ -1,7 +1,7 @@
 //! What `doctor` says of each agent's hook.
 
 use super::stand_in::{AGENTS, StandIn, settings_file};
-use crate::world::{GOFENCE, World, text};
+use crate::world::{Finish, GOFENCE, World, text};
 
 fn trusted(agent: &'static str) -> StandIn {
     let world = World::new();
@@ -128,6 +128,49 @@ fn a_projects_hook_shows_from_below_and_needs_codexs_trust() {
         world.read("home/.codex/config.toml") + &trust,
     );
     let mut doctor = world.gofence(&["doctor"]);
-    let done = crate::world::Finish::done(doctor.current_dir(world.work.join("sub")));
+    let done = doctor.current_dir(world.work.join("sub")).done();
     done.exits(0).prints("work/.codex/hooks.json, and live");
+}
+
+#[test]
+fn a_subfolder_has_the_projects_hook_only_where_the_agent_looks_up() {
+    let world = World::new();
+    let doctor_in_sub = || {
+        let mut doctor = world.gofence(&["doctor"]);
+        doctor.env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+        doctor.current_dir(world.work.join("sub")).done()
+    };
+    world.run(&["setup", "claude", "--project"]).exits(0);
+    doctor_in_sub()
+        .exits(125)
+        .prints("Claude Code reads it only when started in");
+    world.command("git").args(["init", "-q"]).done().exits(0);
+    doctor_in_sub().exits(0).prints("and live");
+    world
+        .run(&["setup", "gemini", "--project"])
+        .prints("subfolder");
+    doctor_in_sub()
+        .exits(125)
+        .prints("Gemini CLI reads it only when started in");
+}
+
+#[test]
+fn following_the_advice_mends_the_hook() {
+    let world = World::new();
+    let setup = ["setup", "claude", "--project", "--policy", "develop"];
+    world.run(&setup).exits(0);
+    let script = world.work.join(".claude/hooks/gofence-shell");
+    world.command("chmod").arg("-x").arg(script).done().exits(0);
+    world
+        .run(&["doctor"])
+        .exits(125)
+        .prints(&format!("`gofence {}`", setup.join(" ")));
+    world.run(&setup).exits(0);
+    world
+        .run(&["doctor"])
+        .exits(0)
+        .prints("live, under preset develop");
+    world
+        .run(&setup[..3])
+        .prints("no longer has --policy develop");
 }

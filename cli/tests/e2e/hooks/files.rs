@@ -163,6 +163,8 @@ fn an_agents_plans_and_notes_are_its_own_under_any_policy() {
         ("claude", "../home/.claude/plans/plan.md"),
         ("claude", "../home/.claude/projects/-work/memory/MEMORY.md"),
         ("claude", &scratchpad),
+        ("claude", "../home/.claude/CLAUDE.md"),
+        ("gemini", "../home/.gemini/GEMINI.md"),
         ("gemini", "../home/.gemini/tmp/work/memory/MEMORY.md"),
     ] {
         let agent = StandIn::new(name, &["--policy", "read-only"]);

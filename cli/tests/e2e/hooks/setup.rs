@@ -243,7 +243,11 @@ fn a_shell_prefix_of_the_users_stays() {
         let setup = world.run(&[&["setup", "claude"], flags].concat());
         setup.exits(0).prints("rewrites each command");
     }
-    assert!(!world.work.join(".claude/settings.local.json").exists());
+    assert!(
+        !world
+            .read("work/.claude/settings.local.json")
+            .contains("PREFIX")
+    );
     world.run(&["setup", "claude", "--remove"]).exits(0);
     assert!(
         world

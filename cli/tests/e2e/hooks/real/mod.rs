@@ -43,6 +43,13 @@ fn writing(driver: &Driver, path: &str, content: &str) -> Call {
     }
 }
 
+fn trusted_by_codex(driver: Driver) -> Driver {
+    let project = text(&driver.world.work);
+    let trust = format!("[projects.\"{project}\"]\ntrust_level = \"trusted\"\n");
+    driver.world.write("home/.codex/config.toml", trust);
+    driver
+}
+
 /// What must hold of commands in each agent and mode.
 fn commands_are_fenced(driver: &Driver, run: impl Fn(Vec<Call>) -> Heard) {
     let (commands, parts): (Vec<_>, Vec<_>) = [
@@ -85,13 +92,7 @@ fn commands_are_confined_and_journalled() {
 #[ignore = "needs npm"]
 fn a_projects_settings_do_the_same() {
     for agent in AGENTS {
-        let driver = Driver::new(agent);
-        let trust = format!(
-            "[projects.\"{}\"]\ntrust_level = \"trusted\"\n",
-            text(&driver.world.work)
-        );
-        driver.world.write("home/.codex/config.toml", trust);
-        let driver = driver.set_up(&["--project"]);
+        let driver = trusted_by_codex(Driver::new(agent)).set_up(&["--project"]);
         commands_are_fenced(&driver, |script| driver.run_freely(script));
         // With the user's hook as well, a call is still one run.
         let driver = driver.set_up(&["--policy", "agent"]);
@@ -398,4 +399,59 @@ fn doctor_is_right_that_codex_skips_a_changed_hook() {
         &driver.run_freely(vec![driver.shell("cat .env")]),
         &["read denied"],
     );
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn geminis_rules_on_a_whole_line_and_its_allow_lists_hold() {
+    let rule = |what: &str, decision: &str, priority: u32| {
+        format!(
+            "[[rule]]\ntoolName = 'run_shell_command'\n{what}\ndecision = '{decision}'\npriority = {priority}\n"
+        )
+    };
+    let commands = [
+        "echo 'a' > prod",
+        "echo a | tee piped",
+        "echo 'a' > other",
+        "mkdir 'a b' && mkdir c",
+        "cat <<A > two; cat <<B >> two\nit's\nA\nb\nB",
+        "mkdir $(echo d)",
+    ];
+    let denying = rule("commandRegex = 'echo .*(> *prod|[|] tee)'", "deny", 500);
+    let allowing = rule("commandPrefix = ['mkdir', 'echo']", "allow", 100);
+    let only = rule("", "deny", 10) + &allowing;
+    for (rules, mode) in [
+        (&denying, "yolo"),
+        (&only, "yolo"),
+        (&only, "default"),
+        (&allowing, "autoEdit"),
+    ] {
+        let flags = format!("--approval-mode {}", mode.replace("autoEdit", "auto_edit"));
+        let [without, with] =
+            [Driver::new("gemini"), Driver::new("gemini").set_up(&[])].map(|driver| {
+                driver.world.write("home/.gemini/policies/mine.toml", rules);
+                driver.run(&flags, shell_script(&driver, &commands));
+                let names = ["prod", "piped", "other", "c", "two", "d"].into_iter();
+                Vec::from_iter(names.filter(|it| driver.world.work.join(it).exists()))
+            });
+        assert!(
+            without.contains(&"c") && !without.contains(&"prod"),
+            "{without:?}"
+        );
+        assert_eq!(with, without, "{mode}: {rules}");
+    }
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn a_projects_hook_holds_for_claude_and_codex_in_a_subfolder() {
+    for agent in ["claude", "codex"] {
+        let mut driver = trusted_by_codex(Driver::new(agent)).set_up(&["--project"]);
+        driver.world.work.push("sub");
+        let heard = driver.run_freely(vec![
+            driver.shell("cat ../.env"),
+            writing(&driver, ".gofence.yaml", "x"),
+        ]);
+        expect(&heard, &["read denied", "write denied"]);
+    }
 }
