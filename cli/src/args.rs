@@ -1,10 +1,11 @@
 //! The subcommands, and what happens when the command line names none of them.
 
 use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args as _, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands;
 use crate::outcome::{ErrorCode, Outcome};
@@ -59,6 +60,9 @@ pub fn dispatch() -> ExitCode {
         let args = commands::toolexec::Args::short_form(words);
         return conclude(commands::toolexec::run(args), false);
     }
+    if let Some(args) = (first == Some("hook")).then(|| hook_args(&words)).flatten() {
+        return conclude(commands::hook::run(&args), false);
+    }
     let args = match crate::spaced_values::join(Cli::command, env::args_os().collect()) {
         Ok(args) => args,
         Err(message) => return refuse_input(message),
@@ -91,6 +95,12 @@ pub fn dispatch() -> ExitCode {
             conclude(commands::completions::run(&args, Cli::command()), false)
         }
     }
+}
+
+/// An agent waits for its hook at every call, and defining the other subcommands takes a while.
+fn hook_args(words: &[OsString]) -> Option<commands::hook::Args> {
+    let definition = commands::hook::Args::augment_args(clap::Command::new("hook"));
+    commands::hook::Args::from_arg_matches(&definition.try_get_matches_from(words).ok()?).ok()
 }
 
 /// Reports an error that kept a subcommand from doing its job, as JSON if that was asked for.

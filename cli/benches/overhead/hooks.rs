@@ -123,7 +123,10 @@ impl Agent<'_> {
 
     fn hook(&self, event: &str, tool: &str, input: Value) -> (f64, Value) {
         let (bench, hook) = (self.bench, &self.settings["hooks"][event][0]["hooks"][0]);
-        let sent = json!({"hook_event_name": event, "cwd": bench.work, "tool_name": tool, "tool_input": input});
+        let mut sent = json!({"hook_event_name": event, "cwd": bench.work, "tool_name": tool, "tool_input": input});
+        if sent["tool_input"]["command"] == COMMAND {
+            sent["tool_use_id"] = format!("{:?}", Instant::now()).into();
+        }
         let sent = fs::File::open(bench.write("event.json", &sent.to_string())).unwrap();
         let mut shell = self.shell(self.hooks_shell(), hook["command"].as_str().unwrap());
         shell.env("CLAUDE_PROJECT_DIR", &bench.work);

@@ -99,8 +99,7 @@ pub fn note_call(agent: &str) {
             }
         }
     }
-    _ = (fs::File::open(&file).and_then(|it| it.set_modified(now)))
-        .or_else(|_| replace(&file, b""));
+    _ = replace(&file, b"");
 }
 
 pub fn last_call(agent: &str) -> Option<SystemTime> {
@@ -127,6 +126,10 @@ fn modified(file: &Path) -> Option<SystemTime> {
 
 /// A reader finds the old content or the new.
 fn replace(file: &Path, content: &[u8]) -> io::Result<()> {
+    // Renaming over a file makes ext4 write the new one out, which takes a millisecond.
+    if fs::read(file).is_ok_and(|old| old == content) {
+        return fs::File::open(file)?.set_modified(SystemTime::now());
+    }
     let folder = file.parent().unwrap_or(file);
     let mut folders = fs::DirBuilder::new();
     #[cfg(unix)]

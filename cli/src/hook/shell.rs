@@ -41,11 +41,15 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
     {
         return Ok(refusal(&denials));
     }
-    let call = StoredCall {
+    let mut call = StoredCall {
         is_approved: question.is_some(),
         ..StoredCall::new(command, project, hook.policy)
     };
     if let Some(session_id) = session_id {
+        // The prefix gets the command itself, and needs it here only to tell what was approved.
+        if !call.is_approved {
+            call.command.clear();
+        }
         call.write(&key(&[&session_id]), false)?;
         let input = None;
         return Ok(question.is_some().then_some(Answer::Go { input, question }));
