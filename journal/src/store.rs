@@ -10,7 +10,7 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use gofence_policy_core::BoundPolicy;
 
@@ -32,6 +32,7 @@ const ENDED: &str = "ended";
 const AWAITED: &str = "awaited";
 /// A tool that has not run after this long was refused.
 const AWAITED_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+const EVICTED_EVERY: Duration = Duration::from_secs(60);
 
 pub(crate) struct Store {
     root: PathBuf,
@@ -185,6 +186,16 @@ impl Store {
         }
         for refused in self.awaited().iter().filter(|it| it.age() > AWAITED_FOR) {
             _ = refused.remove();
+        }
+    }
+
+    /// For an agent's edits, which come by the thousand and must not each list them all.
+    pub fn evict_now_and_then(&self, policy: &BoundPolicy) {
+        let Ok(lock) = self.open_lock() else { return };
+        let age = || lock.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if age().is_none_or(|age| age > EVICTED_EVERY) {
+            _ = lock.set_modified(SystemTime::now());
+            self.evict(policy);
         }
     }
 

@@ -13,6 +13,7 @@ use gofence_policy_core::{Denial, Operation, UndoMode};
 use crate::confine::{self, enclosing};
 use crate::lock;
 use crate::requester::Requester;
+use crate::scratch::Claims;
 use crate::session::{Session, invariant};
 
 const UNSAVED_HINT: &str =
@@ -148,7 +149,9 @@ impl Session {
 
     /// Ends the run that [`Self::await_tool`] left, whose tool was aimed at `paths`.
     pub fn finish_awaited(&self, key: &str, paths: &[PathBuf]) -> Option<Recorded> {
-        self.summarise();
+        for path in paths {
+            Claims::settle_late(self.fence(), path);
+        }
         gofence_journal::finish_awaited(self.fence(), key, paths)
     }
 

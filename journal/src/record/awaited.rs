@@ -55,7 +55,7 @@ pub fn finish_awaited(policy: &BoundPolicy, key: &str, paths: &[PathBuf]) -> Opt
         }
     }
     let recorded = end(&store, recording, policy)?;
-    store.evict(policy);
+    store.evict_now_and_then(policy);
     Some(recorded)
 }
 

@@ -36,6 +36,14 @@ impl Claims {
         Ok(())
     }
 
+    /// Settles the claim of an earlier call of the hook, whose tool may have waited long for the user's yes.
+    pub(crate) fn settle_late(fence: &Fence, real: &Path) {
+        let key = fence.workspace_key();
+        if let Some(name) = fence.temp_name(real).filter(|it| it.is_claimed_ahead(key)) {
+            _ = name.claim_as_it_is(key).map(|text| write(&name, &text));
+        }
+    }
+
     /// Narrows each claim to the entry that came of it, and drops those whose entries are gone.
     pub(crate) fn settle(&self, fence: &Fence) {
         let (claimed, key) = (std::mem::take(&mut *lock(&self.0)), fence.workspace_key());

@@ -70,6 +70,12 @@ impl TempName {
         format!("{CLAIM_VERSION} {workspace_key} by {latest}")
     }
 
+    /// Whether the workspace has said that it would make the entry, however long ago.
+    pub fn is_claimed_ahead(&self, workspace_key: &str) -> bool {
+        let start = format!("{CLAIM_VERSION} {workspace_key} by ");
+        fs::read_link(&self.claim).is_ok_and(|text| text.to_string_lossy().starts_with(&start))
+    }
+
     /// A claim to the entry that is there now, and to no later one of its name.
     pub fn claim_as_it_is(&self, workspace_key: &str) -> Option<String> {
         let identity = identity(&self.path.symlink_metadata().ok()?);

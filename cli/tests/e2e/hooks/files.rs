@@ -300,3 +300,42 @@ fn a_denial_reaches_the_audit_log() {
         "{log}"
     );
 }
+
+#[test]
+fn a_temp_file_is_the_workspaces_however_long_the_user_took() {
+    let mut agent = StandIn::new("claude", &[]);
+    let file = agent.world.root.join("tmp/draft.py");
+    let uid = rustix::process::getuid().as_raw();
+    let claim = agent
+        .world
+        .root
+        .join(format!("tmp/gofence-{uid}/names/draft.py"));
+    let asked_long_ago = || {
+        let made = fs::read_link(&claim).unwrap();
+        let lapsed = format!("{} 0", text(&made).rsplit_once(' ').unwrap().0);
+        fs::remove_file(&claim).unwrap();
+        std::os::unix::fs::symlink(lapsed, &claim).unwrap();
+        replace(&file, "draft");
+    };
+    agent
+        .around(&agent.write_events(text(&file)), asked_long_ago)
+        .unwrap();
+    agent.write(text(&file), "again").unwrap();
+    agent
+        .shell(&format!("rm {}", text(&file)))
+        .unwrap()
+        .exits(0);
+    agent.world.write("tmp/draft.py", "somebody else's");
+    assert!(agent.write(text(&file), "x").is_err());
+}
+
+#[test]
+fn old_runs_go_though_only_file_tools_are_used() {
+    let agent = StandIn::new("claude", &[]);
+    agent.world.policy("extends: agent\nundo: {maxSize: 1B}\n");
+    agent.write("a", "").unwrap();
+    let lock = fs::File::open(agent.world.home.join(".local/state/gofence/undo/lock"));
+    lock.unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    agent.write("b", "").unwrap();
+    assert_eq!(agent.runs().len(), 1);
+}
