@@ -106,6 +106,10 @@ pub fn class_length(glob: &str) -> Result<usize, PatternError> {
 
 /// The only name that `glob` matches, or `None` if it has wildcards. `[x]` is a literal `x`.
 pub fn literal(glob: &str) -> Result<Option<String>, PatternError> {
+    if !glob.bytes().any(|byte| matches!(byte, b'\\' | b'[')) {
+        let fixed = !glob.bytes().any(|byte| matches!(byte, b'*' | b'?'));
+        return Ok(fixed.then(|| glob.to_owned()));
+    }
     let (mut name, mut fixed, mut rest) = (String::new(), true, glob);
     while let Some(c) = rest.chars().next() {
         let mut length = c.len_utf8();
@@ -151,7 +155,7 @@ pub fn expand_braces(glob: &str) -> Result<Vec<String>, PatternError> {
         pending.extend(
             cuts.windows(2)
                 .rev()
-                .map(|cut| format!("{before}{}{after}", &glob[cut[0] + 1..cut[1]])),
+                .map(|cut| [before, &glob[cut[0] + 1..cut[1]], after].concat()),
         );
     }
     Ok(expanded)
@@ -176,7 +180,10 @@ fn first_group(glob: &str) -> Result<Option<Vec<usize>>, PatternError> {
                     "`}` closes nothing; write `[}]` for a literal brace".into(),
                 ));
             }
-            (b'}', 1) => return Ok(Some([cuts, vec![at]].concat())),
+            (b'}', 1) => {
+                cuts.push(at);
+                return Ok(Some(cuts));
+            }
             (b'}', _) => depth -= 1,
             (b'{', 0) | (b',', 1) => {
                 cuts.push(at);

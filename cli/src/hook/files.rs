@@ -7,7 +7,7 @@ use gofence_judge::{Action, Assessment, Fence, Verdict};
 use gofence_launcher::Session;
 use gofence_policy_core::{Access, Denial, UndoMode, clean, resolve};
 
-use super::{Answer, Event, Hook, advice, key, patch, refusal, session};
+use super::{Answer, Event, Hook, advice, key, leave, patch, refusal, session};
 use crate::agents::Tool;
 use crate::outcome::shown;
 
@@ -49,6 +49,7 @@ pub fn before(hook: Hook, tool: Tool, event: &Event) -> anyhow::Result<Option<An
             anyhow::bail!("undo.mode is require, and this could not be undone: {why}");
         }
     }
+    leave(session);
     let input = None;
     Ok(question.is_some().then_some(Answer::Go { input, question }))
 }
@@ -77,6 +78,7 @@ pub fn after(hook: Hook, tool: Tool, event: &Event) -> anyhow::Result<Option<Ans
         Some(recorded) => Vec::from_iter(recorded.warnings.into_iter().chain(recorded.undo_line)),
         None => Vec::from_iter(why_unsaved(session.fence())),
     };
+    leave(session);
     let lines: Vec<_> = lines.iter().map(|it| format!("gofence: {it}")).collect();
     Ok((!lines.is_empty()).then(|| Answer::Tell(lines.join("\n"))))
 }

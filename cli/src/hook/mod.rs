@@ -163,6 +163,11 @@ fn session(fence: Fence) -> Session {
     Session::new(fence).under_agent(Vec::new())
 }
 
+/// The process is about to end, and freeing a policy's rules takes a thirtieth of its time.
+fn leave<T>(holder_of_policy: T) {
+    std::mem::forget(holder_of_policy);
+}
+
 fn refusal(denials: &[Denial]) -> Option<Answer> {
     let lines = denials.iter().map(Denial::to_string);
     Some(Answer::Deny(Vec::from_iter(lines).join("\n")))

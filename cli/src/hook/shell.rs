@@ -5,7 +5,7 @@ use std::fs;
 use gofence_judge::{Action, Verdict};
 
 use super::calls::{StoredCall, key};
-use super::{Answer, Event, Hook, advice, files, own_path, refusal, session, word};
+use super::{Answer, Event, Hook, advice, files, leave, own_path, refusal, session, word};
 use crate::agents::Route;
 
 /// Linux takes 128 KiB, and the agent adds some of its own.
@@ -36,10 +36,12 @@ pub fn before(hook: Hook, field: &str, event: &Event) -> anyhow::Result<Option<A
     let question = hook.question(&assessed, fence.policy());
     // An approver is asked when the command is about to run.
     let nobody_asks = question.is_none() && fence.policy().approver.is_empty();
-    if (assessed.verdict == Verdict::Deny || assessed.verdict == Verdict::Ask && nobody_asks)
-        && let Err(denials) = session(fence).enforce(assessed.denials)
-    {
-        return Ok(refusal(&denials));
+    if assessed.verdict == Verdict::Deny || assessed.verdict == Verdict::Ask && nobody_asks {
+        if let Err(denials) = session(fence).enforce(assessed.denials) {
+            return Ok(refusal(&denials));
+        }
+    } else {
+        leave(fence);
     }
     let mut call = StoredCall {
         is_approved: question.is_some(),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::links::Links;
+use super::links::{Links, Way};
 use super::pattern::{Anchor, Form, Name};
 use super::resolve::{clean, resolve_with};
 use super::store::Stores;
@@ -50,17 +50,21 @@ impl List {
 
 const LISTS: usize = List::Protected as usize + 1;
 
-/// Per list, the position of the last entry that matches.
+/// Per list, one more than the position of the last entry that matches, or 0.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Matches([Option<u32>; LISTS]);
+pub(super) struct Matches([u32; LISTS]);
 
 impl Matches {
     pub fn position(&self, list: List) -> Option<usize> {
-        self.0[list as usize].map(|position| position as usize)
+        (self.0[list as usize] as usize).checked_sub(1)
+    }
+
+    fn set(&mut self, list: List, position: Option<u32>) {
+        self.0[list as usize] = position.map_or(0, |position| position + 1);
     }
 
     pub fn is_store(&self) -> bool {
-        self.0[List::Protected as usize] == Some(STORE)
+        self.position(List::Protected) == Some(STORE as usize)
     }
 
     pub fn rule<'a>(
@@ -92,13 +96,15 @@ impl Matches {
 
 #[derive(Default)]
 struct Node {
-    literals: BTreeMap<Vec<u8>, Box<Node>>,
+    literals: BTreeMap<Box<[u8]>, Box<Node>>,
     globs: BTreeMap<String, Box<Node>>,
     any_depth: Option<Box<Node>>,
     /// Entries that end here, and so cover all beneath.
     covering: Matches,
     /// Entries that go on with a final `*`.
     folder: Matches,
+    /// What [`Self::descend_plainly`] has found at this name.
+    way: Option<Way>,
 }
 
 #[derive(Default)]
@@ -119,14 +125,23 @@ impl Index {
         builder.add(&policy.denied_write_paths, List::DeniedWrite);
         for path in &policy.protected {
             for prefix in builder.spellings(path, true) {
-                builder.index.root.descend(&prefix).covering.0[List::Protected as usize] = Some(0);
+                builder
+                    .index
+                    .root
+                    .descend(&prefix)
+                    .covering
+                    .set(List::Protected, Some(0));
             }
         }
         for store in fence.stores() {
             let spellings = builder.spellings(store, true);
             for prefix in &spellings {
-                builder.index.root.descend(prefix).covering.0[List::Protected as usize] =
-                    Some(STORE);
+                builder
+                    .index
+                    .root
+                    .descend(prefix)
+                    .covering
+                    .set(List::Protected, Some(STORE));
             }
             builder.index.stores.add(store, spellings);
         }
@@ -157,11 +172,9 @@ impl Index {
                 };
                 let is_own = rule.exception || rule.is_own_entry() && !form.is_anywhere();
                 let mut entry = Matches::default();
-                entry.0[List::Denied as usize] = Some(position);
-                entry.0[List::Own as usize] = is_own.then_some(position);
-                for prefix in builder.spellings(&system::anchored(&anchor, &form.prefix), true) {
-                    builder.index.root.descend(&prefix).insert(form, &entry);
-                }
+                entry.set(List::Denied, Some(position));
+                entry.set(List::Own, is_own.then_some(position));
+                builder.insert(&system::anchored(anchor, &form.prefix), true, form, &entry);
             }
         }
         builder.index
@@ -186,15 +199,42 @@ impl Index {
 
 impl Node {
     fn descend(&mut self, path: &Path) -> &mut Self {
-        names(path).fold(self, |node, name| {
-            node.literals.entry(name.into_owned()).or_default()
-        })
+        names(path).fold(self, |node, name| node.child(&name))
+    }
+
+    /// Like [`Self::descend`], if no link lies on the way, as for nearly every rule. The system is
+    /// asked about each name once, and that is most of what starting up costs.
+    fn descend_plainly(&mut self, path: &Path) -> Option<&mut Self> {
+        // Elsewhere a name has several spellings.
+        let text = path.to_str().filter(|_| cfg!(target_os = "linux"))?;
+        let (mut node, mut way, mut start) = (self, Way::Plain, 0);
+        for name in text.split('/') {
+            let so_far = Path::new(&text[..start + name.len()]);
+            start += name.len() + 1;
+            match name {
+                "" => continue,
+                "." | ".." => return None,
+                _ => node = node.child(name.as_bytes()),
+            }
+            way = *node.way.get_or_insert_with(|| way.onwards(so_far));
+            if way == Way::Astray {
+                return None;
+            }
+        }
+        Some(node)
+    }
+
+    fn child(&mut self, name: &[u8]) -> &mut Self {
+        if !self.literals.contains_key(name) {
+            return self.literals.entry(name.into()).or_default();
+        }
+        self.literals.get_mut(name).expect("it has just been found")
     }
 
     fn lead_to(&mut self, path: &Path) {
         names(path).fold(self, |parent, name| {
-            let node = parent.literals.entry(name.into_owned()).or_default();
-            node.folder.0[List::Leading as usize] = Some(0);
+            let node = parent.child(&name);
+            node.folder.set(List::Leading, Some(0));
             node
         });
     }
@@ -206,10 +246,7 @@ impl Node {
                 node.folder.merge(entry);
             }
             node = match name {
-                Name::Literal(name) => node
-                    .literals
-                    .entry(fold(name.as_bytes()).into_owned())
-                    .or_default(),
+                Name::Literal(name) => node.child(&fold(name.as_bytes())),
                 Name::Glob(glob) => node
                     .globs
                     .entry(String::from_utf8_lossy(&fold(glob.as_bytes())).into_owned())
@@ -261,10 +298,10 @@ impl<'a> Builder<'a> {
     fn add(&mut self, rules: &[Rule<PathPattern>], list: List) {
         for (position, rule) in (0..).zip(rules) {
             let mut lists = Matches::default();
-            lists.0[list as usize] = Some(position);
+            lists.set(list, Some(position));
             if let Some((own, guards)) = list.own_and_guards() {
-                lists.0[own as usize] = rule.is_own_entry().then_some(position);
-                lists.0[guards as usize] = is_about_guards(rules, rule).then_some(position);
+                lists.set(own, rule.is_own_entry().then_some(position));
+                lists.set(guards, is_about_guards(rules, rule).then_some(position));
             }
             for form in &rule.pattern.forms {
                 let Some(anchor) = self.anchor(form.anchor) else {
@@ -272,19 +309,26 @@ impl<'a> Builder<'a> {
                 };
                 let mut entry = lists;
                 if let Some(part) = self.part_of(list, rule, form) {
-                    entry.0[part as usize] = Some(position);
+                    entry.set(part, Some(position));
                 }
                 let refuses = matches!(list, List::Denied | List::DeniedWrite) != rule.exception;
-                let spellings = self.spellings(&system::anchored(&anchor, &form.prefix), refuses);
+                let prefix = system::anchored(anchor, &form.prefix);
+                self.insert(&prefix, refuses, form, &entry);
                 let is_writable = entry.position(List::Writable).is_some() && !rule.exception;
-                if is_writable && let Some(real) = spellings.last() {
-                    self.index.root.lead_to(real);
-                    self.index.writable.push(real.clone());
-                }
-                for prefix in spellings {
-                    self.index.root.descend(&prefix).insert(form, &entry);
+                if is_writable && let Some(real) = self.spellings(&prefix, refuses).pop() {
+                    self.index.root.lead_to(&real);
+                    self.index.writable.push(real);
                 }
             }
+        }
+    }
+
+    fn insert(&mut self, prefix: &Path, refuses: bool, form: &Form, entry: &Matches) {
+        if let Some(node) = self.index.root.descend_plainly(prefix) {
+            return node.insert(form, entry);
+        }
+        for spelling in self.spellings(prefix, refuses) {
+            self.index.root.descend(&spelling).insert(form, entry);
         }
     }
 
@@ -300,12 +344,12 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn anchor(&self, anchor: Anchor) -> Option<PathBuf> {
+    fn anchor(&self, anchor: Anchor) -> Option<&'a Path> {
         match anchor {
-            Anchor::Root => Some("/".into()),
-            Anchor::Workspace => Some(self.fence.workspace().to_owned()),
-            Anchor::Home => self.fence.start().home.clone(),
-            Anchor::Temp => Some(self.fence.start().temp.clone()),
+            Anchor::Root => Some(Path::new("/")),
+            Anchor::Workspace => Some(self.fence.workspace()),
+            Anchor::Home => self.fence.start().home.as_deref(),
+            Anchor::Temp => Some(&self.fence.start().temp),
         }
     }
 
@@ -313,7 +357,7 @@ impl<'a> Builder<'a> {
     /// follows a link made after the program started.
     fn spellings(&mut self, prefix: &Path, refuses: bool) -> Vec<PathBuf> {
         let written = clean(prefix);
-        if !self.links.may_lead_elsewhere(prefix) {
+        if self.index.root.descend_plainly(prefix).is_some() {
             return vec![written];
         }
         let known = self.fence.start().links.as_ref().filter(|_| !refuses);

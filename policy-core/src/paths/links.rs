@@ -13,8 +13,6 @@ type Target = Result<PathBuf, ErrorKind>;
 #[derive(Default)]
 pub(super) struct Links {
     targets: HashMap<OsString, Target>,
-    /// Whether a link may lie on the way to each folder.
-    folders: HashMap<OsString, bool>,
 }
 
 impl Links {
@@ -31,23 +29,27 @@ impl Links {
         self.targets.insert(path.into(), target.clone());
         target
     }
+}
 
-    /// False if resolving `path` would only clean it, as for nearly every rule. That takes one
-    /// look at its folder, where resolving takes one for each name.
-    pub fn may_lead_elsewhere(&mut self, path: &Path) -> bool {
-        if !cfg!(target_os = "linux") {
-            return true;
+/// What a path meets, up to and with its last name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Way {
+    Plain,
+    Missing,
+    /// A link, or something that only resolving can make sense of.
+    Astray,
+}
+
+impl Way {
+    /// For `path`, which lies in the folder that this is the way to.
+    pub fn onwards(self, path: &Path) -> Self {
+        if self != Self::Plain {
+            return self;
         }
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
-            return path != Path::new("/");
-        };
-        let known = self.folders.get(folder.as_os_str()).copied();
-        let is_astray = known.unwrap_or_else(|| {
-            let is_astray = self.may_lead_elsewhere(folder);
-            self.folders.insert(folder.into(), is_astray);
-            is_astray
-        });
-        let no_link = [Err(ErrorKind::InvalidInput), Err(ErrorKind::NotFound)];
-        is_astray || !no_link.contains(&self.read(&folder.join(name)))
+        match system::read_link(path).map_err(|error| error.kind()) {
+            Err(ErrorKind::InvalidInput) => Self::Plain,
+            Err(ErrorKind::NotFound) => Self::Missing,
+            _ => Self::Astray,
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Parses a path rule into where it starts and the names that it matches from there.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::windows;
@@ -58,14 +60,13 @@ impl PathPattern {
                 "this is not a path; write `.` for the workspace".into(),
             ));
         }
-        let text = if is_windows {
-            text.replace('\\', "/")
-        } else {
-            text.to_owned()
-        };
-        let text = text
-            .strip_prefix("${TMPDIR}")
-            .map_or(text.clone(), |rest| format!("$TMPDIR{rest}"));
+        let mut text = Cow::from(text);
+        if is_windows {
+            text = text.replace('\\', "/").into();
+        }
+        if let Some(rest) = text.strip_prefix("${TMPDIR}") {
+            text = format!("$TMPDIR{rest}").into();
+        }
         let forms = wildcard::expand_braces(&text)?.into_iter().map(|glob| {
             // A drive is known everywhere, so that a build for Windows keeps its rule.
             let is_drive = windows::starts_with_drive(&glob)
@@ -191,10 +192,11 @@ impl Form {
             }
             _ => (Anchor::Workspace, glob),
         };
-        let mut prefix = Vec::new();
+        let mut prefix = String::new();
         for name in names.split('/').filter(|name| !matches!(*name, "" | ".")) {
             match wildcard::literal(name)? {
-                Some(name) if rest.is_empty() => prefix.push(name),
+                Some(name) if rest.is_empty() && prefix.is_empty() => prefix = name,
+                Some(name) if rest.is_empty() => prefix.extend(["/", &name]),
                 Some(name) if name == ".." => {
                     return Err(PatternError("`..` cannot follow a wildcard".into()));
                 }
@@ -210,7 +212,7 @@ impl Form {
         }
         Ok(Self {
             anchor,
-            prefix: prefix.join("/"),
+            prefix,
             rest,
         })
     }
