@@ -2,6 +2,7 @@
 
 use gofence_policy_core::{Denial, Policy};
 
+use crate::compile::{exit_hook, has_hooks};
 use crate::program::Handoff;
 use crate::{Error, ToolCall, Toolchain, bundled, compile, link, version};
 
@@ -53,19 +54,17 @@ pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
 /// Wraps the build of the rewriter itself, which gets no checks.
 ///
 /// It answers as [`wrap`] does, so that both builds share the packages beneath `syscall`, half of
-/// the work on an empty cache. `syscall` has flags of its own here, so it is cached apart, and with
-/// it all that imports it: every package that has a hook.
+/// the work on an empty cache. A package that has a hook must have flags of its own here, so that it
+/// is cached apart: a sandboxed build would otherwise be handed this one's copy.
 pub fn wrap_bootstrap(call: ToolCall) -> Result<i32, Error> {
+    let package = call.value("-p").and_then(|package| package.to_str());
+    let package = package.unwrap_or_default();
     match (call.name(), call.asks_version()) {
         ("compile", true) => version::answer(&call, COMPILE_KEY),
-        ("compile", false)
-            if call.value("-p").is_some_and(|package| package == "syscall")
-                && !call.has(bundled::BOOTSTRAP_MARK) =>
-        {
-            Err(Error::Input(
-                "only gofence itself may build without checks".into(),
-            ))
-        }
+        ("compile", false) if package == exit_hook::PACKAGE => compile::run(call),
+        ("compile", false) if has_hooks(package) && !call.has(bundled::BOOTSTRAP_MARK) => Err(
+            Error::Input("only gofence itself may build without checks".into()),
+        ),
         _ => call.hand_over(),
     }
 }

@@ -170,6 +170,47 @@ fn eight_builds_at_once_recover_from_a_first_build_that_was_killed() {
 }
 
 #[test]
+#[ignore = "recompiles part of the standard library"]
+fn the_rewriters_own_build_leaves_nothing_that_a_sandboxed_one_cannot_use() {
+    let world = World::new();
+    let cold = [
+        ("GOCACHE", world.root.join("go-cache")),
+        ("GOFENCE_CACHE", world.root.join("cache")),
+    ];
+    let mut rewrite = world.command(GOFENCE);
+    rewrite.args(["rewrite", "os"]).envs(cold.clone());
+    rewrite.done().exits(0);
+    let mut go = world.command("go");
+    go.args(["build", "-v", &format!("-toolexec='{GOFENCE}'")])
+        .args(["-o", "../built"])
+        .current_dir(world.module("program", WRITES_OUTSIDE));
+    let done = go.envs(cold).done();
+    let compiled: Vec<_> = done.exits(0).stderr.lines().collect();
+    assert!(compiled.contains(&"syscall"), "{compiled:?}");
+    assert!(!compiled.contains(&"runtime"), "{compiled:?}");
+    assert!(!wrote(&world, "built"));
+}
+
+#[test]
+fn the_rewriters_own_build_takes_no_hooked_package_under_a_sandboxed_ones_key() {
+    let world = World::new();
+    let compiler = world.executable("tools/compile", "echo compiled");
+    let compile = |package: &str, flags: &[&str]| {
+        let mut wrapper = world.command(GOFENCE);
+        wrapper.args(["toolexec", "--bootstrap"]).arg(&compiler);
+        wrapper.env("TOOLEXEC_IMPORTPATH", package);
+        wrapper.args(["-p", package]).args(flags).done()
+    };
+    for package in gofence_toolexec::hooked_packages() {
+        let refused = compile(package, &[]);
+        refused.says("only gofence itself");
+        assert!(refused.code != 0 && refused.stdout.is_empty(), "{package}");
+        compile(package, &["-D=gofence/bootstrap"]).prints("compiled");
+    }
+    compile("strings", &[]).prints("compiled");
+}
+
+#[test]
 fn a_damaged_or_deleted_cache_mends_itself() {
     let world = World::new();
     let (module, cache) = (world.module("program", ""), world.root.join("cache"));

@@ -2,15 +2,8 @@ package inject
 
 import "fmt"
 
+// The wrapper has this package offer its Add function to syscall.
 const exitHookPackage = "internal/runtime/exithook"
-
-// The linker lets syscall name the function only if its own package says so.
-const exitHookOffer = `package exithook
-
-import _ "unsafe"
-
-//go:linkname Add
-`
 
 const exitHookUse = `package syscall
 
@@ -33,11 +26,5 @@ func (r Request) exitHookFiles() []File {
 	if minorVersion(r.Target.Version) > newestKnownMinor {
 		return nil
 	}
-	switch r.Package {
-	case exitHookPackage:
-		return []File{{Name: "offer.go", Text: exitHookOffer}}
-	case "syscall":
-		return []File{{Name: "exit_hook.go", Text: fmt.Sprintf(exitHookUse, prefix, exitHookPackage, graftedName("BeforeExit"))}}
-	}
-	return nil
+	return []File{{Name: "exit_hook.go", Text: fmt.Sprintf(exitHookUse, prefix, exitHookPackage, graftedName("BeforeExit"))}}
 }

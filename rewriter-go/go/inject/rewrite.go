@@ -121,7 +121,6 @@ func (r *rewriting) finish() ([]File, error) {
 		r.changed = append(r.changed, r.runtime.graft()...)
 		return append(r.changed, r.exitHookFiles()...), nil
 	}
-	r.changed = append(r.changed, r.exitHookFiles()...)
 	if len(r.called) > 0 {
 		return append(r.changed, r.runtime.declarations(r.packageName, r.called)), nil
 	}

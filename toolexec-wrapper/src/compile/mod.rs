@@ -1,6 +1,7 @@
 //! The compile step. The files of this folder are part of the key of Go's cache, as they decide
 //! what a compiled package holds.
 
+pub(crate) mod exit_hook;
 mod gate;
 mod hooks;
 mod record;
@@ -18,6 +19,9 @@ pub(crate) fn run(call: ToolCall) -> Result<i32, Error> {
     let toolchain = Toolchain::of_caller()?;
     let mut call = call.expand(&toolchain)?;
     let package = Package::read(&call)?;
+    if package.path == exit_hook::PACKAGE {
+        exit_hook::offer(&mut call, &package)?;
+    }
     let hooked = has_hooks(&package.path);
     let gated = !call.has("-std") && gate::applies(&package, &toolchain);
     if !hooked && !gated {
