@@ -14,7 +14,7 @@ use crate::error::Doing;
 use crate::toolchain::{self, toolexec_flag};
 use crate::{Error, Toolchain};
 
-/// The flag by which the bootstrap's `syscall` is cached apart from a sandboxed one.
+/// The flag by which the bootstrap's copy of a hooked package is cached apart from a sandboxed one.
 pub(crate) const BOOTSTRAP_MARK: &str = "-D=gofence/bootstrap";
 /// What a sandboxed build cannot share with the bootstrap is not worth optimising.
 const UNSHARED: [&str; 10] = [

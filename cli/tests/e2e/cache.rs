@@ -133,6 +133,14 @@ fn tools_and_the_c_compiler_keep_their_identity_in_both_forms_of_toolexec() {
     }
 }
 
+/// In place of the warm ones that the tests share.
+fn own_caches(world: &World) -> [(&'static str, std::path::PathBuf); 2] {
+    [
+        ("GOCACHE", world.root.join("go-cache")),
+        ("GOFENCE_CACHE", world.root.join("cache")),
+    ]
+}
+
 #[test]
 fn eight_builds_at_once_recover_from_a_first_build_that_was_killed() {
     let world = World::new();
@@ -141,8 +149,7 @@ fn eight_builds_at_once_recover_from_a_first_build_that_was_killed() {
         let mut go = world.command("go");
         go.args(["build", &format!("-toolexec='{GOFENCE}'"), "-o", output])
             .current_dir(&module);
-        go.env("GOCACHE", world.root.join("go-cache"))
-            .env("GOFENCE_CACHE", world.root.join("cache"));
+        go.envs(own_caches(&world));
         go.stdout(Stdio::piped()).stderr(Stdio::piped());
         go
     };
@@ -173,18 +180,12 @@ fn eight_builds_at_once_recover_from_a_first_build_that_was_killed() {
 #[ignore = "recompiles part of the standard library"]
 fn the_rewriters_own_build_leaves_nothing_that_a_sandboxed_one_cannot_use() {
     let world = World::new();
-    let cold = [
-        ("GOCACHE", world.root.join("go-cache")),
-        ("GOFENCE_CACHE", world.root.join("cache")),
-    ];
     let mut rewrite = world.command(GOFENCE);
-    rewrite.args(["rewrite", "os"]).envs(cold.clone());
+    rewrite.args(["rewrite", "os"]).envs(own_caches(&world));
     rewrite.done().exits(0);
-    let mut go = world.command("go");
-    go.args(["build", "-v", &format!("-toolexec='{GOFENCE}'")])
-        .args(["-o", "../built"])
-        .current_dir(world.module("program", WRITES_OUTSIDE));
-    let done = go.envs(cold).done();
+    let mut go = world.go("build", &world.module("program", WRITES_OUTSIDE));
+    go.args(["-v", "-o", "../built"]).envs(own_caches(&world));
+    let done = go.done();
     let compiled: Vec<_> = done.exits(0).stderr.lines().collect();
     assert!(compiled.contains(&"syscall"), "{compiled:?}");
     assert!(!compiled.contains(&"runtime"), "{compiled:?}");
