@@ -4,9 +4,9 @@
 use gofence_policy_core::proxies::{PROXY_VARIABLES, named_in};
 use gofence_policy_core::{Confinement, Denial, Endpoint, Mode, Operation, Policy};
 
-use crate::confine::{HOST_RULES, KERNEL, NETWORK_SWITCH, Protection, confines};
+use crate::confine::{HOST_RULES, KERNEL, NETWORK_SWITCH, Protection, confines, has_network};
 use crate::session::{Session, invariant};
-use crate::tree::TRACKS_DESCENDANTS;
+use crate::tree::tracking;
 
 /// What is enforced on this machine, under `policy`.
 pub fn enforcement(policy: &Policy) -> Vec<Protection> {
@@ -64,7 +64,7 @@ pub fn host_rules_for_commands(policy: &Policy) -> String {
             .find(|it| it.name == name)
             .map(|it| &it.state)
     };
-    let is_cut_off = !policy.allows_every_host() && policy.mode == Mode::Enforce;
+    let is_cut_off = !has_network(policy) && policy.mode == Mode::Enforce;
     match (state(HOST_RULES), state(NETWORK_SWITCH)) {
         (Some(Err(why)), Some(Ok(_))) if is_cut_off => {
             format!("a command gets no network at all here: {why}")
@@ -77,30 +77,24 @@ pub fn host_rules_for_commands(policy: &Policy) -> String {
 /// What the policy turns on that the judge cannot hold a command to.
 fn keys_for_supervisor(policy: &Policy) -> Vec<&'static str> {
     let has_hosts = policy.allowed_hosts.iter().any(|rule| !rule.exception);
+    let hosts = match has_network(policy) {
+        true => "allowedHosts (any host can be reached)",
+        false => "allowedHosts",
+    };
     let keys = [
         ("allowDotenv", policy.allow_dotenv),
         ("allowToolCredentials", policy.allow_tool_credentials),
         ("temp.allowNewNames", policy.temp.allow_new_names),
-        ("allowedHosts", has_hosts && !policy.allows_every_host()),
+        (hosts, has_hosts && !policy.allows_every_host()),
     ];
     let on = keys.into_iter().filter(|(_, on)| *on && !policy.disabled);
     on.map(|(key, _)| key).collect()
 }
 
 fn limits() -> Protection {
-    let means = if cfg!(windows) {
-        "a Job Object"
-    } else {
-        "a watchdog"
-    };
-    let state = if TRACKS_DESCENDANTS {
-        Ok(means.into())
-    } else {
-        Err("this system cannot follow descendants".into())
-    };
     Protection {
         name: "limits on the whole process tree",
-        state,
+        state: tracking().map(String::from).map_err(String::from),
     }
 }
 
@@ -116,13 +110,8 @@ pub(crate) fn admit_program(session: &Session, target: &str) -> Result<(), Box<D
 pub(crate) fn admit_command(session: &Session, target: &str) -> Result<(), Box<Denial>> {
     if confines(session.policy()) {
         admit(session, target)?;
-    }
-    let keys = keys_for_supervisor(session.policy());
-    if !keys.is_empty() && !sees_commands(session.policy()) {
-        let keys = keys.join(", ");
-        session.notice(&format!(
-            "these need a supervisor, and none runs here, so they do not hold for commands: {keys}"
-        ));
+    } else if let Some(keys) = describe_lost_keys(session.policy()) {
+        session.notice(&keys);
     }
     for rules in rules_not_binding_commands(session.policy()) {
         session.notice(&format!("not enforced for commands: {rules}"));
@@ -142,8 +131,19 @@ fn admit(session: &Session, target: &str) -> Result<(), Box<Denial>> {
         let rule = "confinement: require";
         return Err(invariant(Operation::Exec, target, rule, reason, hint).into());
     }
-    session.notice(&format!("not enforced by the kernel here: {gaps}"));
+    let mut notice = format!("not enforced by the kernel here: {gaps}");
+    notice.extend(describe_lost_keys(session.policy()).map(|keys| format!("; {keys}")));
+    session.notice(&notice);
     Ok(())
+}
+
+fn describe_lost_keys(policy: &Policy) -> Option<String> {
+    let keys = keys_for_supervisor(policy).join(", ");
+    (!keys.is_empty() && !sees_commands(policy)).then(|| {
+        format!(
+            "these need a supervisor, and none runs here, so they do not hold for commands: {keys}"
+        )
+    })
 }
 
 /// Lists what is missing, with each cause once.

@@ -1,7 +1,7 @@
 //! Runs a built program or a shell script to its end, as the root of a process tree.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -15,11 +15,11 @@ use crate::call::Call;
 use crate::confine::{Confined, Plan, Restrictions, Supervision, why_unseen};
 use crate::jobs::{self, Input, Job, Underway};
 use crate::limits::{self, Limit, Watch};
-use crate::output::{Output, Pumps};
+use crate::output::{Output, Pumps, Until};
 use crate::session::Session;
 use crate::signals::{self, Signal};
 use crate::tree::Forest;
-use crate::{Error, authorize, enforcement, environment, scratch};
+use crate::{Error, authorize, bash, enforcement, environment, scratch};
 
 pub(crate) const BASH_FLAGS: [&str; 4] = ["--noprofile", "--norc", "-c", "--"];
 
@@ -97,7 +97,7 @@ impl Call {
             .map_err(Error::to("confine the program"))?;
         let broker = Broker::attach(&mut command, &session, &forest)
             .map_err(Error::to("start the broker"))?;
-        let spawn = |command: &mut Command| restrictions.run(None, || command.spawn());
+        let spawn = |command: &mut Command| restrictions.spawn(None, command);
         let finished = self.run(&session, &forest, command, output, spawn);
         broker.finish();
         self.conclude(&session, finished)
@@ -111,7 +111,7 @@ impl Call {
         output: Output,
     ) -> Result<Finished, Error> {
         let session = Arc::new(session.named(script));
-        let (fence, mut command) = (session.fence(), Command::new(bash(&session)?));
+        let (fence, mut command) = (session.fence(), Command::new(bash::find(session.fence())?));
         let (workspace, variables) = (fence.workspace(), fence.script_environment());
         let entering = Error::to(format!("enter the workspace {}", workspace.display()));
         workspace.read_dir().map_err(entering)?;
@@ -140,7 +140,7 @@ impl Call {
                 program: None,
                 source: String::new(),
             });
-            let spawn = |command: &mut Command| restrictions.run(supervision, || command.spawn());
+            let spawn = |command: &mut Command| restrictions.spawn(supervision, command);
             self.run(&session, &forest, command, output, spawn)
         });
         if let Some(logged) = authorized.logged {
@@ -182,7 +182,11 @@ impl Call {
         // Whoever reads our output may keep us waiting for ever.
         signals::release();
         let budget = pumps.budget.clone();
-        let drained = pumps.finish(after == After::Leftovers);
+        let drained = pumps.finish(match after {
+            After::Leftovers => Until::Now,
+            After::Nothing if !jobs::ends_leftovers(session.policy()) => Until::End,
+            _ => Until::EndOrGrace,
+        });
         let is_job = after == After::Leftovers
             && drained.is_ok()
             && budget.exceeded().is_none()
@@ -235,16 +239,6 @@ impl Call {
     }
 }
 
-/// A relative folder on the `PATH` would be the workspace's to fill.
-fn bash(session: &Session) -> Result<PathBuf, Error> {
-    let found = which::which_in_global("bash", Some(&session.fence().start().search_path));
-    let mut found = found.into_iter().flatten().chain(["/bin/bash".into()]);
-    let missing = || Error::to("run a script")(io::Error::other("bash is not on PATH; install it"));
-    found
-        .find(|bash| bash.is_absolute() && bash.is_file())
-        .ok_or_else(missing)
-}
-
 fn prepare(session: &Session) -> Result<Arc<Forest>, Error> {
     session.fence().prepare();
     scratch::create(session.fence())?;
@@ -276,7 +270,15 @@ fn wait(
     thread::Builder::new()
         .spawn(move || sender.send(child.wait()))
         .inspect_err(|_| tree.kill())?;
-    let final_code = || exited.recv().map_err(io::Error::other)?.map(exit_code);
+    let final_code = || {
+        // The tree has been stopped, so a root that is still there has dropped its mark.
+        #[cfg(unix)]
+        match exited.recv_timeout(limits::GRACE) {
+            Ok(status) => return status.map(exit_code),
+            Err(_) => _ = crate::unix::kill(root as i32, Signal::KILL.number),
+        }
+        exited.recv().map_err(io::Error::other)?.map(exit_code)
+    };
     let mut pause = limits::pause_after(Duration::ZERO);
     loop {
         let status = exited.recv_timeout(pause).ok();

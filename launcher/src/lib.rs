@@ -9,6 +9,7 @@
 mod approval;
 pub mod audit;
 mod authorize;
+mod bash;
 mod broker;
 mod call;
 mod channel;
@@ -32,6 +33,7 @@ mod session;
 mod signals;
 mod tap;
 mod tree;
+mod trial;
 mod undo;
 #[cfg(unix)]
 mod unix;
@@ -44,8 +46,7 @@ pub use broker::serve_bare;
 pub use call::Call;
 pub use confine::Protection;
 pub use enforcement::{
-    enforcement, host_rules_for_commands, rules_lost_behind_proxies, rules_not_binding_commands,
-    sees_commands,
+    host_rules_for_commands, rules_lost_behind_proxies, rules_not_binding_commands, sees_commands,
 };
 pub use inner_edit::refusals_of_enclosing;
 pub use launch::{Ending, Finished, run_program, run_script};
@@ -54,6 +55,7 @@ pub use output::Output;
 pub use released::{check_script, serve_bare_program};
 pub use scratch::evict_scratch;
 pub use session::Session;
+pub use trial::{Trial, trial};
 pub use undo::ask_enclosing;
 
 /// gofence could not do its job, so nothing ran.

@@ -11,7 +11,7 @@ use crate::signals::Signal;
 use crate::tree::Tree;
 
 /// How long a tree may clean up after an interrupt, before it is killed.
-const GRACE: Duration = Duration::from_secs(1);
+pub(crate) const GRACE: Duration = Duration::from_secs(1);
 
 /// A limit that was reached, with its value.
 #[derive(Clone, Copy, Debug, PartialEq)]

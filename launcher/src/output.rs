@@ -2,12 +2,12 @@
 
 use std::io::{self, PipeReader, Read, Write};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::limits::Limit;
+use crate::limits::{GRACE, Limit};
 use crate::masking::{Masked, Secrets};
 use crate::session::Session;
 use crate::tap::{TURNED, Tap, Valve};
@@ -60,10 +60,22 @@ pub(crate) struct Drained {
     pub(crate) rest: Vec<Box<dyn Read + Send>>,
 }
 
+/// How long output is still taken, once the program has ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Until {
+    /// Only what has been written so far. The rest is a job's.
+    Now,
+    /// A process that gofence could not stop may hold a pipe for ever.
+    EndOrGrace,
+    End,
+}
+
 pub(crate) struct Pumps {
     pub(crate) budget: Arc<Budget>,
     secrets: Arc<Secrets>,
-    valve: Option<Valve>,
+    valve: Valve,
+    /// Nothing is sent: each pump drops its sender when it ends.
+    running: (mpsc::Sender<()>, mpsc::Receiver<()>),
     stdout: Option<Pump>,
     stderr: Option<Pump>,
 }
@@ -81,7 +93,8 @@ impl Pumps {
         let mut pumps = Self {
             budget,
             secrets: session.secrets.clone(),
-            valve: keeps_jobs.then(Valve::new).transpose()?,
+            valve: Valve::new()?,
+            running: mpsc::channel(),
             stdout: None,
             stderr: None,
         };
@@ -109,10 +122,10 @@ impl Pumps {
         output: Output,
         mut stream: impl Write + Send + 'static,
     ) -> io::Result<Pump> {
-        let from = Tap::new(from, self.valve.as_ref());
+        let (from, running) = (Tap::new(from, &self.valve), self.running.0.clone());
         let (budget, mut from) = (self.budget.clone(), Masked::new(from, self.secrets.clone()));
         thread::Builder::new().spawn(move || {
-            let mut captured = Vec::new();
+            let (_running, mut captured) = (running, Vec::new());
             let to: &mut dyn Write = if output == Output::Capture {
                 &mut captured
             } else {
@@ -131,16 +144,23 @@ impl Pumps {
     /// For when the program has ended. A job's chatter must not bring the call to its limit.
     pub(crate) fn throttle(&self) {
         let used = self.budget.asked.load(Ordering::Relaxed);
-        if let Some(valve) = &self.valve {
-            valve.allow((self.budget.limit.saturating_sub(used) / 2).min(MOST_AFTER_THE_END));
-        }
+        let left = self.budget.limit.saturating_sub(used);
+        self.valve.allow((left / 2).min(MOST_AFTER_THE_END));
     }
 
-    /// Waits for the streams to end or, `for_job`, for what has been written so far. The program
-    /// cannot have seen a write fail that its pipe had taken already.
-    pub(crate) fn finish(self, for_job: bool) -> io::Result<Drained> {
-        let valve = self.valve.filter(|_| !for_job);
-        valve.iter().for_each(|valve| valve.allow(u64::MAX));
+    /// The program cannot have seen a write fail that its pipe had taken already.
+    pub(crate) fn finish(self, until: Until) -> io::Result<Drained> {
+        let (running, ended) = self.running;
+        drop(running);
+        if until != Until::Now {
+            self.valve.allow(u64::MAX);
+            _ = ended.recv_timeout(if until == Until::End {
+                Duration::MAX
+            } else {
+                GRACE
+            });
+        }
+        drop(self.valve);
         let captured = |pump: Option<Pump>| {
             pump.and_then(|pump| pump.join().ok())
                 .unwrap_or(Ok((Vec::new(), None)))

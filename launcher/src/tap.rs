@@ -1,4 +1,4 @@
-//! The reading end of a program's output, which can be turned from the call to a job's log.
+//! The reading end of a program's output, which can be turned from the call to a job's log, or off.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::sync::Arc;
@@ -14,7 +14,10 @@ pub(crate) struct Valve {
     _open: PipeWriter,
 }
 
-#[cfg_attr(not(unix), expect(dead_code, reason = "only Linux has jobs"))]
+#[cfg_attr(
+    not(unix),
+    expect(dead_code, reason = "a Job Object leaves no process to hold a pipe")
+)]
 struct Shared {
     turned: PipeReader,
     /// How much more may be read before the taps are turned.
@@ -40,17 +43,17 @@ impl Valve {
 
 pub(crate) struct Tap {
     pipe: PipeReader,
-    /// `None` if it cannot be turned, or has been.
+    /// `None` once it has been turned.
     valve: Option<Arc<Shared>>,
     /// What was in the pipe when the valve was closed, and is still the call's.
     owed: Option<usize>,
 }
 
 impl Tap {
-    pub(crate) fn new(pipe: PipeReader, valve: Option<&Valve>) -> Self {
+    pub(crate) fn new(pipe: PipeReader, valve: &Valve) -> Self {
         Self {
             pipe,
-            valve: valve.map(|valve| valve.shared.clone()),
+            valve: Some(valve.shared.clone()),
             owed: None,
         }
     }

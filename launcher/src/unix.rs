@@ -36,7 +36,6 @@ pub(crate) fn kill(pid: i32, number: i32) -> bool {
 
 /// Negative if there is no such process. A group outside the pid namespace is 0, which rustix's
 /// `Pid` cannot hold.
-#[cfg(target_os = "linux")]
 pub(crate) fn group_of(pid: i32) -> i32 {
     // SAFETY: no pointers.
     unsafe { libc::getpgid(pid) }

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use gofence_launcher::{enforcement, rules_lost_behind_proxies, rules_not_binding_commands};
+use gofence_launcher::{rules_lost_behind_proxies, rules_not_binding_commands, trial};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{BoundPolicy, Confinement, Mode, Policy, Start, UndoMode, folders};
 use gofence_policy_file::{Loaded, Narrowing};
@@ -50,7 +50,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         writeln!(text, "  {name:6} {}", shown_state(state))?;
     }
 
-    let protections = enforcement(&policy);
+    let mut sh = Command::new(std::env::current_exe()?);
+    sh.arg("sh");
+    let tried = trial(&policy, sh);
+    let protections = tried.protections;
     let widths = protections.iter().map(|protection| protection.name.len());
     let width = widths.max().unwrap_or(0);
     text.push_str("\nEnforced on commands and their descendants:\n");
@@ -76,8 +79,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             "\nPROBLEM: the policy has confinement: require, so every command will be refused.\n",
         );
     }
+    if let Some(problem) = &tried.problem {
+        writeln!(text, "\nPROBLEM: {}", visible(problem))?;
+    }
     print(text)?;
-    let works = !refuses && rows.iter().chain(&hooks).all(|(_, state)| state.is_ok());
+    let works = !refuses
+        && tried.problem.is_none()
+        && rows.iter().chain(&hooks).all(|(_, state)| state.is_ok());
     Ok(success_or(EXIT_ERROR, works))
 }
 

@@ -159,7 +159,7 @@ impl Monitor<'_> {
     /// has left are to become a job.
     fn watch(&self, program: &Program, channel: &Channel) -> bool {
         let policy = self.session.policy();
-        let is_governed = policy.jobs.enabled || limits::governs_descendants(policy);
+        let is_governed = jobs::ends_leftovers(policy);
         let (mut pause, mut was_interrupted, mut is_alone) = (Duration::ZERO, false, false);
         loop {
             thread::park_timeout(pause);

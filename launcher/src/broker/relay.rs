@@ -27,7 +27,7 @@ impl Relay {
         let (valve, mut handles) = (Valve::new()?, handles.into_iter());
         while let Some(pipe) = handles.next() {
             let (pipe, to) = ends(pipe, handles.next().ok_or_else(malformed)?);
-            let from = Masked::new(Tap::new(pipe, Some(&valve)), session.secrets.clone());
+            let from = Masked::new(Tap::new(pipe, &valve), session.secrets.clone());
             self.paused.push((Box::new(from), to));
         }
         self.valve = Some(valve);

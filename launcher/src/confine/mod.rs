@@ -34,7 +34,7 @@ use std::sync::{Arc, LazyLock};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use plan::{Plan, confines};
+pub(crate) use plan::{Plan, confines, has_network};
 pub(crate) use system::{Hosts, Restrictions, enclosing, supervise};
 
 use crate::session::Session;
@@ -44,7 +44,7 @@ pub(crate) static KERNEL: LazyLock<system::Kernel> = LazyLock::new(system::Kerne
 
 pub(crate) const HOST_RULES: &str = "rules on host names, addresses and unix sockets";
 pub(crate) const NETWORK_SWITCH: &str = "keeping commands off the network";
-const PROTECTIONS: [&str; 6] = [
+pub(crate) const PROTECTIONS: [&str; 6] = [
     "the floor under writes",
     "path rules on what a command finds by itself",
     "deniedCommands on what a command starts",

@@ -20,7 +20,7 @@ pub(crate) struct Plan {
     pub writable: Vec<PathBuf>,
     /// The paths that the user approved along with the command.
     pub approved: Vec<PathBuf>,
-    /// Otherwise only a supervisor can let it reach anything.
+    /// Whether it may make sockets of every kind.
     pub has_network: bool,
     /// Whether its lookups go through gofence, so that rules on names hold and denials have them.
     pub screens_lookups: bool,
@@ -34,6 +34,18 @@ pub(crate) struct Plan {
 
 pub(crate) fn confines(policy: &Policy) -> bool {
     !policy.disabled && policy.confinement != Confinement::Off
+}
+
+/// Without a supervisor the kernel can only switch the network on or off. It stays on if the policy
+/// allows any host, so that the host rules are all that is lost.
+pub(crate) fn has_network(policy: &Policy) -> bool {
+    let allows_host = |rule: &Rule<HostPattern>| !rule.exception && !is_unix(rule);
+    policy.allows_every_host()
+        || !KERNEL.supervises() && policy.allowed_hosts.iter().any(allows_host)
+}
+
+fn is_unix(rule: &Rule<HostPattern>) -> bool {
+    matches!(rule.pattern.host, Host::Unix(_))
 }
 
 impl Plan {
@@ -56,16 +68,14 @@ impl Plan {
                 writable.extend(folders);
             }
         }
-        let is_users = |rule: &Rule<HostPattern>| {
-            !rule.origin.is_preset() && !matches!(rule.pattern.host, Host::Unix(_))
-        };
+        let is_users = |rule: &Rule<HostPattern>| !rule.origin.is_preset() && !is_unix(rule);
         let mut host_rules = policy.allowed_hosts.iter().chain(&policy.denied_hosts);
         Some(Self {
             enforces: policy.mode == Mode::Enforce,
             asks: policy.interactive,
             writable,
             approved,
-            has_network: policy.allows_every_host(),
+            has_network: has_network(policy),
             screens_lookups: policy.limits_hosts(),
             reports_proxies: policy.limits_hosts() && host_rules.any(is_users),
             signals_any_process: policy.allow_signals,

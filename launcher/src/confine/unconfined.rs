@@ -1,6 +1,7 @@
 //! For systems on which gofence has no kernel confinement: commands are judged, then run freely.
 
 use std::io;
+use std::process::{Child, Command};
 
 use gofence_judge::Fence;
 use gofence_policy_core::Endpoint;
@@ -46,12 +47,8 @@ impl Restrictions {
         self
     }
 
-    pub(crate) fn run<T>(
-        self,
-        _: Option<Supervision>,
-        start: impl FnOnce() -> io::Result<T>,
-    ) -> io::Result<T> {
-        start()
+    pub(crate) fn spawn(self, _: Option<Supervision>, command: &mut Command) -> io::Result<Child> {
+        command.spawn()
     }
 
     pub(crate) fn has_listener(&self) -> bool {

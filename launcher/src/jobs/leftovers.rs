@@ -3,11 +3,14 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use gofence_policy_core::Policy;
+
 use crate::confine::confines;
+use crate::enforcement::sees_commands;
 use crate::limits;
 use crate::session::Session;
 use crate::signals::{self, Signal};
-use crate::tree::{Forest, TRACKS_DESCENDANTS, Tree};
+use crate::tree::{Forest, Tree, tracking};
 
 /// What ends within this time, as a process substitution does, is part of the call.
 const MOMENT: Duration = Duration::from_millis(500);
@@ -32,19 +35,26 @@ pub(crate) fn outlast_the_call(forest: &Forest) -> bool {
     }
 }
 
+/// Whether what a call leaves running is stopped, unless it becomes a job.
+pub(crate) fn ends_leftovers(policy: &Policy) -> bool {
+    policy.jobs.enabled || limits::governs_descendants(policy)
+}
+
 /// For a call that can keep no job.
 pub(crate) fn stop_leftovers(session: &Session, tree: &Tree) {
     let policy = session.policy();
-    if policy.jobs.enabled && !TRACKS_DESCENDANTS {
-        session.notice(
+    if policy.jobs.enabled && cfg!(not(any(target_os = "linux", windows))) {
+        return session.notice(
             "jobs need Linux: what a call leaves running here is not confined, listed or stopped",
         );
     }
-    let must_end = policy.jobs.enabled || limits::governs_descendants(policy);
-    if must_end && !limits::ends_within_grace(tree) {
+    if ends_leftovers(policy) && !limits::ends_within_grace(tree) {
         let why = match (policy.jobs.enabled, confines(policy)) {
             (false, _) => "",
             (true, false) => ", since a job needs a supervisor and the policy has confinement: off",
+            (true, true) if sees_commands(policy) && tracking().is_err() => {
+                ", since a job's processes cannot be marked here"
+            }
             (true, true) => ", since a job needs a supervisor and none can stay here",
         };
         session.notice(&format!(

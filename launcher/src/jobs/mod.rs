@@ -27,7 +27,7 @@ pub(crate) use self::front::{Front, leave_caller, leave_session};
 pub(crate) use self::input::Input;
 pub(crate) use self::keeper::Job;
 pub use self::keeper::Started;
-pub(crate) use self::leftovers::{outlast_the_call, stop_leftovers};
+pub(crate) use self::leftovers::{ends_leftovers, outlast_the_call, stop_leftovers};
 pub use self::requests::{Listed, Request, Response, answer, ask_enclosing};
 #[cfg(target_os = "linux")]
 pub(crate) use self::running::{Running, are_sought_by, signal};
@@ -38,5 +38,5 @@ use crate::enforcement::sees_commands;
 
 /// Whether what a call leaves running becomes a job. None runs without a supervisor.
 pub(crate) fn are_kept(policy: &Policy) -> bool {
-    policy.jobs.enabled && sees_commands(policy)
+    policy.jobs.enabled && sees_commands(policy) && crate::tree::tracking().is_ok()
 }

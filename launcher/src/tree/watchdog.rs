@@ -5,7 +5,7 @@ use std::os::fd::{AsRawFd, RawFd};
 
 use rustix::process::{Pid, WaitOptions, setpgid, waitpid};
 
-use super::tag::{self, Tags};
+use super::tag::Tags;
 use crate::unix::{kill, retry};
 
 /// Sweeps repeat because a process may fork while one passes. Zombies keep their tag, so "until
@@ -61,7 +61,7 @@ unsafe fn watch(lifeline: RawFd, tags: &Tags) -> ! {
         let _ = retry(|| libc::read(0, (&raw mut byte).cast(), 1));
         for _ in 0..SWEEPS {
             let mut found = false;
-            tag::for_each(tags, |pid| found |= kill(pid, libc::SIGKILL));
+            tags.for_each(|pid| found |= kill(pid, libc::SIGKILL));
             if !found {
                 break;
             }

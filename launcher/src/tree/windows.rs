@@ -23,8 +23,9 @@ use windows_sys::Win32::System::Threading::{
 
 use crate::signals::Signal;
 
-/// Whether limits and endings reach a command's descendants on this system.
-pub(crate) const TRACKS_DESCENDANTS: bool = true;
+pub(crate) fn tracking() -> Result<&'static str, &'static str> {
+    Ok("a Job Object")
+}
 
 // Rust closes a child's thread handle, which the documented ResumeThread would need.
 #[link(name = "ntdll")]

@@ -14,9 +14,6 @@ const SYS_SETXATTRAT: c_long = 463;
 const SYS_REMOVEXATTRAT: c_long = 466;
 const SYS_FILE_SETATTR: c_long = 469;
 
-/// The newest call that was reviewed for this table. Later ones fail as on an older kernel.
-pub(super) const NEWEST_KNOWN: c_long = 471;
-
 /// A file, as a system call names it.
 #[derive(Clone, Copy)]
 pub(super) struct Name {
@@ -90,9 +87,15 @@ pub(super) enum Call {
     Receive(i32, Sender),
     /// A pid and a signal's number.
     Signal(i32, i32),
-    QueueSignal(i32, i32),
+    /// The same for the calls that know no groups, where the number may be a thread's.
+    SignalOne(i32, i32),
     /// A descriptor, a signal's number and flags.
     SignalByHandle(i32, i32, u32),
+    /// Traces, limits or looks into the process that has this number.
+    Control(i32),
+    ControlByHandle(i32),
+    /// With the request's address.
+    AdjustClock(u64),
     /// The descriptor of a request from a gofence inside the sandbox, or -1 to see if anyone answers.
     Ask(i32),
     /// With the address for the answer.
@@ -187,6 +190,12 @@ pub(super) const SUPERVISED_REQUESTS: &[i32] = &[
     0x800c_6613_u32 as i32,
 ];
 
+/// These stop no process. Go sends its own threads `SIGURG` all the time.
+pub(super) const IDLE_SIGNALS: &[i32] = &[0, libc::SIGURG];
+
+/// The `ptrace` requests that take hold of a running process.
+pub(super) const ATTACHING: &[i32] = &[libc::PTRACE_ATTACH as _, libc::PTRACE_SEIZE as _];
+
 #[rustfmt::skip]
 const EVERYWHERE: &[Row] = &[
     (libc::SYS_openat, |a| Open { name: at(a[0], a[1]), flags: a[2] as i32 }),
@@ -230,8 +239,21 @@ const EVERYWHERE: &[Row] = &[
     (libc::SYS_sendmsg, |a| Call::Send { descriptor: a[0], headers: a[1], count: 1 }),
     (libc::SYS_sendmmsg, |a| Call::Send { descriptor: a[0], headers: a[1], count: u64::from(a[2] as u32) }),
     (libc::SYS_kill, |a| Signal(a[0] as i32, a[1] as i32)),
-    (libc::SYS_rt_sigqueueinfo, |a| QueueSignal(a[0] as i32, a[1] as i32)),
+    (libc::SYS_rt_sigqueueinfo, |a| SignalOne(a[0] as i32, a[1] as i32)),
+    // For these three the filter passes on every signal but `IDLE_SIGNALS`.
+    (libc::SYS_tkill, |a| SignalOne(a[0] as i32, a[1] as i32)),
+    (libc::SYS_tgkill, |a| SignalOne(a[0] as i32, a[2] as i32)),
+    (libc::SYS_rt_tgsigqueueinfo, |a| SignalOne(a[0] as i32, a[2] as i32)),
     (libc::SYS_pidfd_send_signal, |a| SignalByHandle(a[0] as i32, a[1] as i32, a[3] as u32)),
+    // The filter passes on only `ATTACHING`.
+    (libc::SYS_ptrace, |a| Control(a[1] as i32)),
+    // The filter passes on only a new limit for a process that is named by its number.
+    (libc::SYS_prlimit64, |a| Control(a[0] as i32)),
+    (libc::SYS_process_vm_readv, |a| Control(a[0] as i32)),
+    (libc::SYS_process_vm_writev, |a| Control(a[0] as i32)),
+    (libc::SYS_pidfd_getfd, |a| ControlByHandle(a[0] as i32)),
+    (libc::SYS_adjtimex, |a| AdjustClock(a[0])),
+    (libc::SYS_clock_adjtime, |a| AdjustClock(a[1])),
 ];
 
 #[cfg(target_arch = "x86_64")]
@@ -283,31 +305,6 @@ const RECEIVING: &[Row] = &[
     // The filter passes on only a `recvfrom` that wants the address.
     (libc::SYS_recvfrom, |a| Receive(a[0] as i32, Sender::At { address: a[4], room: a[5] })),
     (libc::SYS_recvmsg, |a| Receive(a[0] as i32, Sender::InHeader(a[1]))),
-];
-
-/// Calls that would act without passing the filter. Their users all fall back on `ENOSYS`.
-pub(super) const HIDDEN: &[c_long] = &[libc::SYS_io_uring_setup, libc::SYS_open_by_handle_at];
-
-/// Calls by which root changes the whole machine, or what a path means. No rule can allow them.
-pub(super) const ADMINISTRATIVE: &[c_long] = &[
-    libc::SYS_mount,
-    libc::SYS_umount2,
-    libc::SYS_move_mount,
-    libc::SYS_mount_setattr,
-    libc::SYS_pivot_root,
-    libc::SYS_chroot,
-    libc::SYS_swapon,
-    libc::SYS_swapoff,
-    libc::SYS_acct,
-    libc::SYS_reboot,
-    libc::SYS_kexec_load,
-    libc::SYS_init_module,
-    libc::SYS_finit_module,
-    libc::SYS_delete_module,
-    libc::SYS_settimeofday,
-    libc::SYS_clock_settime,
-    libc::SYS_sethostname,
-    libc::SYS_setdomainname,
 ];
 
 pub(super) fn supervised(plan: &Plan) -> impl Iterator<Item = c_long> {

@@ -11,7 +11,7 @@ use libc::{
 };
 use libc::{SECCOMP_RET_ALLOW as ALLOW, SECCOMP_RET_USER_NOTIF as ASK};
 
-use super::calls;
+use super::{calls, refused};
 use crate::confine::Plan;
 use crate::unix::retry;
 
@@ -37,6 +37,12 @@ impl Filter {
                 libc::SYS_sendto | libc::SYS_recvfrom => &if_null(4, ALLOW, ASK),
                 libc::SYS_ioctl => &if_among(1, calls::SUPERVISED_REQUESTS, ASK, ALLOW),
                 libc::SYS_mmap => &if_writes_file(ASK, ALLOW),
+                libc::SYS_tkill => &if_among(1, calls::IDLE_SIGNALS, ALLOW, ASK),
+                libc::SYS_tgkill | libc::SYS_rt_tgsigqueueinfo => {
+                    &if_among(2, calls::IDLE_SIGNALS, ALLOW, ASK)
+                }
+                libc::SYS_ptrace => &if_among(0, calls::ATTACHING, ASK, ALLOW),
+                libc::SYS_prlimit64 => &if_limits_another(ASK, ALLOW),
                 _ => &[answer(ASK)],
             };
             on(&mut program, call, steps);
@@ -55,6 +61,9 @@ impl Filter {
     /// What can be decided without a supervisor: whether there is a network at all.
     pub(super) fn unsupervised(plan: &Plan) -> Self {
         let mut program = prologue(plan, libc::SECCOMP_RET_KILL_PROCESS, &[AF_UNIX, AF_NETLINK]);
+        if !plan.changes_system {
+            fail_each(&mut program, refused::ADJUSTING_CLOCK, libc::EPERM);
+        }
         program.push(answer(ALLOW));
         Self { program, flags: 0 }
     }
@@ -106,16 +115,14 @@ fn prologue(plan: &Plan, foreign: u32, families: &[i32]) -> Vec<sock_filter> {
         answer(foreign),
         load(NUMBER_AT),
         // This also catches x32 calls, whose numbers have a high bit set.
-        jump(BPF_JGT, calls::NEWEST_KNOWN as u32, 0, 1),
+        jump(BPF_JGT, refused::NEWEST_KNOWN as u32, 0, 1),
         answer(fail(libc::ENOSYS)),
     ];
-    for &call in calls::HIDDEN {
-        on(&mut program, call, &[answer(fail(libc::ENOSYS))]);
-    }
+    fail_each(&mut program, refused::HIDDEN, libc::ENOSYS);
     if !plan.changes_system {
-        for &call in calls::ADMINISTRATIVE {
-            on(&mut program, call, &[answer(fail(libc::EPERM))]);
-        }
+        fail_each(&mut program, refused::ADMINISTRATIVE, libc::EPERM);
+        let steps = if_among(0, refused::READING_LOG, ALLOW, fail(libc::EPERM));
+        on(&mut program, libc::SYS_syslog, &steps);
     }
     if !plan.has_network && plan.enforces {
         let steps = if_among(0, families, ALLOW, fail(libc::EACCES));
@@ -128,6 +135,12 @@ fn prologue(plan: &Plan, foreign: u32, families: &[i32]) -> Vec<sock_filter> {
 fn on(program: &mut Vec<sock_filter>, call: c_long, steps: &[sock_filter]) {
     program.push(jump(BPF_JEQ, call as u32, 0, steps.len() as u8));
     program.extend(steps);
+}
+
+fn fail_each(program: &mut Vec<sock_filter>, calls: &[c_long], errno: i32) {
+    for &call in calls {
+        on(program, call, &[answer(fail(errno))]);
+    }
 }
 
 fn if_among(argument: u32, values: &[i32], then: u32, otherwise: u32) -> Vec<sock_filter> {
@@ -149,6 +162,13 @@ fn if_null(argument: u32, then: u32, otherwise: u32) -> [sock_filter; 6] {
         answer(then),
         answer(otherwise),
     ]
+}
+
+/// For `prlimit64`, which is also how a process reads and sets its own limits.
+fn if_limits_another(then: u32, otherwise: u32) -> Vec<sock_filter> {
+    let mut steps = vec![load(low_half(0)), jump(BPF_JEQ, 0, 0, 1), answer(otherwise)];
+    steps.extend(if_null(2, otherwise, then));
+    steps
 }
 
 /// For `mmap`: a mapping that is writable and shared, and not anonymous.

@@ -6,15 +6,10 @@ use std::path::{Path, PathBuf};
 
 use gofence_judge::Fence;
 use gofence_policy_core::{Access, Actor, PathRequest};
-use landlock::{
-    ABI, AccessFs, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
-    Scope,
-};
+use landlock::{AccessFs, PathBeneath, PathFd, RulesetCreatedAttr, RulesetError};
 
+use super::landlock::{Landlock, descriptor_of};
 use crate::confine::Plan;
-
-/// The first with truncation. Later ones add rights that are not writes.
-const WRITES_ABI: ABI = ABI::V3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layers {
@@ -24,6 +19,7 @@ pub(super) struct Layers {
 
 /// `streams_of` is the process whose stdout and stderr the child may be given.
 pub(super) fn build(
+    landlock: &Landlock,
     fence: &Fence,
     plan: &Plan,
     layers: Layers,
@@ -32,15 +28,9 @@ pub(super) fn build(
     if !layers.writes && !layers.signals {
         return Ok(None);
     }
-    let writes = AccessFs::from_write(WRITES_ABI);
-    let create = || -> Result<Option<OwnedFd>, RulesetError> {
-        // Best effort drops only truncation, on ABI 2: the caller has checked for the rest. Writes are
-        // always handled, since any ruleset that says nothing of renames may forbid them between folders.
-        let mut ruleset = Ruleset::default().handle_access(writes)?;
-        if layers.signals {
-            ruleset = ruleset.scope(Scope::Signal)?;
-        }
-        let mut ruleset = ruleset.create()?;
+    let writes = AccessFs::from_write(landlock.writes);
+    let create = || -> Result<_, RulesetError> {
+        let mut ruleset = landlock.ruleset(layers.signals)?;
         let paths = layers.writes.then(|| writable(fence, plan, streams_of));
         for path in paths.unwrap_or_else(|| vec!["/".into()]) {
             // What cannot be opened cannot be written either.
@@ -49,15 +39,13 @@ pub(super) fn build(
             };
             let mut rights = writes;
             if !path.is_dir() {
-                rights &= AccessFs::from_file(WRITES_ABI);
+                rights &= AccessFs::from_file(landlock.writes);
             }
             ruleset = ruleset.add_rule(PathBeneath::new(opened, rights))?;
         }
-        Ok(ruleset.into())
+        Ok(ruleset)
     };
-    let missing = || io::Error::other("Landlock made no ruleset");
-    let ruleset = create().map_err(io::Error::other)?;
-    ruleset.map(Some).ok_or_else(missing)
+    descriptor_of(create().map_err(io::Error::other)?).map(Some)
 }
 
 fn writable(fence: &Fence, plan: &Plan, streams_of: u32) -> Vec<PathBuf> {

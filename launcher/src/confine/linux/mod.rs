@@ -9,10 +9,16 @@ mod filter;
 mod floor;
 mod hosts;
 mod kernel;
+mod landlock;
+mod refused;
 mod supervisor;
+#[cfg(test)]
+mod verdicts;
 
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::sync::mpsc;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::sync::{Mutex, mpsc};
 use std::{io, thread};
 
 use gofence_judge::Fence;
@@ -23,8 +29,7 @@ pub(crate) use self::kernel::Kernel;
 use self::supervisor::Supervisor;
 use super::{Confined, KERNEL, Plan, Supervision};
 use crate::channel::{Channel, Handle, Message};
-use crate::jobs;
-use crate::unix::retry;
+use crate::{jobs, lock};
 
 #[derive(Default)]
 pub(crate) struct Restrictions {
@@ -56,8 +61,8 @@ impl Restrictions {
             Confined::Command { program: Some(pid) } => pid,
             _ => std::process::id(),
         };
-        let ruleset = match KERNEL.landlock {
-            Ok(_) => floor::build(fence, plan, layers, streams_of)?,
+        let ruleset = match &KERNEL.landlock {
+            Ok(landlock) => floor::build(landlock, fence, plan, layers, streams_of)?,
             Err(_) => None,
         };
         Ok(Self { ruleset, filter })
@@ -75,14 +80,16 @@ impl Restrictions {
         self
     }
 
-    /// Calls `start` on a thread that is confined, as is whatever it starts.
-    pub(crate) fn run<T: Send>(
+    /// Starts `command` from a thread that is confined, as is whatever it starts.
+    pub(crate) fn spawn(
         self,
         supervision: Option<Supervision>,
-        start: impl FnOnce() -> io::Result<T> + Send,
-    ) -> io::Result<T> {
+        command: &mut Command,
+    ) -> io::Result<Child> {
+        /// Two children that each had a copy of the other's listener could keep each other waiting.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         if self.ruleset.is_none() && self.filter.is_none() {
-            return start();
+            return command.spawn();
         }
         // Started first, since a thread would inherit the confinement of the one that makes it.
         let (sender, listener) = mpsc::sync_channel(1);
@@ -90,11 +97,13 @@ impl Restrictions {
             let serve = |listener| Supervisor::new(supervision, None).serve(listener);
             thread::Builder::new().spawn(move || listener.recv().map(serve))?;
         }
+        let _turn = lock(&ONE_AT_A_TIME);
         on_own_thread(|| {
             if let Some(listener) = self.apply()? {
+                close_in_child(command, listener.as_raw_fd());
                 sender.send(listener).map_err(io::Error::other)?;
             }
-            start()
+            command.spawn()
         })
     }
 
@@ -102,10 +111,7 @@ impl Restrictions {
     fn apply(&self) -> io::Result<Option<OwnedFd>> {
         rustix::thread::set_no_new_privs(true)?;
         if let Some(ruleset) = &self.ruleset {
-            // SAFETY: no pointers.
-            retry(|| unsafe {
-                libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0)
-            })?;
+            landlock::restrict_this_thread(ruleset)?;
         }
         self.filter.as_ref().map_or(Ok(None), Filter::install)
     }
@@ -124,6 +130,18 @@ impl Restrictions {
         let fields = vec![program, flags.to_string().into(), proxy.into()];
         (fields, self.ruleset.into_iter().collect())
     }
+}
+
+/// The child's `execve` waits for the supervisor. If gofence is killed meanwhile, the call fails only
+/// once no copy of the listener is left.
+fn close_in_child(command: &mut Command, listener: RawFd) {
+    // SAFETY: `close` is async-signal-safe, and nothing in the child uses the descriptor.
+    unsafe {
+        command.pre_exec(move || {
+            libc::close(listener);
+            Ok(())
+        })
+    };
 }
 
 /// `handles` holds the listener, and then the channel to the memory proxy if one was asked for.

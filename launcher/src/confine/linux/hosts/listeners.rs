@@ -46,7 +46,7 @@ impl Listeners {
         }
         let files = processes()
             .into_iter()
-            .flat_map(|pid| procfs::list(pid, "fd"));
+            .flat_map(|pid| procfs::list(procfs::live_thread(pid), "fd"));
         let mut links = files.filter_map(|file| Some((file.path(), file.path().read_link().ok()?)));
         match links.find(|(_, link)| sockets.iter().any(|socket| socket.link == *link)) {
             Some(found) => {

@@ -32,7 +32,8 @@ pub(super) fn ask(
     let mut supervision = of.clone();
     supervision.plan.exceptions = FOR_QUERIES;
     let restrictions = Restrictions::new(fence, Some(&supervision.plan), Confined::Script).ok()?;
-    let start = || command.output();
-    let output = restrictions.run(Some(supervision), start).ok()?;
+    command.stdout(Stdio::piped()).stderr(Stdio::null());
+    let child = restrictions.spawn(Some(supervision), &mut command).ok()?;
+    let output = child.wait_with_output().ok()?;
     output.status.success().then_some(output.stdout)
 }

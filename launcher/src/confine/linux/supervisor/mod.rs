@@ -7,6 +7,7 @@ mod approved;
 mod binding;
 mod caller;
 mod change;
+mod clock;
 mod commands;
 mod diversion;
 mod files;
@@ -170,9 +171,11 @@ impl Supervisor {
                 _ = self.diversions.disguise(caller, socket, sender);
                 Ok(Reply::Proceed)
             }
-            // Unlike `kill`, this call knows no groups.
-            Call::QueueSignal(..=0, _) => Ok(Reply::Proceed),
-            Call::Signal(pid, number) | Call::QueueSignal(pid, number) => {
+            Call::SignalOne(..=0, _) | Call::Control(..=0) => Ok(Reply::Proceed),
+            Call::Control(pid) => Ok(self.control(caller, pid)),
+            Call::ControlByHandle(descriptor) => Ok(self.control_by_handle(caller, descriptor)),
+            Call::AdjustClock(request) => Ok(self.adjust_clock(caller, request)),
+            Call::Signal(pid, number) | Call::SignalOne(pid, number) => {
                 Ok(self.signal(caller, pid, number))
             }
             Call::SignalByHandle(descriptor, number, flags) => {

@@ -1,4 +1,5 @@
-//! Keeps signals among the processes that the session started, and the workspace's jobs.
+//! Keeps signals, and the other ways to control a process, among those that the session started and
+//! the workspace's jobs.
 
 use std::path::Path;
 
@@ -19,6 +20,9 @@ impl Supervisor {
             return Reply::Fail(libc::ESRCH);
         }
         let is_ours = pid == 0 || self.is_ours(pid.unsigned_abs());
+        if pid > 0 && (is_ours || has_own_numbers(caller)) {
+            return Reply::Proceed;
+        }
         if !is_ours && jobs::signal(self.fence(), &self.of.forest, pid, number) {
             if pid < 0 {
                 self.signal_members(pid.saturating_neg(), number);
@@ -30,7 +34,7 @@ impl Supervisor {
             -1 => self.refuse_signal(caller, "every process"),
             0 => self.signal_group(caller, group_of(caller.thread as i32), number),
             ..0 => self.signal_group(caller, pid.saturating_neg(), number),
-            _ if self.is_ours(pid as u32) || group_of(pid) < 0 => Reply::Proceed,
+            _ if group_of(pid) < 0 => Reply::Proceed,
             _ => self.refuse_signal(caller, &format!("process {pid}")),
         }
     }
@@ -44,14 +48,27 @@ impl Supervisor {
     ) -> Reply {
         // `PIDFD_SIGNAL_PROCESS_GROUP`: to the group that the process leads.
         let to_group = flags & 4 != 0;
-        let of_pidfd = procfs::number(caller.thread, &format!("fdinfo/{descriptor}"), "Pid:");
-        // An open `/proc/PID` serves as a handle too.
-        let of_folder = || {
-            let folder = caller.opened(descriptor).ok()?;
-            folder.strip_prefix("/proc").ok()?.to_str()?.parse().ok()
-        };
-        match of_pidfd.or_else(of_folder) {
+        match process_behind(caller, descriptor) {
             Some(pid @ 1..) => self.signal(caller, if to_group { -pid } else { pid }, number),
+            _ => Reply::Proceed,
+        }
+    }
+
+    pub(super) fn control(&self, caller: &Caller, pid: i32) -> Reply {
+        let is_allowed = self.of.plan.signals_any_process
+            || self.is_ours(pid as u32)
+            || has_own_numbers(caller)
+            || group_of(pid) < 0
+            || jobs::signal(self.fence(), &self.of.forest, pid, 0);
+        match is_allowed {
+            true => Reply::Proceed,
+            false => self.refuse_signal(caller, &format!("process {pid}")),
+        }
+    }
+
+    pub(super) fn control_by_handle(&self, caller: &Caller, descriptor: i32) -> Reply {
+        match process_behind(caller, descriptor) {
+            Some(pid @ 1..) => self.control(caller, pid),
             _ => Reply::Proceed,
         }
     }
@@ -114,4 +131,19 @@ impl Supervisor {
             _ => Reply::Fail(libc::EPERM),
         }
     }
+}
+
+fn process_behind(caller: &Caller, handle: i32) -> Option<i32> {
+    // An open `/proc/PID` serves as a handle too.
+    let of_folder = || {
+        let folder = caller.opened(handle).ok()?;
+        folder.strip_prefix("/proc").ok()?.to_str()?.parse().ok()
+    };
+    procfs::number(caller.thread, &format!("fdinfo/{handle}"), "Pid:").or_else(of_folder)
+}
+
+/// In a process namespace that the tree made, as a browser does, every number is one of the tree's.
+fn has_own_numbers(caller: &Caller) -> bool {
+    let namespaces = [&caller.entry("ns/pid"), Path::new("/proc/self/ns/pid")];
+    matches!(namespaces.map(std::fs::read_link), [Ok(theirs), Ok(ours)] if theirs != ours)
 }
