@@ -61,6 +61,9 @@ func outcomeFromBroker(d *denial) outcome {
 	if err != nil {
 		if needsBroker {
 			d.reason += ", and " + err.Error()
+			if policy.interactive && d.kind == kindUnlisted || policy.auditMode {
+				d.hint = adviceWithoutBroker(err, d.hint)
+			}
 		}
 		return outcomeDenied
 	}
@@ -179,6 +182,15 @@ func (r *brokerReply) takeDenial() *denial {
 type lostBroker struct{}
 
 func (lostBroker) Error() string { return "the gofence that served this program has stopped" }
+
+// adviceWithoutBroker is the hint for what failed for want of a broker. One that was killed says
+// nothing about the program or the installation.
+func adviceWithoutBroker(cause error, ifNeverStarted string) string {
+	if _, wasLost := cause.(lostBroker); wasLost {
+		return "Nothing is wrong with the program or the policy. Look at what it has done so far, and run it again for the rest. If that happens again, tell the user."
+	}
+	return ifNeverStarted
+}
 
 // plainError stands in for errors.New: inside package syscall, "errors" names something else.
 type plainError string

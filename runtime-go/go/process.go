@@ -16,6 +16,7 @@ type plannedCommand struct {
 // A commandPermit is the broker's leave to start one command.
 type commandPermit struct {
 	number      string
+	program     string
 	reportsExit bool
 	// environment is the command's, less what it must not inherit.
 	environment []string
@@ -50,21 +51,25 @@ func requestPermit(command plannedCommand) (*commandPermit, error) {
 	request := []string{"start", command.program, systemPath(joinPath(folder, command.folder)), source, command.newRoot}
 	reply, handles, err := askBroker(appendList(appendList(request, command.argv), command.environment)...)
 	if err != nil {
-		return nil, printedDenial(&denial{
-			operation: opExec, kind: kindInvariant, target: command.program, source: source,
-			reason: "gofence must judge every command, and " + err.Error(),
-			hint:   "Ask the user to install gofence, and build the program again.",
-		})
+		return nil, unjudged(command.program, source, err)
 	}
 	forgetUntold()
 	if reply.take() != "allowed" {
 		return nil, printedDenial(reply.takeDenial())
 	}
 	hasStartedCommand.Store(true)
-	permit := &commandPermit{number: reply.take(), reportsExit: reply.take() != "", handles: handles}
+	permit := &commandPermit{number: reply.take(), program: command.program, reportsExit: reply.take() != "", handles: handles}
 	permit.environment = changedEnvironment(command.environment, reply.takeList())
 	permit.confinement = reply
 	return permit, nil
+}
+
+func unjudged(program, source string, cause error) error {
+	return printedDenial(&denial{
+		operation: opExec, kind: kindInvariant, target: program, source: source,
+		reason: "gofence must judge every command, and " + cause.Error(),
+		hint:   adviceWithoutBroker(cause, "Ask the user to install gofence, and build the program again."),
+	})
 }
 
 func printedDenial(d *denial) error {

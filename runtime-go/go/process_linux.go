@@ -49,6 +49,9 @@ func runConfined(permit *commandPermit, sys *syscall.SysProcAttr, begin func() (
 	}
 	if err != nil {
 		turn <- false
+		if _, wasLost := err.(lostBroker); wasLost {
+			return 0, unjudged(permit.program, sourceLine(), err)
+		}
 		return 0, plainError("gofence: cannot confine the command: " + err.Error())
 	}
 	turn <- true
@@ -132,7 +135,7 @@ func handOver(listener systemHandle, number string, needsMemoryProxy bool) error
 		go serveMemoryProxy(ours)
 	}
 	if !tellBroker(handles, "listener", number) {
-		return syscall.EPIPE
+		return lostBroker{}
 	}
 	return nil
 }

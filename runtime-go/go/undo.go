@@ -81,7 +81,7 @@ func goOnUnkept(target string, cause error) error {
 		return printedDenial(&denial{
 			operation: opWrite, kind: kindInvariant, target: target, source: sourceLine(),
 			reason: "this could not be undone, since " + cause.Error(),
-			hint:   "Stop and tell the user.",
+			hint:   adviceWithoutBroker(cause, "Stop and tell the user."),
 		})
 	}
 	if !nothingIsKept.Swap(true) {
