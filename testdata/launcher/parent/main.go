@@ -35,6 +35,10 @@ func main() {
 			return
 		}
 		fmt.Printf("wait: %v, stderr: %q\n", command.Wait(), stderr.String())
+	case "carry-on":
+		exec.Command(args[0], args[1:]...).Run()
+		fmt.Println(exec.Command("touch", "touched").Run())
+		fmt.Println(os.WriteFile("written", nil, 0o644))
 	case "leave":
 		fmt.Println("start:", exec.Command(args[0], args[1:]...).Start())
 	case "exec":

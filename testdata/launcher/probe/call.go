@@ -24,7 +24,7 @@ func call(args []string) error {
 			words[i] = uintptr(unsafe.Pointer(&text[0]))
 			continue
 		case "words":
-			fields := new([16]uint64)
+			fields := new([32]uint64)
 			for j, field := range strings.Split(value, ",") {
 				if fields[j], err = strconv.ParseUint(field, 10, 64); err != nil {
 					return err

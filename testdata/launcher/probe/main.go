@@ -7,11 +7,15 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"strconv"
 	"syscall"
 	"time"
 	"unsafe"
 )
+
+// So main stays on the first thread.
+func init() { runtime.LockOSThread() }
 
 func main() {
 	if err := attempt(os.Args[1], os.Args[2:]); err != nil {
@@ -85,6 +89,13 @@ func attempt(action string, args []string) error {
 			return errno
 		}
 		return nil
+	case "hold-200MB-without-main-thread":
+		go func() {
+			time.Sleep(200 * time.Millisecond)
+			fmt.Println(attempt("hold-200MB", nil))
+			os.Exit(1)
+		}()
+		syscall.Syscall(syscall.SYS_EXIT, 0, 0, 0)
 	case "hold-200MB":
 		memory := make([]byte, 200e6)
 		for i := 0; i < len(memory); i += 4096 {

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use super::stage::{PROBE, as_each_user, is_running, signal, until};
-use crate::world::{Done, Finish, World, text};
+use crate::world::{Done, Finish, GOFENCE, World, text};
 
 /// Leaves its session, its group and its parent, ignores every polite signal, and tells its pid.
 pub const ESCAPE: &str = r#"(setsid bash -c 'trap "" INT TERM HUP; echo $$ > pid; exec sleep 600' > /dev/null 2>&1 &)
@@ -94,11 +94,35 @@ fn max_processes_counts_processes_that_run_at_once() {
 #[test]
 fn max_memory_stops_a_tree_and_threads_are_not_processes() {
     let world = World::developing("limits: {maxMemory: 100MB, maxProcesses: 2}");
-    world
-        .job(&format!("exec {} hold-200MB", text(&PROBE)))
-        .done()
-        .exits(124)
-        .says("maxMemory (100MB)");
+    for action in ["hold-200MB", "hold-200MB-without-main-thread"] {
+        world
+            .job(&format!("exec {} {action}", text(&PROBE)))
+            .done()
+            .exits(124)
+            .says("maxMemory (100MB)");
+    }
+}
+
+/// On macOS any process whose parent has ended is in this position.
+#[test]
+fn a_process_that_got_away_with_the_output_does_not_hold_up_a_timeout() {
+    let world = World::developing("limits: {timeout: 1s}");
+    let get_away = "(ulimit -x 0; echo $BASHPID > pid; exec sleep 600)";
+    for script in [format!("{get_away} & sleep 600"), format!("{get_away}; :")] {
+        world.job(&script).done().exits(124).says("timeout (1s)");
+        signal(world.pid_in("pid") as u32, libc::SIGKILL);
+    }
+}
+
+#[test]
+#[ignore = "needs root, for unshare"]
+fn a_timeout_ends_the_tree_where_proc_numbers_processes_otherwise() {
+    let world = escapable("limits: {timeout: 2s}");
+    world.executable("work/job", &format!("{ESCAPE}\nsleep 600"));
+    let script = format!("{GOFENCE} sh ./job; echo $?; sleep 0.2; kill -0 $(cat pid)");
+    let mut unshare = world.command("unshare");
+    unshare.args(["--pid", "--fork", "bash", "-c", &script]);
+    unshare.done().prints("124").says("No such process");
 }
 
 #[test]

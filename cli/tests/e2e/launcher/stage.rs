@@ -175,23 +175,29 @@ pub fn without<'a>(
     calls: &[libc::c_long],
     errno: i32,
 ) -> &'a mut Command {
-    let step = |code: u32, jf, k| libc::sock_filter {
-        code: code as u16,
-        jt: 0,
-        jf,
-        k,
-    };
     let mut steps = vec![step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0)];
     for &call in calls {
+        let failure = libc::SECCOMP_RET_ERRNO | errno as u32;
         steps.push(step(libc::BPF_JMP | libc::BPF_JEQ, 1, call as u32));
-        steps.push(step(
-            libc::BPF_RET,
-            0,
-            libc::SECCOMP_RET_ERRNO | errno as u32,
-        ));
+        steps.push(step(libc::BPF_RET, 0, failure));
     }
+    filtered(command, steps, 0)
+}
+
+fn step(code: u32, jf: u8, k: u32) -> libc::sock_filter {
+    let code = code as u16;
+    libc::sock_filter { code, jt: 0, jf, k }
+}
+
+/// Puts `command` under a seccomp filter that allows what `steps` leave. It keeps the listener, if
+/// `flags` ask for one.
+pub fn filtered(
+    command: &mut Command,
+    mut steps: Vec<libc::sock_filter>,
+    flags: libc::c_ulong,
+) -> &mut Command {
     steps.push(step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW));
-    // SAFETY: prctl is async-signal-safe, and the closure owns the steps.
+    // SAFETY: the calls are async-signal-safe, and the closure owns the steps.
     unsafe {
         command.pre_exec(move || {
             let filter = libc::sock_fprog {
@@ -199,10 +205,13 @@ pub fn without<'a>(
                 filter: steps.as_mut_ptr(),
             };
             libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-            match libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &filter) {
-                0 => Ok(()),
-                _ => Err(io::Error::last_os_error()),
+            let mode = libc::SECCOMP_SET_MODE_FILTER;
+            match libc::syscall(libc::SYS_seccomp, mode, flags, &filter) {
+                ..0 => return Err(io::Error::last_os_error()),
+                0 => {}
+                listener => _ = libc::fcntl(listener as i32, libc::F_SETFD, 0),
             }
+            Ok(())
         })
     }
 }
