@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use rustix::process::{Resource, Rlimit, setrlimit};
 use syscalls::Sysno;
 
 use super::limits::{ESCAPE, escapable};
@@ -189,26 +190,20 @@ fn where_another_has_the_listener_the_floor_holds_and_loopback_works() {
     done_on(&machine, world.job(&send)).prints("permission denied");
 }
 
-fn with_limits(zeroed: &'static [libc::__rlimit_resource_t]) -> impl Fn(&mut Command) {
-    let lower = move || {
-        let zero = libc::rlimit {
-            rlim_cur: 0,
-            rlim_max: 0,
-        };
-        // SAFETY: the call reads `zero`.
-        zeroed
-            .iter()
-            .for_each(|&it| _ = unsafe { libc::setrlimit(it, &zero) });
-        Ok(())
+fn with_limits(zeroed: &'static [Resource]) -> impl Fn(&mut Command) {
+    let zero = Rlimit {
+        current: Some(0),
+        maximum: Some(0),
     };
+    let lower = move || Ok(zeroed.iter().try_for_each(|&it| setrlimit(it, zero))?);
     // SAFETY: `setrlimit` is async-signal-safe.
     move |command| _ = unsafe { command.pre_exec(lower) }
 }
 
 #[test]
 fn processes_are_followed_whatever_the_limits_that_mark_them() {
-    let no_locks = with_limits(&[libc::RLIMIT_LOCKS]);
-    let neither = with_limits(&[libc::RLIMIT_LOCKS, libc::RLIMIT_RSS]);
+    let no_locks = with_limits(&[Resource::Locks]);
+    let neither = with_limits(&[Resource::Locks, Resource::Rss]);
     check("ulimit -x 0", &no_locks, ALL);
     for (machine, notices) in [(&no_locks as Machine, 0), (&neither, 1)] {
         let world = escapable("limits: {timeout: 2s}");

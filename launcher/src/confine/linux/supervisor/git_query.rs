@@ -32,7 +32,7 @@ pub(super) fn ask(
     let mut supervision = of.clone();
     supervision.plan.exceptions = FOR_QUERIES;
     let restrictions = Restrictions::new(fence, Some(&supervision.plan), Confined::Script).ok()?;
-    command.stdout(Stdio::piped()).stderr(Stdio::null());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = restrictions.spawn(Some(supervision), &mut command).ok()?;
     let output = child.wait_with_output().ok()?;
     output.status.success().then_some(output.stdout)
