@@ -1,6 +1,9 @@
 package runtime
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"syscall"
+)
 
 // Some of what is allowed depends on what only the broker knows, such as who made a name in /tmp, or
 // which ports the program's commands listen on. Then a refusal here is only a first answer.
@@ -37,7 +40,7 @@ func reviewedHost(e endpoint, why wording) wording {
 }
 
 func reviewed(why wording, operation, target, follows string) wording {
-	reply, _, _ := askBroker("review", operation, target, follows)
+	reply, _, _ := askBroker("review", operation, target, follows, formatNumber(syscall.Getpid(), 10))
 	switch reply.take() {
 	case "allowed":
 		return wording{}

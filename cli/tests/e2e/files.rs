@@ -407,3 +407,21 @@ fn odd_names_and_very_long_paths_are_judged_like_any_other() {
         .run(&format!("write {}", "n".repeat(300)))
         .prints("file name too long");
 }
+
+/// The broker reviews refusals under `agent`, and has descriptors and a folder of its own.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_second_opinion_takes_proc_self_for_the_program() {
+    let world = World::new();
+    let (probe, before) = (world.probe("extends: agent"), world.snapshot("outside"));
+    for step in [
+        "chmod-handle ../outside/report.txt",
+        "chdir ../outside + write /proc/self/cwd/report.txt",
+    ] {
+        probe.run(step).prints(PERMISSION).says("write denied");
+        assert_eq!(world.snapshot("outside"), before, "{step}");
+    }
+    probe
+        .run("chmod-handle README.md + write /proc/self/cwd/new")
+        .exits(0);
+}

@@ -8,7 +8,7 @@
 //! | `hello` | protocol, policy, pid, the `Start` | `ready`, or `error` and why |
 //! | `settle` | a denial, the working folder | `approved`, `audited`, or `denied` and the denial |
 //! | `keep` | the kind of change, its target, its source | `kept` and a folder whose changes need not be told, `elsewhere` if none need, or `denied` and the denial |
-//! | `review` | an operation that the runtime refuses, its target, whether to follow a link | `allowed`, `denied` and the denial, or an empty one |
+//! | `review` | an operation that the runtime refuses, its target, whether to follow a link, the pid | `allowed`, `denied` and the denial, or an empty one |
 //! | `start` | program, folder, source, new root, argv, environment | `allowed`, a number, whether to report the exit, changes to the environment, the confinement; or `denied` and the denial |
 //! | `listener` | the number, with descriptors | none |
 //! | `started` | the number, the pid | none |

@@ -1,7 +1,6 @@
 //! Gives a second answer where the Go runtime's own rules refuse, by what only the session knows.
 
 use std::io;
-use std::path::Path;
 
 use gofence_policy_core::{Access, Actor, Denial, Endpoint, Operation, PathRequest};
 
@@ -19,9 +18,19 @@ pub(super) fn review(
 ) -> io::Result<Message> {
     let operation = Operation::from_name(&fields.text()?).ok_or_else(malformed)?;
     let (target, follow) = (fields.path()?, !fields.text()?.is_empty());
+    // `/proc/self` in the target is the program. A binary from an earlier release does not say who that is.
+    let caller = fields.number().ok();
+    let on_path = |access| {
+        let request = PathRequest {
+            follow,
+            caller,
+            ..PathRequest::new(&target, access, Actor::Program)
+        };
+        path(session, &request)
+    };
     let decision = match (operation, Endpoint::parse(&target.to_string_lossy())) {
-        (Operation::Read, _) => path(session, &target, Access::Read, follow),
-        (Operation::Write, _) => path(session, &target, Access::Write, follow),
+        (Operation::Read, _) => on_path(Access::Read),
+        (Operation::Write, _) => on_path(Access::Write),
         (Operation::Connect, Ok(to)) if session.fence().is_jobs_socket(&to) => Ok(()),
         (Operation::Connect, Ok(to)) => match session.hosts.listeners.owner(&to, &commands) {
             Owner::ThisRun => Ok(()),
@@ -34,17 +43,13 @@ pub(super) fn review(
     Ok(decision.map_or_else(|denial| denied(&denial), |()| vec![b"allowed".into()]))
 }
 
-fn path(session: &Session, path: &Path, access: Access, follow: bool) -> Result<(), Box<Denial>> {
-    let request = PathRequest {
-        follow,
-        ..PathRequest::new(path, access, Actor::Program)
-    };
+fn path(session: &Session, request: &PathRequest) -> Result<(), Box<Denial>> {
     let fence = session.fence();
-    let real = fence.resolve(&request)?;
-    if let Err(denial) = fence.resolved_path(&request, &real) {
-        session.lift_dotenv_guard(denial, &request, &real, || true)?;
+    let real = fence.resolve(request)?;
+    if let Err(denial) = fence.resolved_path(request, &real) {
+        session.lift_dotenv_guard(denial, request, &real, || true)?;
     }
-    if access == Access::Write {
+    if request.access == Access::Write {
         session.before_making(&real.path)?;
     }
     Ok(())
