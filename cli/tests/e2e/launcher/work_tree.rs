@@ -186,13 +186,14 @@ fn a_conflict_in_a_dotenv_file_can_be_aborted() {
 #[test]
 fn a_secret_that_git_assumes_to_be_unchanged_is_not_overwritten() {
     let world = branched("", ".env.test");
+    // Of another size, since git may not notice a change within the second.
     world
         .plainly(
-            "git update-index --assume-unchanged .env.test; echo real | tee .env.test README.md",
+            "git update-index --assume-unchanged .env.test; echo secret | tee .env.test README.md",
         )
         .exits(0);
     world.run(&["sh", "git stash"]).says("write denied");
-    assert_eq!(world.read("work/.env.test"), "real\n");
+    assert_eq!(world.read("work/.env.test"), "secret\n");
 }
 
 #[test]
