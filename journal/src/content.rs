@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use gofence_policy_core::deep::reach;
 use serde::{Deserialize, Serialize};
 
 use crate::stamp::{Stamp, Time, digest_of_ends};
@@ -157,7 +158,7 @@ impl Vault {
     fn link(&self, slot: Slot, path: &Path, now: &Stamp) -> io::Result<Saved> {
         let saved = Saved::of(slot, now, true);
         let link = saved.path(slot.0);
-        in_own_folder(&link, || fs::hard_link(path, &link)).map(|()| saved)
+        in_own_folder(&link, || fs::hard_link(reach(path)?, &link)).map(|()| saved)
     }
 
     fn copy(&self, slot: Slot, path: &Path, of: &Stamp, because: &str) -> Result<Saved, String> {

@@ -293,7 +293,7 @@ fn read(side: &Side, file: impl FnOnce() -> Option<PathBuf>) -> Option<Vec<u8>> 
         Kind::Link(target) => bytes.extend(target.as_encoded_bytes()),
         Kind::File if side.stamp.size > LARGEST_TEXT => return None,
         Kind::File if side.stamp.size > 0 => {
-            let file = File::open(file()?).ok()?;
+            let file = File::open(gofence_policy_core::deep::reach(&file()?).ok()?).ok()?;
             file.take(side.stamp.size).read_to_end(&mut bytes).ok()?;
         }
         _ => {}

@@ -28,6 +28,7 @@ pub use history::{Asker, Cleared, Listed, Request, Response, Shown, UndoRequest,
 pub use record::{Operation, Recorder, Transaction, Unsaved, finish_awaited};
 pub use report::{ChangedPath, Changes, Counts, Recorded, Verb};
 pub use store::{Usage, usage};
+pub use system::remove_tree;
 pub use undo::{Obstacle, Undone};
 
 use std::io;

@@ -189,11 +189,13 @@ impl<'a> Report<'a> {
             let rows: Vec<_> = saved
                 .filter(|(_, row)| row.destroyed() == Some(verb))
                 .collect();
-            let mut tops: Vec<_> = rows
-                .iter()
-                .map(|(path, row)| self.top_of(path, row))
-                .collect();
-            tops.dedup();
+            let mut tops: Vec<(&Path, bool)> = Vec::new();
+            for (path, row) in &rows {
+                // To climb from each file of a deep tree would take longer than its removal.
+                if !tops.last().is_some_and(|(top, _)| path.starts_with(top)) {
+                    tops.push(self.top_of(path, row));
+                }
+            }
             let names = tops
                 .iter()
                 .map(|(path, is_folder)| self.name(path, *is_folder));

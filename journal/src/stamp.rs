@@ -1,12 +1,13 @@
 //! What can be told of a file without reading all of it.
 
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use filetime::FileTime;
+use gofence_policy_core::deep;
 use serde::{Deserialize, Serialize};
 
 use crate::{git, system};
@@ -105,13 +106,13 @@ pub(crate) type Attributes = Vec<(OsString, Vec<u8>)>;
 impl Stamp {
     /// Follows no link at the end of `path`.
     pub fn of(path: &Path) -> io::Result<Self> {
-        Self::from_metadata(path, &path.symlink_metadata()?)
+        Self::from_metadata(path, &deep::symlink_metadata(path)?)
     }
 
     pub fn from_metadata(path: &Path, metadata: &Metadata) -> io::Result<Self> {
         let status = system::status(path, metadata)?;
         let kind = match metadata.file_type() {
-            kind if kind.is_symlink() => Kind::Link(fs::read_link(path)?.into()),
+            kind if kind.is_symlink() => Kind::Link(deep::read_link(path)?.into()),
             kind if kind.is_dir() => Kind::Folder,
             kind if kind.is_file() => Kind::File,
             _ => Kind::Special(status.device_number),

@@ -255,7 +255,7 @@ impl RunFolder {
     }
 
     pub fn remove(&self) -> io::Result<()> {
-        fs::remove_dir_all(&self.path)
+        system::remove_tree(&self.path)
     }
 
     pub fn write_job(&self, job: &Job) -> io::Result<()> {
@@ -318,7 +318,7 @@ impl RunFolder {
             if entry.file_name() == CHANGES || entry.file_name() == LOCK || is_group {
                 bytes += content::size_on_disk(entry.metadata()?.len());
             } else {
-                fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()))?;
+                fs::remove_file(entry.path()).or_else(|_| system::remove_tree(&entry.path()))?;
             }
         }
         // Windows renames no folder in which a file is open.

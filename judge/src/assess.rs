@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use gofence_policy_core::{
-    Access, Actor, Decision, Denial, Endpoint, Operation, PathRequest, Policy, Treatment,
+    Access, Actor, Denial, Endpoint, Operation, PathRequest, Policy, Treatment,
 };
 
 use crate::{Fence, Findings, FoundCommand, Invocation};
@@ -120,7 +120,9 @@ impl Fence {
             )
         };
         let decision = match action {
-            Action::Open(path, access) => self.open(&here.join(path), access),
+            Action::Open(path, access) => {
+                self.opening(&PathRequest::new(&here.join(path), access, Actor::Program))
+            }
             Action::ChangeEntry(path) => entry(path),
             Action::RemoveTree(path) => tree(path, None),
             Action::Rename(from, to) => tree(from, Some(&here.join(to))),
@@ -158,14 +160,11 @@ impl Fence {
         }
     }
 
-    fn open(&self, path: &Path, access: Access) -> Decision<'_> {
-        self.path(&PathRequest::new(path, access, Actor::Program))
-    }
-
     /// An edit reads as well as writes: its diff and its errors show the file.
     fn edit(&self, path: &Path, dry_run: bool) -> Assessment {
         let path = self.working_folder().join(path);
-        let decisions = [Access::Write, Access::Read].map(|access| self.open(&path, access));
+        let decisions = [Access::Write, Access::Read]
+            .map(|access| self.path(&PathRequest::new(&path, access, Actor::Program)));
         let mut denials: Vec<_> = decisions
             .into_iter()
             .filter_map(|it| Some(*it.err()?))

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gofence_policy_core::{Access, Denial, Endpoint, Kind, Operation, Origin};
+use gofence_policy_core::{Denial, Endpoint, Kind, Operation, Origin};
 
 use crate::{Action, Fence, Verdict};
 
@@ -14,8 +14,9 @@ impl Fence {
         let target = denial.target.clone();
         let endpoint = Endpoint::parse(&target);
         let action = match (denial.operation, &endpoint) {
+            // Not an open, which would be allowed of a device whose removal was refused.
             (Operation::Write, _) if Path::new(&target).is_absolute() => {
-                Action::Open(target.as_ref(), Access::Write)
+                Action::ChangeEntry(target.as_ref())
             }
             (Operation::Connect, Ok(endpoint)) => Action::Connect(endpoint),
             (Operation::Listen, Ok(endpoint)) => Action::Listen(endpoint),

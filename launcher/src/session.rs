@@ -95,7 +95,9 @@ impl Session {
             presence: Presence::Present,
         };
         let request = PathRequest::new(real, Access::Write, Actor::Command);
-        if self.fence.is_only_dotenv(&request, &file) && real.symlink_metadata().is_err() {
+        if self.fence.is_only_dotenv(&request, &file)
+            && gofence_policy_core::deep::symlink_metadata(real).is_err()
+        {
             lock(&self.new_dotenv_files).insert(file.path);
         }
         self.claims.claim(&self.fence, real).map_err(|error| {

@@ -98,6 +98,7 @@ impl Policy {
             UndoMode::Off => "",
         };
         runtime.set("undo", undo);
+        runtime.set("devices", crate::OPEN_DEVICES);
         if let Some(workspace) = &self.workspace {
             runtime.set("workspace", bytes(workspace));
         }

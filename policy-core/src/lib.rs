@@ -33,7 +33,8 @@ pub use model::{
 pub use names::NamePattern;
 pub use operator::Operator;
 pub use paths::{
-    Access, Actor, Anchor, ListKind, Name, PathPattern, PathRequest, Presence, Resolved, TempName,
-    TempOwner, clean, git_folders, is_text_tool, resolve, resolve_in_root, work_tree_root,
+    Access, Actor, Anchor, ListKind, Name, OPEN_DEVICES, PathPattern, PathRequest, Presence,
+    Resolved, TempName, TempOwner, clean, deep, git_folders, is_text_tool, resolve,
+    resolve_in_root, work_tree_root,
 };
 pub use rule::{Origin, PatternError, Rule, last_match};

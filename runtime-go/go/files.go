@@ -79,17 +79,25 @@ func (c fileCall) locateQuickly(buffer *pathBuffer, access accessKind) locatedPa
 }
 
 func (c fileCall) locate() locatedPath {
-	written, errno := c.path, syscall.Errno(0)
+	written, top, errno := c.path, "/", syscall.Errno(0)
 	if before, _ := cut(written, 0); len(before) != len(written) {
 		errno = syscall.EINVAL
 	} else if !isAbsolute(written) {
 		written, errno = folderPath(c.from)
-		written = joinPath(written, c.path)
+		written, top = joinPath(written, c.path), realStart(written)
 	}
 	if errno != 0 {
 		return locatedPath{call: c, place: resolvedPath{unreachable: errno}}
 	}
-	return locatedPath{call: c, written: written, place: resolvePath(written, c.followLast)}
+	rest, within := beneath(written, top)
+	if !within {
+		top, rest = "/", written
+	}
+	place := resolveFrom(top, rest, c.followLast, readLink)
+	if c.opens {
+		noteOpened(place.path)
+	}
+	return locatedPath{call: c, written: written, place: place}
 }
 
 func (p locatedPath) check(kind changeKind) (err error) {
@@ -125,8 +133,11 @@ func (p *locatedPath) decide(access accessKind) (excused bool, err error) {
 	case isExcusedTree(p.place.path) || standardLibraryNeeds(access):
 		return false, nil
 	}
-	if why = reviewedPath(p.written, p.call.followLast, access, why); why.allows() {
-		return false, nil
+	// The broker cannot tell a change to the null device from an open.
+	if !isNullDevice(p.place.path) {
+		if why = reviewedPath(p.written, p.call.followLast, access, why); why.allows() {
+			return false, nil
+		}
 	}
 	err = askOrDeny(access.operation(), target, why)
 	return err == nil, err

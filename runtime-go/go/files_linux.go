@@ -30,6 +30,7 @@ func CheckOpen(from int, path string, flags int, mode uint32) (fd int, done bool
 		}
 		switch fd, errno := openWithoutLinks(from, path, flags, mode&0o7777); errno {
 		case 0:
+			noteOpened(located.place.path)
 			return fd, true, nil
 		case syscall.ELOOP, syscall.ENOSYS, syscall.EPERM, syscall.EINVAL:
 			// A link, or a kernel or an outer sandbox without openat2, or flags that only openat forgives.

@@ -157,6 +157,7 @@ type settings struct {
 	// workspace is empty unless the policy sets it.
 	workspace string
 	protected []string
+	devices   string
 	// gofence is the path of the binary that serves as broker.
 	gofence string
 	// builderHome stands in for an unset HOME, so that rules on ~ are not lost.
@@ -208,6 +209,8 @@ func readSettings(section string) (s settings) {
 			s.testBinary = on
 		case "undo":
 			s.undo = value
+		case "devices":
+			s.devices = value
 		case "workspace":
 			s.workspace = portablePath(value)
 		case "protected":

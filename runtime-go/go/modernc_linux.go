@@ -7,11 +7,8 @@ import (
 
 // The hooks in modernc.org/libc, which is C translated to Go.
 
-// CheckOpenForC guards open. SQLite seeds itself from the random device, whatever the program does.
+// CheckOpenForC guards open.
 func CheckOpenForC(path string, flags int) error {
-	if path == "/dev/urandom" && flags&syscall.O_ACCMODE == syscall.O_RDONLY {
-		return nil
-	}
 	return CheckOpenHow(currentFolder, path, flags, 0)
 }
 

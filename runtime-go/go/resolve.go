@@ -19,8 +19,12 @@ func resolvePath(path string, followLast bool) resolvedPath {
 	return resolveWith(path, followLast, readLink)
 }
 
-// resolveWith follows an absolute path as the kernel would. It is the twin of policy-core/src/paths/resolve.rs.
-func resolveWith(path string, followLast bool, linkAt func(string) (string, syscall.Errno)) (place resolvedPath) {
+func resolveWith(path string, followLast bool, linkAt func(string) (string, syscall.Errno)) resolvedPath {
+	return resolveFrom("/", path, followLast, linkAt)
+}
+
+// resolveFrom follows a path from a real folder as the kernel would. It is the twin of policy-core/src/paths/resolve.rs.
+func resolveFrom(top, path string, followLast bool, linkAt func(string) (string, syscall.Errno)) (place resolvedPath) {
 	// The system follows a link that is written with a trailing "/" or "/.".
 	followLast = followLast || hasSuffix(path, "/") || hasSuffix(path, "/.")
 	fail := func(errno syscall.Errno) {
@@ -28,7 +32,7 @@ func resolveWith(path string, followLast bool, linkAt func(string) (string, sysc
 			place.unreachable = errno
 		}
 	}
-	place.path = "/"
+	place.path = top
 	for links := 0; path != ""; {
 		var name string
 		if name, path = cut(path, '/'); name == "" {

@@ -19,7 +19,9 @@ type pathRules struct {
 	// links are those that the rules' prefixes passed. A broker must not follow any made later.
 	links []string
 	// storeLinks lead to undo's store. Without one of them, the next run would hide another place.
-	storeLinks      []string
+	storeLinks []string
+	// devices are globs, separated by spaces, of those that can always be opened.
+	devices         string
 	hidesVariables  bool
 	workspaceIsOpen bool
 }
@@ -45,7 +47,7 @@ type ruleBinder struct {
 }
 
 func bindPathRules(section string, s *settings, place *startPlace) *pathRules {
-	b := ruleBinder{pathRules: &pathRules{tree: newRuleTree(), workspaceIsOpen: s.allowsWorkspace}, folders: map[string]resolvedPath{}}
+	b := ruleBinder{pathRules: &pathRules{tree: newRuleTree(), devices: s.devices, workspaceIsOpen: s.allowsWorkspace}, folders: map[string]resolvedPath{}}
 	if workspace := workspaceFolder(s, place); workspace != "" {
 		b.realWorkspace = b.realPath(workspace)
 	}

@@ -85,7 +85,7 @@ func readLinkInto(buffer []byte, folder folderHandle, path string) (int, syscall
 
 // readLink takes an absolute path of any length.
 func readLink(path string) (string, syscall.Errno) {
-	folder, rest, errno := approach(path)
+	folder, rest, errno := approach(path, rawOpen)
 	if errno != 0 {
 		return "", errno
 	}
@@ -97,6 +97,9 @@ func readLink(path string) (string, syscall.Errno) {
 		target = make([]byte, longestPath)
 		length, errno = readLinkInto(target, folder, rest)
 	}
+	if errno == syscall.ENAMETOOLONG && hasPrefix(path, "/proc/") {
+		return longTarget(path)
+	}
 	if errno != 0 {
 		return "", errno
 	}
@@ -104,7 +107,7 @@ func readLink(path string) (string, syscall.Errno) {
 }
 
 // approach opens folders along a path until what is left is short enough for one system call.
-func approach(path string) (folder folderHandle, rest string, errno syscall.Errno) {
+func approach(path string, open func(folderHandle, string, int) (int, syscall.Errno)) (folder folderHandle, rest string, errno syscall.Errno) {
 	folder = currentFolder
 	for len(path) >= longestPath && errno == 0 {
 		step, _ := cutLast(path[:longestPath-1], '/')
@@ -113,7 +116,7 @@ func approach(path string) (folder folderHandle, rest string, errno syscall.Errn
 			return currentFolder, "", syscall.ENAMETOOLONG
 		}
 		previous := folder
-		folder, errno = rawOpen(previous, step, openPathOnly)
+		folder, errno = open(previous, step, openPathOnly)
 		closeFolder(previous)
 		path = path[len(step)+1:]
 	}
@@ -155,36 +158,18 @@ func folderPath(folder folderHandle) (string, syscall.Errno) {
 	if path, ok := appendFolderPath(make([]byte, 0, longestPath), folder); ok {
 		return cloned(viewOf(path)), 0
 	}
-	// The kernel names nothing longer than PATH_MAX, so look this folder up in its parent.
-	here, errno := rawOpen(folder, ".", openPathOnly)
-	if errno != 0 {
-		return "", errno
-	}
-	defer syscall.Close(here)
-	parent, errno := rawOpen(here, "..", syscall.O_RDONLY|syscall.O_DIRECTORY)
-	if errno != 0 {
-		return "", errno
-	}
-	defer syscall.Close(parent)
-	if isSameFile(parent, here) {
-		return "/", 0
-	}
-	entries, errno := listFolder(parent)
-	for _, entry := range entries {
-		child, _ := rawOpen(parent, entry.name, openPathOnly|syscall.O_NOFOLLOW)
-		found := isSameFile(child, here)
-		closeFolder(child)
-		if found {
-			path, errno := folderPath(parent)
-			return joinPath(path, entry.name), errno
-		}
-	}
-	return "", max(errno, errnoMissing)
+	return deepFolderPath(folder)
 }
 
-func isSameFile(first, second int) bool {
-	var a, b syscall.Stat_t
-	return syscall.Fstat(first, &a) == nil && syscall.Fstat(second, &b) == nil && a.Dev == b.Dev && a.Ino == b.Ino
+// realStart gives the part of a folder's path that need not be resolved again. The kernel named it,
+// but the folder itself may be gone.
+func realStart(folder string) string { return parentPath(folder) }
+
+// isFolderPath is isFolderAt for an absolute path of any length.
+func isFolderPath(path string) bool {
+	folder, rest, errno := approach(path, rawOpen)
+	defer closeFolder(folder)
+	return errno == 0 && isFolderAt(folder, rest)
 }
 
 // openFolder opens for listing, and follows no link at the end of path.

@@ -58,8 +58,8 @@ func (t *twin) answer(fields []string) string {
 		name, value := cut(target, '=')
 		return spell(opEnv, name, wording{entry: ruleHiding(t.variables, name, value)})
 	default:
-		access := map[string]accessKind{"read": accessRead, "write": accessWrite, "remove": accessWrite, "mkdir": accessCreateFolder}[fields[0]]
-		blamed, why := t.paths.judgePlace(target, resolvePath(target, fields[0] != "remove"), access, fields[0] != "remove")
+		access := map[string]accessKind{"read": accessRead, "write": accessWrite, "remove": accessWrite, "chmod": accessWrite, "mkdir": accessCreateFolder}[fields[0]]
+		blamed, why := t.paths.judgePlace(target, resolvePath(target, fields[0] != "remove"), access, fields[0] != "remove" && fields[0] != "chmod")
 		return spell(access.operation(), blamed, why)
 	}
 }

@@ -68,10 +68,10 @@ func keepForUndo(c fileChange) error {
 	return printedDenial(refusal)
 }
 
-// isTransient saves starting a broker for the null device or a scratch file.
+// isTransient saves starting a broker for a device or a scratch file.
 func isTransient(path string) bool {
-	scratch := livePathRules().realScratch
-	return isNullDevice(path) || path == "/dev/tty" || scratch != "" && isWithin(path, scratch)
+	rules := livePathRules()
+	return rules.isOpenDevice(path) || rules.realScratch != "" && isWithin(path, rules.realScratch)
 }
 
 // goOnUnkept is for a change that no broker could be told of. If there has been one, its journal

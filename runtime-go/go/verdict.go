@@ -63,8 +63,8 @@ func (r *pathRules) judgePlace(written string, place resolvedPath, access access
 
 // judgeBothNames adds that deny rules also hold for the name as written.
 func (r *pathRules) judgeBothNames(written string, place resolvedPath, access accessKind, opens bool) (string, wording) {
-	// The null device may always be opened, which does not mean that root may remove or replace it.
-	if place.stream || opens && isNullDevice(place.path) {
+	// These devices may always be opened, which does not mean that root may remove or replace them.
+	if place.stream || opens && (isNullDevice(place.path) || !place.missing && r.isOpenDevice(place.path)) {
 		return place.path, wording{}
 	}
 	why := r.judge(place.path, access)
@@ -78,6 +78,16 @@ func (r *pathRules) judgeBothNames(written string, place resolvedPath, access ac
 		}
 	}
 	return place.path, why
+}
+
+func (r *pathRules) isOpenDevice(path string) bool {
+	for globs := r.devices; globs != "" && hasPrefix(path, "/dev/"); {
+		var glob string
+		if glob, globs = cut(globs, ' '); matchesGlob(glob, path) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *pathRules) matching(path string, access accessKind) (found matches) {
@@ -110,7 +120,7 @@ func (r *pathRules) denyRule(path string, access accessKind, found *matches) *li
 		found, denied, deniedWrite = &named, listDeniedName, listDeniedWriteName
 	}
 	entry := r.denial(found, denied)
-	if entry != nil && isDotenvRule(entry) && (access == accessCreateFolder || isFolderAt(currentFolder, cloned(path))) {
+	if entry != nil && isDotenvRule(entry) && (access == accessCreateFolder || isFolderPath(cloned(path))) {
 		entry = nil
 	}
 	if entry != nil || access == accessRead {

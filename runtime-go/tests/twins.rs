@@ -125,10 +125,14 @@ impl Twins {
         let fence = self.fence.as_ref().unwrap();
         let (policy, path) = (fence.policy(), self.root.join("work").join(target));
         let on_path = |access, follow| {
-            fence.path(&PathRequest {
+            let request = PathRequest {
                 follow,
                 ..PathRequest::new(&path, access, Actor::Program)
-            })
+            };
+            match operation {
+                "remove" | "chmod" => fence.path(&request),
+                _ => fence.opening(&request),
+            }
         };
         let (decision, target) = match operation {
             "connect" => (policy.connect(&Endpoint::parse(target).unwrap()), target),

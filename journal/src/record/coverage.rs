@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use gofence_policy_core::BoundPolicy;
+use gofence_policy_core::{BoundPolicy, deep};
 
 pub(super) const CACHE_TAG: &str = "CACHEDIR.TAG";
 const CACHE_SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55";
@@ -29,13 +29,16 @@ impl Coverage {
     /// An exception in `undo.skipPaths` may keep something inside a folder that is skipped.
     pub fn skips_tree(self, policy: &BoundPolicy, path: &Path) -> bool {
         self.skips(policy, path)
-            && (self != Self::Run || !path.is_dir() || skips_all_of(policy, path))
+            && (self != Self::Run || !deep::is_dir(path) || skips_all_of(policy, path))
     }
 
     /// A tag on the workspace, or above it, says nothing of the work in it.
     pub fn is_cache(self, policy: &BoundPolicy, folder: &Path) -> bool {
         let is_tagged = || {
             let (tag, mut start) = (folder.join(CACHE_TAG), [0; CACHE_SIGNATURE.len()]);
+            let Ok(tag) = deep::reach(&tag) else {
+                return false;
+            };
             tag.is_file()
                 && File::open(tag).is_ok_and(|mut tag| tag.read_exact(&mut start).is_ok())
                 && start == *CACHE_SIGNATURE

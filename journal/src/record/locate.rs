@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use gofence_policy_core::BoundPolicy;
+use gofence_policy_core::{BoundPolicy, deep};
 
 use super::coverage::{CACHE_TAG, skips_all_of};
 use super::ledger::{Place, Record};
@@ -58,7 +58,7 @@ impl Recording {
         let device = |path: &Path| {
             let folder = path.parent()?;
             Some(
-                system::status(folder, &folder.metadata().ok()?)
+                system::status(folder, &deep::reach(folder).ok()?.metadata().ok()?)
                     .ok()?
                     .device,
             )

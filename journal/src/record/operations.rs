@@ -1,10 +1,9 @@
 //! What each kind of operation may destroy, and so what is recorded ahead of it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use gofence_policy_core::BoundPolicy;
+use gofence_policy_core::{BoundPolicy, deep};
 
 use super::coverage::Coverage;
 use super::ledger::{Expect, Record};
@@ -199,8 +198,8 @@ impl Recording {
         folder: &Path,
     ) -> Result<Vec<(PathBuf, Stamp)>, Unsaved> {
         let mut entries = Vec::new();
-        for found in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let path = found.path();
+        for found in deep::read_dir(folder).into_iter().flatten().flatten() {
+            let path = folder.join(found.file_name());
             if !self.coverage.skips_tree(policy, &path) && self.can_name(policy, &path)? {
                 let now = found
                     .metadata()

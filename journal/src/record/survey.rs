@@ -1,8 +1,9 @@
 //! Walks the folders that a ledger knows, and notes what the run has left in them.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::PathBuf;
+
+use gofence_policy_core::deep;
 
 use super::ledger::{Expect, Ledger, Place};
 use super::net::Surroundings;
@@ -80,10 +81,10 @@ impl<'a> Survey<'a> {
                 pending.extend(self.look(&folder, folder.path.join(name), Some(entry)));
             }
             let listing =
-                (folder.is_new && !folder.is_incidental).then(|| fs::read_dir(&folder.path));
+                (folder.is_new && !folder.is_incidental).then(|| deep::read_dir(&folder.path));
             for found in listing.into_iter().flatten().flatten().flatten() {
                 if !known.is_some_and(|known| known.contains_key(&found.file_name())) {
-                    pending.extend(self.look(&folder, found.path(), None));
+                    pending.extend(self.look(&folder, folder.path.join(found.file_name()), None));
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! One command's changes, kept apart from the run's so that they can be rolled back at once.
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -41,7 +40,7 @@ impl Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         if let Some(folder) = &self.0.brief_folder {
-            _ = fs::remove_dir_all(folder);
+            _ = crate::remove_tree(folder);
         }
     }
 }

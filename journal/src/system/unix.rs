@@ -1,5 +1,8 @@
 //! What the journal asks of Linux and macOS.
 
+#[path = "removal.rs"]
+mod removal;
+
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -7,10 +10,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, lchown, symlink};
 use std::path::Path;
 
+use gofence_policy_core::deep::reach;
 use rustix::fs::{Mode, OFlags, open};
 
+pub use self::removal::remove_tree;
 use crate::stamp::{Attributes, Kind, OWNER_READS, Stamp, Status, Time};
 
+#[cfg(target_os = "linux")]
+pub(crate) const LONGEST_PATH: usize = usize::MAX;
+#[cfg(not(target_os = "linux"))]
 pub(crate) const LONGEST_PATH: usize = libc::PATH_MAX as usize;
 const OWNER_WRITES: u32 = 0o200;
 
@@ -37,7 +45,7 @@ fn as_owner<T>(path: &Path, rights: u32, work: impl Fn() -> io::Result<T>) -> io
         if error.kind() != io::ErrorKind::PermissionDenied {
             return Err(error);
         }
-        let found = path.symlink_metadata()?;
+        let found = reach(path)?.symlink_metadata()?;
         let (mode, is_closed) = (found.mode(), found.mode() & rights != rights);
         if !is_closed || found.is_symlink() || set_mode(path, mode | rights).is_err() {
             return Err(error);
@@ -48,6 +56,7 @@ fn as_owner<T>(path: &Path, rights: u32, work: impl Fn() -> io::Result<T>) -> io
 }
 
 fn open_to_read(path: &Path) -> io::Result<File> {
+    let path = &*reach(path)?;
     let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
     #[cfg(target_os = "linux")]
     match open(path, flags | OFlags::NOATIME, Mode::empty()) {
@@ -101,11 +110,15 @@ pub(crate) fn survive_size_limit() {
 
 pub(crate) fn make_private_folder(path: &Path, with_parents: bool) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
-    builder.mode(0o700).recursive(with_parents).create(path)
+    builder
+        .mode(0o700)
+        .recursive(with_parents)
+        .create(reach(path)?)
 }
 
 /// Makes a link or a special file.
 pub(crate) fn make(path: &Path, stamp: &Stamp) -> io::Result<()> {
+    let path = &*reach(path)?;
     if let Kind::Link(target) = &stamp.kind {
         return symlink(target, path);
     }
@@ -122,22 +135,22 @@ pub(crate) fn make(path: &Path, stamp: &Stamp) -> io::Result<()> {
 }
 
 pub(crate) fn remove_file(path: &Path) -> io::Result<()> {
-    fs::remove_file(path)
+    fs::remove_file(reach(path)?)
 }
 
 pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode & 0o7777))
+    fs::set_permissions(reach(path)?, fs::Permissions::from_mode(mode & 0o7777))
 }
 
 pub(crate) fn set_owner(path: &Path, (user, group): (u32, u32)) -> io::Result<()> {
-    lchown(path, Some(user), Some(group))
+    lchown(reach(path)?, Some(user), Some(group))
 }
 
 /// Extended attributes and access lists. Security labels are the system's to give.
 pub(crate) fn attributes(path: &Path) -> Attributes {
     let is_users = |name: &OsStr| !name.as_bytes().starts_with(b"security.");
-    let value = |name: &OsStr| as_owner(path, OWNER_READS, || xattr::get(path, name));
-    let names = xattr::list(path).into_iter().flatten();
+    let value = |name: &OsStr| as_owner(path, OWNER_READS, || xattr::get(reach(path)?, name));
+    let names = reach(path).and_then(xattr::list).into_iter().flatten();
     let mut found: Attributes = (names.filter(|name| is_users(name)))
         .filter_map(|name| Some((name.clone(), value(&name).ok()??)))
         .collect();
@@ -148,11 +161,11 @@ pub(crate) fn attributes(path: &Path) -> Attributes {
 pub(crate) fn set_attributes(path: &Path, wanted: &Attributes) -> io::Result<()> {
     let present = attributes(path);
     for (name, _) in present.iter().filter(|pair| !wanted.contains(pair)) {
-        as_owner(path, OWNER_WRITES, || xattr::remove(path, name))?;
+        as_owner(path, OWNER_WRITES, || xattr::remove(reach(path)?, name))?;
     }
     let mut missing = wanted.iter().filter(|pair| !present.contains(pair));
     missing.try_for_each(|(name, value)| {
-        as_owner(path, OWNER_WRITES, || xattr::set(path, name, value))
+        as_owner(path, OWNER_WRITES, || xattr::set(reach(path)?, name, value))
     })
 }
 

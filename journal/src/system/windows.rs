@@ -68,6 +68,11 @@ pub(crate) fn remove_file(path: &Path) -> io::Result<()> {
     }
 }
 
+/// The standard library removes read-only files too, and follows no link.
+pub fn remove_tree(top: &Path) -> io::Result<()> {
+    fs::remove_dir_all(top)
+}
+
 pub(crate) fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     let mut permissions = path.symlink_metadata()?.permissions();
     permissions.set_readonly(mode & WRITABLE == 0);

@@ -31,12 +31,17 @@ impl Disk {
         if let Some(known) = self.folders.get(path) {
             return *known;
         }
-        let found = self.look(path).filter(Stamp::is_folder);
-        if let (Some(opened), Some(found)) = (&mut self.opened, &found) {
-            opened.open(path, found);
+        // From the top down, since a tree may be deeper than the stack.
+        let is_unknown = |it: &&Path| !self.folders.contains_key(*it);
+        let unknown: Vec<_> = path.ancestors().take_while(is_unknown).collect();
+        for path in unknown.into_iter().rev() {
+            let found = self.look(path).filter(Stamp::is_folder);
+            if let (Some(opened), Some(found)) = (&mut self.opened, &found) {
+                opened.open(path, found);
+            }
+            self.folders.insert(path.to_owned(), found.is_some());
         }
-        self.folders.insert(path.to_owned(), found.is_some());
-        found.is_some()
+        self.folders[path]
     }
 
     /// The first on the way to `path` that is not a folder, or else `path`.

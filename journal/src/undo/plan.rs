@@ -1,10 +1,9 @@
 //! Checks a run's changes against the disk, before an undo changes anything.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use gofence_policy_core::BoundPolicy;
+use gofence_policy_core::{BoundPolicy, deep};
 
 use super::disk::Disk;
 use crate::change::{Change, Moves, Side};
@@ -229,8 +228,9 @@ impl<'a> Checker<'a, '_> {
     /// What has come into a folder that the run made would go with it.
     fn check_contents(&mut self, folder: &Path) {
         self.disk.is_folder(folder);
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|it| it.is_dir()));
+        for entry in deep::read_dir(folder).into_iter().flatten().flatten() {
+            let path = folder.join(entry.file_name());
+            let is_folder = entry.file_type().is_ok_and(|it| it.is_dir());
             if self.plan.arrived.contains(path.as_path()) {
                 continue;
             }

@@ -163,7 +163,7 @@ impl Store {
             let changed = folder.metadata().and_then(|it| it.modified());
             let age = changed.ok().and_then(|time| time.elapsed().ok());
             if age.is_some_and(|age| age > ENDED_KEPT_FOR) && !is_kept(&folder) {
-                _ = fs::remove_dir_all(folder);
+                _ = gofence_journal::remove_tree(&folder);
             }
         }
         let (mut ended, _) = self.all().unwrap_or_default();
@@ -199,7 +199,7 @@ impl Entry {
     }
 
     pub(super) fn remove(&self) {
-        _ = fs::remove_dir_all(&self.folder);
+        _ = gofence_journal::remove_tree(&self.folder);
     }
 
     pub(super) fn tree(&self) -> Option<Tree> {

@@ -67,6 +67,7 @@ impl Secrets {
 }
 
 fn read(file: &Path) -> io::Result<String> {
+    let file = gofence_policy_core::deep::reach(file)?;
     // To read a pipe would take its content from the application, or wait for ever.
     if !file.is_file() {
         return Err(io::Error::other("it is not a regular file"));

@@ -69,7 +69,7 @@ pub fn evict_scratch(temp: &Path) {
         let folder = entry.metadata().ok().filter(fs::Metadata::is_dir);
         let age = folder.and_then(|found| found.modified().ok()?.elapsed().ok());
         if age.is_some_and(|age| age > KEPT_FOR) {
-            _ = fs::remove_dir_all(entry.path());
+            _ = gofence_journal::remove_tree(&entry.path());
         }
     }
 }
@@ -102,10 +102,11 @@ fn own_folder(folder: &Path) -> io::Result<fs::Metadata> {
     }
 }
 
+/// It also opens a lasting folder that an earlier run has closed to its owner.
 #[cfg(unix)]
 fn close_to_others(folder: &Path, metadata: &fs::Metadata) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
-    if metadata.permissions().mode() & 0o077 == 0 {
+    if metadata.permissions().mode() & 0o777 == 0o700 {
         Ok(())
     } else {
         fs::set_permissions(folder, fs::Permissions::from_mode(0o700))

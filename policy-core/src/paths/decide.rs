@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::deep;
 use super::dotenv::is_dotenv_rule;
 use super::index::{List, Matches};
 use super::pattern::Form;
@@ -226,7 +227,7 @@ impl BoundPolicy {
                 .is_some_and(TempOwner::lets_workspace_write)
         };
         let is_waived = |rule| is_guard_on_name(rule) && (is_checkout || is_own_temp());
-        let is_folder = || access == Access::CreateFolder || path.is_dir();
+        let is_folder = || access == Access::CreateFolder || deep::is_dir(path);
         let holds =
             |rule| !(is_waived(rule) || is_dotenv_rule(rule) && (lifts_dotenv || is_folder()));
         if let Some(rule) = found

@@ -2,6 +2,8 @@
 //! The Go runtime has a twin of the matcher and the verdict, held equal by shared tests.
 
 mod decide;
+pub mod deep;
+mod devices;
 mod dotenv;
 mod folding;
 mod git;
@@ -22,6 +24,7 @@ mod tree;
 mod windows;
 
 pub use decide::{Access, Actor, PathRequest};
+pub use devices::OPEN_DEVICES;
 pub use dotenv::is_text_tool;
 pub use git::{git_folders, work_tree_root};
 pub(crate) use index::Index;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io, path};
 
-use super::{folding, windows};
+use super::{deep, folding, windows};
 
 /// A name as the file system compares it.
 pub(super) fn fold(name: &[u8]) -> Cow<'_, [u8]> {
@@ -69,7 +69,7 @@ pub(super) fn read_link(path: &Path) -> io::Result<PathBuf> {
     match mac_link(path) {
         Some(target) if cfg!(target_os = "macos") => Ok(target.into()),
         _ if cfg!(windows) => windows_link(path),
-        _ => fs::read_link(path),
+        _ => deep::read_link(path),
     }
 }
 

@@ -1,9 +1,9 @@
 //! The verdict on removing or moving a whole tree. `trees.go` is the runtime's twin.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::decide::{Access, PathRequest};
+use super::deep;
 use super::resolve::{Presence, Resolved, resolve};
 use crate::{BoundPolicy, Decision, Denial, wording};
 
@@ -19,10 +19,7 @@ impl BoundPolicy {
         let top = self.resolve(&from)?;
         self.spares_store(&from, &top.path, destination)?;
         let grant = self.resolved_path(&from, &top)?;
-        let is_folder = top
-            .path
-            .symlink_metadata()
-            .is_ok_and(|metadata| metadata.is_dir());
+        let is_folder = deep::symlink_metadata(&top.path).is_ok_and(|metadata| metadata.is_dir());
         let mut tops = vec![top.path];
         if let Some(path) = destination {
             let to = PathRequest {
@@ -70,7 +67,7 @@ impl BoundPolicy {
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
             let listed = tops[0].join(&folder);
-            let entries = match fs::read_dir(&listed) {
+            let entries = match deep::read_dir(&listed) {
                 Ok(entries) => entries,
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => continue,
                 Err(_) => return Err(request.refuse(&listed, wording::UNRESOLVED)),

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use gofence_policy_core::deep::reach;
+
 use crate::stamp::{Attributes, Kind, Stamp};
 use crate::system;
 
@@ -25,7 +27,11 @@ pub(super) fn set_metadata_of(
         _ = system::set_owner(path, wanted.owner);
     }
     if found.modified != wanted.modified {
-        filetime::set_symlink_file_times(path, wanted.accessed.into(), wanted.modified.into())?;
+        filetime::set_symlink_file_times(
+            reach(path)?,
+            wanted.accessed.into(),
+            wanted.modified.into(),
+        )?;
     }
     let of_attributes = attributes.map_or(Ok(()), |it| system::set_attributes(path, it));
     if !matches!(wanted.kind, Kind::Link(_))

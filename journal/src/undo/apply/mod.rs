@@ -10,6 +10,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use gofence_policy_core::deep::reach;
+
 use super::disk::Disk;
 use super::plan::{Item, Plan};
 use crate::change::{Change, Side};
@@ -231,7 +233,7 @@ impl Undoing<'_> {
 
     fn rename(&mut self, from: &Path, to: &Path) -> Done {
         self.keeper.before(Operation::Rename(from, to))?;
-        Ok(fs::rename(from, to)?)
+        Ok(fs::rename(reach(from)?, reach(to)?)?)
     }
 
     fn remove(&mut self, path: &Path, found: &Stamp) -> Done {
@@ -242,7 +244,7 @@ impl Undoing<'_> {
 
 fn discard(path: &Path, found: &Stamp) -> io::Result<()> {
     match found.kind {
-        Kind::Folder => fs::remove_dir(path).or_else(|_| fs::remove_dir_all(path)),
+        Kind::Folder => fs::remove_dir(reach(path)?).or_else(|_| system::remove_tree(path)),
         _ => system::remove_file(path),
     }
 }

@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use gofence_policy_core::deep::reach;
+
 use super::metadata::{set_metadata, set_metadata_of};
 use super::{Done, Failure, TEMPORARY, Undoing, rewrites};
 use crate::change::Side;
@@ -21,7 +23,7 @@ impl Undoing<'_> {
         {
             self.make_room(gap)?;
             self.keeper.before(Operation::Create(gap))?;
-            fs::create_dir(gap)?;
+            fs::create_dir(reach(gap)?)?;
             self.disk.note_folder(gap);
         }
         let found = self.disk.look(path);
@@ -78,7 +80,7 @@ impl Undoing<'_> {
         let saved = Stamp::of(source)?;
         if saved.names == 1 && old.names == 1 && saved.size == old.size {
             set_metadata_of(source, &saved, old, attributes)?;
-            match fs::rename(source, &before.path) {
+            match fs::rename(source, reach(&before.path)?) {
                 Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
                     system::set_mode(source, saved.mode)?;
                 }
@@ -89,11 +91,11 @@ impl Undoing<'_> {
         self.keeper.before(Operation::Create(&draft))?;
         _ = system::remove_file(&draft);
         let write = || {
-            let file = File::create_new(&draft)?;
+            let file = File::create_new(reach(&draft)?)?;
             system::set_mode(&draft, 0o600)?;
             fill(file, source, old.size)?;
             set_metadata(&draft, old, attributes)?;
-            fs::rename(&draft, &before.path)
+            fs::rename(reach(&draft)?, reach(&before.path)?)
         };
         Ok(write().inspect_err(|_| _ = system::remove_file(&draft))?)
     }
@@ -116,7 +118,7 @@ impl Undoing<'_> {
         let mut wanted = old.clone();
         if rewrites(item) {
             self.keeper.before(Operation::Overwrite(path))?;
-            let open = || File::options().write(true).open(path);
+            let open = || File::options().write(true).open(reach(path)?);
             let file = open().or_else(|error| {
                 system::set_mode(path, found.mode | 0o600).map_err(|_| error)?;
                 open()
@@ -166,7 +168,7 @@ impl Undoing<'_> {
             }
             self.make_room(path)?;
             self.keeper.before(Operation::Link(&other, path))?;
-            if fs::hard_link(other, path).is_ok() {
+            if fs::hard_link(reach(&other)?, reach(path)?).is_ok() {
                 return Ok(());
             }
         }
@@ -212,7 +214,11 @@ impl Undoing<'_> {
             && found.modified != old.modified
         {
             self.note_time(path)?;
-            _ = filetime::set_symlink_file_times(path, found.accessed.into(), old.modified.into());
+            _ = filetime::set_symlink_file_times(
+                reach(path)?,
+                found.accessed.into(),
+                old.modified.into(),
+            );
         }
         Ok(())
     }
@@ -226,6 +232,6 @@ impl Undoing<'_> {
 
 /// Writes over what is there before it shortens the file, so that a full disk costs no content.
 fn fill(mut file: File, source: &Path, size: u64) -> io::Result<()> {
-    io::copy(&mut File::open(source)?.take(size), &mut file)?;
+    io::copy(&mut File::open(reach(source)?)?.take(size), &mut file)?;
     file.set_len(size)
 }

@@ -1,12 +1,11 @@
 //! The files that a glob matches now.
 
-use std::fs;
 use std::path::Path;
 
 use crate::command::{SOME_NAME, is_exact};
 use crate::shell::judge::Judge;
 use crate::shell::state::State;
-use gofence_policy_core::wildcard;
+use gofence_policy_core::{deep, wildcard};
 
 /// A glob that needs more is judged by its folder and its fixed characters alone.
 const MOST_ENTRIES: usize = 20_000;
@@ -58,7 +57,8 @@ impl Search<'_> {
             paths = next;
         }
         self.entries += paths.len();
-        paths.retain(|path| !path.is_empty() && self.folder.join(path).symlink_metadata().is_ok());
+        let exists = |path: &str| deep::symlink_metadata(&self.folder.join(path)).is_ok();
+        paths.retain(|path| !path.is_empty() && exists(path));
         paths.sort();
         (paths.len() <= MOST_MATCHES).then_some(paths)
     }
@@ -68,7 +68,7 @@ impl Search<'_> {
         let sees_hidden = self.state.options.dot_glob || glob.starts_with('.');
         let mut names = Vec::new();
         self.entries += 10;
-        let entries = fs::read_dir(self.folder.join(path));
+        let entries = deep::read_dir(&self.folder.join(path));
         for entry in entries.into_iter().flatten().flatten() {
             self.entries += 1;
             if self.entries > MOST_ENTRIES / (1 + glob.len() / 64) {
@@ -89,7 +89,7 @@ impl Search<'_> {
         while let Some(path) = pending.pop() {
             for name in self.names(&path, "*")? {
                 let child = format!("{path}{name}");
-                let metadata = self.folder.join(&child).symlink_metadata();
+                let metadata = deep::symlink_metadata(&self.folder.join(&child));
                 if metadata.is_ok_and(|metadata| metadata.is_dir()) {
                     pending.push(child + "/");
                 } else if slash.is_empty() {

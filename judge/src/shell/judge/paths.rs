@@ -9,7 +9,9 @@ use crate::command::{Argument, Check, SOME_NAME, UNKNOWN};
 use crate::shell::state::State;
 use crate::unknown;
 use gofence_policy_core::wording::UNRESOLVED;
-use gofence_policy_core::{Access, Actor, Decision, Denial, PathRequest, is_text_tool, resolve};
+use gofence_policy_core::{
+    Access, Actor, Decision, Denial, PathRequest, deep, is_text_tool, resolve,
+};
 
 /// What an unknown name is judged and shown as. Unlike `*`, every file system takes it.
 pub(super) const STAND_IN: &str = "…";
@@ -61,7 +63,7 @@ impl Judge<'_> {
             return;
         }
         // To list a file is only to ask for its size and mode.
-        let is_harmless = used == Use::List && !path.is_dir();
+        let is_harmless = used == Use::List && !deep::is_dir(&path);
         let cost = 20 + path.as_os_str().len();
         if is_harmless
             || !self.spend(cost)
@@ -156,7 +158,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn is_folder(&self, path: &Path) -> bool {
-        self.made.contains(path) || path.is_dir()
+        self.made.contains(path) || deep::is_dir(path)
     }
 
     pub(super) fn make(&mut self, folder: &Path) {
@@ -246,7 +248,7 @@ impl Judge<'_> {
 
     fn rename(&mut self, source: &Argument, target: &Argument, state: &State) {
         match (state.absolute(source), state.absolute(target)) {
-            (Some(from), Some(to)) if from.is_dir() && self.spend(1000) => {
+            (Some(from), Some(to)) if deep::is_dir(&from) && self.spend(1000) => {
                 let request = PathRequest::new(&from, Access::Write, Actor::Argument);
                 self.decided(self.fence.tree(&request, Some(&to)), Access::Write);
                 self.path(Use::Create, target, state);
