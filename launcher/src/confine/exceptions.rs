@@ -1,6 +1,7 @@
 //! Where a running command is let off a denial, or is refused without a word. The first row that
 //! decides wins. Each list is separated by spaces.
 
+use gofence_policy_core::OPEN_DEVICES;
 use gofence_policy_core::Operation::{self, Connect, Exec, Listen, Read, Signal, Write};
 
 use Condition::*;
@@ -25,8 +26,8 @@ pub(crate) enum Who {
     GitRunning(&'static str, &'static str),
     /// The `sh -c` by which that one starts a command from its settings.
     ShellOf(&'static Who),
-    /// An editor or a hook.
-    StartedByGit,
+    /// Started by that one, at any depth. Beneath git are editors, hooks and its own scripts.
+    Beneath(&'static Who),
     /// A program or script of one of these names, which no run can have made.
     Installed(&'static str),
     /// The same, beneath a git.
@@ -48,6 +49,10 @@ pub(crate) enum Condition {
     Unchanged,
     /// Only a guard on its name denies the file, and the repository holds all that is in it.
     LosesNothing,
+    /// Only a guard denies the file, which is in the tree that `git filter-branch` has made for itself.
+    GuardedInRewrite,
+    /// The command is [`CLEARING_REWRITE`], in that tree.
+    ClearsRewrite,
     /// Only a guard on settings that teams commit denies the file.
     Committable,
     /// The table in [`super::credentials`] has it.
@@ -82,13 +87,7 @@ const fn row(
 pub(crate) const GIT_PROGRAMS: &str = "*/git */git-core/git-* */git-lfs";
 
 const GIT_FOLDER: Exception = row(Git, &[Read, Write], "*", Always, JudgeAsGit);
-const DEVICES: Exception = row(
-    Anyone,
-    &[Read, Write],
-    "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts/*",
-    Opening,
-    Allow,
-);
+const DEVICES: Exception = row(Anyone, &[Read, Write], OPEN_DEVICES, Opening, Allow);
 
 /// No alias can take the name of a built-in subcommand, so what an alias runs is still judged.
 const DELEGATING: Who = GitRunning(
@@ -99,17 +98,22 @@ const DELEGATING: Who = GitRunning(
 );
 /// These read a tracked file to see whether it has changed, and show nothing of one that has not.
 const COMPARING: Who = GitRunning(
-    "add am apply checkout cherry-pick clean clone commit describe diff diff-files diff-index
-     ls-files merge mv pull rebase reset restore revert rm stash status switch update-index worktree",
+    "add am apply checkout checkout-index cherry-pick clean clone commit describe diff diff-files
+     diff-index difftool ls-files merge mv pull read-tree rebase reset restore revert rm sparse-checkout
+     stash status submodule--helper switch update-index worktree write-tree",
     "--no-index",
 );
 /// These write into the work tree only what the repository holds.
 const CHECKING_OUT: Who = GitRunning(
-    "checkout cherry-pick clone merge rebase reset revert stash switch worktree",
+    "checkout checkout-index cherry-pick clone merge read-tree rebase reset revert sparse-checkout
+     stash submodule--helper switch worktree",
     "",
 );
-/// What git hands out to be changed. `sed -i` works through a file of its own beside it.
-const EDITED: &str = "*/COMMIT_EDITMSG* */MERGE_MSG* */TAG_EDITMSG* */git-rebase-todo* */sed??????";
+pub(super) const FILTER_BRANCH: Who = GitRunning("filter-branch", "");
+pub(super) const CLEARING_REWRITE: &str = "git clean -d -q -f -x";
+/// What git hands out to be changed. `sed -i` and `perl -i` work through a file of their own beside it.
+const EDITED: &str = "*/COMMIT_EDITMSG* */MERGE_MSG* */TAG_EDITMSG* */NOTES_EDITMSG* */EDIT_DESCRIPTION*
+    */REPLACE_EDITOBJ* */git-rebase-todo* */addp-hunk-edit.diff* */ADD_EDIT.patch* */sed?????? */XX??????";
 /// Named semaphores, and the shared memory of Python's multiprocessing.
 const SHARED_BY_WORKERS: &str = "/dev/shm/sem.* /dev/shm/psm_* /dev/shm/pym-*";
 /// Caches, counters and thread names; pyenv's shims; where pnpm and yarn look for a place for their caches.
@@ -124,7 +128,13 @@ const PROBED: &str = "*:0 !unix:* unix:/run/nscd/* unix:/var/run/nscd/* unix:/ru
 pub(super) const EXCEPTIONS: &[Exception] = &[
     DEVICES,
     GIT_FOLDER,
-    row(StartedByGit, &[Read, Write], EDITED, Always, JudgeAsGit),
+    row(Beneath(&Git), &[Read, Write], EDITED, Always, JudgeAsGit),
+    // These are shell scripts, which keep their notes in the git folder.
+    row(Beneath(&GitRunning("subtree", "")), &[Write], "*/subtree-cache */subtree-cache/*", Always, JudgeAsGit),
+    row(Beneath(&GitRunning("quiltimport", "")), &[Write], "*/rebase-apply */rebase-apply/*", Always, JudgeAsGit),
+    // filter-branch goes on if it cannot clear its own tree, and so brings deleted files back.
+    row(Beneath(&FILTER_BRANCH), &[Exec], GIT_PROGRAMS, ClearsRewrite, Allow),
+    row(Beneath(&FILTER_BRANCH), &[Read, Write], "*/t/*", GuardedInRewrite, Allow),
     // `cargo init` makes its repository without git.
     row(Installed("cargo"), &[Write], "*/.git */.git/*", Always, JudgeAsGit),
     // A local clone tries to link each object, and copies it when it cannot.

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use gofence_judge::{Fence, GitCommand};
 use gofence_policy_core::{
-    Access, Actor, Denial, Endpoint, Kind, Operation, PathRequest, wildcard,
+    Access, Actor, Denial, Endpoint, Kind, Operation, PathRequest, deep, resolve, wildcard,
 };
 
 use super::credentials::{CREDENTIALS, Credentials, GUARD};
-use super::exceptions::{Condition, Effect, GIT_PROGRAMS, Who};
+use super::exceptions::{CLEARING_REWRITE, Condition, Effect, FILTER_BRANCH, GIT_PROGRAMS, Who};
 use super::plan::Plan;
 
 const INTERPRETERS: &str = "node nodejs python* ruby*";
@@ -19,6 +19,8 @@ pub(crate) trait Process: Sized {
     /// The short name that `ps` shows.
     fn name(&self) -> String;
     fn argv(&self) -> Vec<String>;
+    /// Its working folder.
+    fn folder(&self) -> Option<PathBuf>;
     fn parent(&self) -> Option<Self>;
 
     /// What it may be known as: its program, the script or module that it runs, and its title.
@@ -45,6 +47,7 @@ pub(crate) trait Process: Sized {
 pub(crate) enum Attempt<'a> {
     Open,
     Link,
+    Remove,
     Start(&'a Path),
     Other,
 }
@@ -114,9 +117,8 @@ impl<P: Process> Review<'_, P> {
                         .find(|it| !is_shell(it) || it.is_git())
                         .is_some_and(|it| self.is(&it, starter))
             }
-            Who::StartedByGit => {
-                std::iter::successors(process.parent(), P::parent).any(|above| above.is_git())
-            }
+            Who::Beneath(starter) => std::iter::successors(process.parent(), P::parent)
+                .any(|above| self.is(&above, starter)),
             Who::Installed(names) => {
                 let program = process.program().unwrap_or_default();
                 process
@@ -126,7 +128,8 @@ impl<P: Process> Review<'_, P> {
                     && !self.fence.is_workspaces_own(&program)
             }
             Who::HelpingGit(names) => {
-                self.is(process, &Who::Installed(names)) && self.is(process, &Who::StartedByGit)
+                self.is(process, &Who::Installed(names))
+                    && self.is(process, &Who::Beneath(&Who::Git))
             }
             Who::GitsCredentialHelper => {
                 let is_built_in = self.is(
@@ -153,8 +156,19 @@ impl<P: Process> Review<'_, P> {
             Condition::Opening => matches!(self.attempt, Attempt::Open),
             Condition::Linking => matches!(self.attempt, Attempt::Link),
             Condition::OwnCredentials => self.is_own_credentials(denial),
-            Condition::IsFile => file.is_file(),
+            Condition::IsFile => deep::reach(file).is_ok_and(|file| file.is_file()),
             Condition::Unchanged => self.git_tags(file) == "H",
+            Condition::GuardedInRewrite => {
+                // The target may be a committed link, which leads to the user's own file.
+                let follow = !matches!(self.attempt, Attempt::Remove);
+                let leads_into =
+                    |tree| resolve(file, follow, None).is_ok_and(|it| it.path.starts_with(tree));
+                may_check_out() && self.rewrite_tree().is_some_and(leads_into)
+            }
+            Condition::ClearsRewrite => {
+                let is_here = |tree| self.process.folder() == Some(tree);
+                denial.target == CLEARING_REWRITE && self.rewrite_tree().is_some_and(is_here)
+            }
             Condition::Committable => {
                 denial.rule.starts_with("deniedWritePaths") && may_check_out()
             }
@@ -162,9 +176,20 @@ impl<P: Process> Review<'_, P> {
                 // A file in conflict holds what git wrote.
                 let is_kept = |tags: String| tags == "H" || tags.starts_with('M');
                 may_check_out()
-                    && (file.symlink_metadata().is_err() || is_kept(self.git_tags(file)))
+                    && (deep::symlink_metadata(file).is_err() || is_kept(self.git_tags(file)))
             }
         }
+    }
+
+    /// Where the `git filter-branch` above the process checks each commit out.
+    fn rewrite_tree(&self) -> Option<PathBuf> {
+        let git = std::iter::successors(self.process.parent(), P::parent)
+            .find(|above| self.is(above, &FILTER_BRANCH))?;
+        let argv = git.argv();
+        let named = argv.windows(2).rfind(|pair| pair[0] == "-d");
+        let folder = named.map_or(".git-rewrite", |pair| &pair[1]);
+        let tree = git.folder()?.join(folder).join("t");
+        resolve(&tree, false, None).ok().map(|real| real.path)
     }
 
     fn is_own_credentials(&self, denial: &Denial) -> bool {

@@ -9,6 +9,7 @@ mod devices;
 mod everyday;
 mod fallbacks;
 mod files;
+mod git_scripts;
 mod limits;
 mod machines;
 mod network;

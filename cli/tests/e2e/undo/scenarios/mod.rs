@@ -1,6 +1,7 @@
 //! Undo and history as people use them.
 
 mod damage;
+mod deep;
 mod desk;
 mod diff;
 mod git;

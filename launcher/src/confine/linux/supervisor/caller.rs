@@ -8,6 +8,8 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gofence_policy_core::deep;
+
 use crate::confine::review::Process;
 use crate::procfs::{self, read_memory, write_memory};
 use crate::requester::Requester;
@@ -120,7 +122,7 @@ impl Caller {
             libc::AT_FDCWD => self.entry("cwd"),
             _ => format!("/proc/{}/fd/{descriptor}", self.thread).into(),
         };
-        match fs::read_link(&entry) {
+        match deep::read_link(&entry) {
             Err(error) if error.raw_os_error() == Some(libc::ENAMETOOLONG) => {
                 Err(Unjudged::Unresolved(entry))
             }
@@ -135,7 +137,7 @@ impl Caller {
     }
 
     pub(super) fn requester(&self) -> Requester {
-        Requester::new(self.argv(), self.opened(libc::AT_FDCWD).unwrap_or_default())
+        Requester::new(self.argv(), self.folder().unwrap_or_default())
     }
 
     pub(super) fn process(&self) -> u32 {
@@ -154,6 +156,10 @@ impl Process for Caller {
 
     fn argv(&self) -> Vec<String> {
         procfs::argv(self.thread)
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.opened(libc::AT_FDCWD).ok()
     }
 
     fn parent(&self) -> Option<Self> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gofence_journal::Operation;
-use gofence_policy_core::{Access, Presence, is_text_tool};
+use gofence_policy_core::{Access, Presence, deep, is_text_tool};
 
 use super::caller::Caller;
 use super::locate::Located;
@@ -105,7 +105,13 @@ impl Supervisor {
             // The policy lets the null device be used by what follows links, and `touch` does it
             // no harm. Root must not remove it or change its mode.
             Change::Times(file) => self.write(caller, file.following(true)),
-            Change::Truncate(file) | Change::Remove(file) | Change::Attributes(file) => {
+            Change::Remove(file) => self.access(
+                caller,
+                file.following(false),
+                Access::Write,
+                Attempt::Remove,
+            ),
+            Change::Truncate(file) | Change::Attributes(file) => {
                 self.write(caller, file.following(false))
             }
             Change::Rename(from, to) => self.carry(caller, from, to),
@@ -120,7 +126,7 @@ impl Supervisor {
     }
 
     fn carry(&self, caller: &Caller, from: &Located, to: &Located) -> Reply {
-        let found = from.real.path.symlink_metadata();
+        let found = deep::symlink_metadata(&from.real.path);
         if !found.is_ok_and(|found| found.is_dir()) {
             return self.write(caller, from).and(|| self.write(caller, to));
         }

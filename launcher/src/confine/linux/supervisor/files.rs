@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use gofence_policy_core::{Access, Actor, PathRequest, Presence, Resolved};
+use gofence_policy_core::{Access, Actor, PathRequest, Presence, Resolved, deep};
 
 use super::caller::{Caller, Seen};
 use super::change::Change;
@@ -31,9 +31,11 @@ impl Supervisor {
         let follow = !has(libc::O_NOFOLLOW) && !is_exclusive;
         let written = Written::of(caller, name.following(follow))?;
         if !writes && !has(libc::O_CREAT) && written.is_real && self.may_read_real(&written.path) {
+            deep::note(&written.path);
             return Ok(Reply::Proceed);
         }
         let mut file = Located::find(caller, written)?;
+        deep::note(&file.real.path);
         let change = match file.real.presence {
             Presence::Missing if has(libc::O_CREAT) => Change::Create(file, Access::Write),
             Presence::Present if is_exclusive => return Ok(Reply::Proceed),

@@ -4,9 +4,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use gofence_policy_core::{
-    Access, Actor, PathRequest, Presence, Resolved, clean, resolve, resolve_in_root,
+    Access, Actor, PathRequest, Presence, Resolved, clean, deep, resolve, resolve_in_root,
 };
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
 use rustix::io::Errno;
 
 use super::caller::{Caller, Seen, Unjudged};
@@ -133,12 +132,10 @@ fn process_if_needed(caller: &Caller, path: &Path) -> u32 {
 
 /// The common case in one call: if no link is on the way, the path is real as it is written.
 fn without_links(path: &Path, follow: bool) -> Option<Resolved> {
-    let mut flags = OFlags::PATH | OFlags::CLOEXEC;
-    flags.set(OFlags::NOFOLLOW, !follow);
-    let presence = match openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+    let presence = match deep::open_without_links(path, follow) {
         Ok(_) => Presence::Present,
         Err(error) if error != Errno::NOENT => return None,
-        Err(_) if path.parent().is_some_and(Path::is_dir) => Presence::Missing,
+        Err(_) if path.parent().is_some_and(deep::is_dir) => Presence::Missing,
         Err(_) => Presence::Unreachable,
     };
     let path = clean(path);

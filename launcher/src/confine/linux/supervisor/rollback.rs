@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gofence_judge::GitCommand;
-use gofence_policy_core::Access;
+use gofence_policy_core::{Access, deep};
 
 use super::Supervisor;
 use super::caller::Caller;
@@ -88,16 +88,12 @@ fn is_part_of_the_work(caller: &Caller, change: &Change) -> bool {
     const HELPERS: &str = "credential-store credential-cache credential-cache--daemon";
     let path = &change.target().real.path;
     // git works from the top of the work tree.
-    let is_inside = || {
-        caller
-            .opened(libc::AT_FDCWD)
-            .is_ok_and(|top| path.starts_with(top))
-    };
+    let is_inside = || caller.folder().is_some_and(|top| path.starts_with(top));
     let matters = match change {
         Change::Times(_) => false,
-        Change::Remove(_) => !path
-            .read_dir()
-            .is_ok_and(|mut entries| entries.next().is_some() && !path.is_symlink()),
+        Change::Remove(_) => !deep::reach(path).is_ok_and(|path| {
+            !path.is_symlink() && path.read_dir().is_ok_and(|mut it| it.next().is_some())
+        }),
         Change::Create(_, Access::CreateFolder) | Change::Rename(..) => true,
         _ => is_inside(),
     };
