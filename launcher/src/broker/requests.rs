@@ -103,7 +103,8 @@ impl Server {
             "settle" => return self.enforce(fields).map(|reply| Some((reply, Vec::new()))),
             "keep" => return self.keep(fields).map(|reply| Some((reply, Vec::new()))),
             "review" => {
-                let reply = review(&self.session, fields, || self.forest.commands())?;
+                let bare = self.bare.as_ref().map(|bare| bare.program);
+                let reply = review(&self.session, fields, bare, || self.forest.commands())?;
                 return Ok(Some((reply, Vec::new())));
             }
             // A gofence around this one relays what is meant to be seen, and leaves files alone.

@@ -10,16 +10,17 @@ use crate::confine::Owner;
 use crate::session::Session;
 
 /// An empty reply leaves the runtime's own answer standing. `commands` gives the processes that the
-/// program has started.
+/// program has started, and `bare` is its pid if it is a bare binary.
 pub(super) fn review(
     session: &Session,
     mut fields: Fields,
+    bare: Option<u32>,
     commands: impl Fn() -> Vec<u32>,
 ) -> io::Result<Message> {
     let operation = Operation::from_name(&fields.text()?).ok_or_else(malformed)?;
     let (target, follow) = (fields.path()?, !fields.text()?.is_empty());
-    // `/proc/self` in the target is the program. A binary from an earlier release does not say who that is.
-    let caller = fields.number().ok();
+    // `/proc/self` in the target is the program. A binary from an earlier release sends no pid.
+    let caller = fields.number().ok().or(bare);
     let on_path = |access| {
         let request = PathRequest {
             follow,

@@ -210,6 +210,17 @@ fn a_workspace_below_the_top_switches_only_if_all_that_differs_is_in_it() {
     }
 }
 
+/// gofence asks git about each file, while it also reaps the command's orphans.
+#[test]
+fn many_tracked_dotenv_files_are_all_checked_out() {
+    let world = World::developing("").with_repository();
+    let script = "git switch -qc side; for n in {1..150}; do echo A=$n > .env.$n; done
+        git add -A; git commit -qm side";
+    world.plainly(script).exits(0);
+    world.run(&["sh", "git switch -q main"]).is_undisturbed();
+    assert!(!world.work.join(".env.150").exists());
+}
+
 #[test]
 fn a_tracked_dotenv_file_is_checked_out() {
     let world = branched("", ".env.test");

@@ -86,10 +86,20 @@ impl Restrictions {
         supervision: Option<Supervision>,
         command: &mut Command,
     ) -> io::Result<Child> {
+        self.spawn_and(supervision, command, Ok)
+    }
+
+    /// The thread stays for `attend`. Once it ends, the child counts as an orphan and may be reaped.
+    fn spawn_and<T: Send>(
+        self,
+        supervision: Option<Supervision>,
+        command: &mut Command,
+        attend: impl FnOnce(Child) -> io::Result<T> + Send,
+    ) -> io::Result<T> {
         /// Two children that each had a copy of the other's listener could keep each other waiting.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         if self.ruleset.is_none() && self.filter.is_none() {
-            return command.spawn();
+            return attend(command.spawn()?);
         }
         // Started first, since a thread would inherit the confinement of the one that makes it.
         let (sender, listener) = mpsc::sync_channel(1);
@@ -97,13 +107,15 @@ impl Restrictions {
             let serve = |listener| Supervisor::new(supervision, None).serve(listener);
             thread::Builder::new().spawn(move || listener.recv().map(serve))?;
         }
-        let _turn = lock(&ONE_AT_A_TIME);
         on_own_thread(|| {
+            let turn = lock(&ONE_AT_A_TIME);
             if let Some(listener) = self.apply()? {
                 close_in_child(command, listener.as_raw_fd());
                 sender.send(listener).map_err(io::Error::other)?;
             }
-            command.spawn()
+            let child = command.spawn()?;
+            drop(turn);
+            attend(child)
         })
     }
 

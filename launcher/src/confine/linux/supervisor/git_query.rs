@@ -3,7 +3,7 @@
 //! git runs whatever filters the repository configures, so it is confined like the command itself.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use gofence_policy_core::{Access, Actor, PathRequest};
 
@@ -33,7 +33,7 @@ pub(super) fn ask(
     supervision.plan.exceptions = FOR_QUERIES;
     let restrictions = Restrictions::new(fence, Some(&supervision.plan), Confined::Script).ok()?;
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let child = restrictions.spawn(Some(supervision), &mut command).ok()?;
-    let output = child.wait_with_output().ok()?;
+    let output = restrictions.spawn_and(Some(supervision), &mut command, Child::wait_with_output);
+    let output = output.ok()?;
     output.status.success().then_some(output.stdout)
 }
