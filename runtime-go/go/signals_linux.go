@@ -7,3 +7,12 @@ func parentProcess(pid int) int {
 	}
 	return 0
 }
+
+// SignalJobThread is SignalJob for tgkill. The signal goes to the thread's whole process.
+func SignalJobThread(pid, thread, signal int) (sent bool) {
+	if !policy.jobs || pid <= 0 || thread <= 0 {
+		return false
+	}
+	_, errno := readLink("/proc/" + formatNumber(pid, 10) + "/task/" + formatNumber(thread, 10))
+	return errno == errnoNotLink && SignalJob(pid, signal)
+}

@@ -38,6 +38,8 @@ func (r *pathRules) judge(path string, access accessKind) wording {
 		return wording{name: "foreignEnvironment"}
 	case r.winner(&found, listWritable) != nil || r.realScratch != "" && isWithin(path, r.realScratch):
 		return wording{}
+	case isArtifact(path):
+		return wording{}
 	case access == accessRead && r.mayBeOtherWorkspaces(path):
 		return wording{name: "otherWorkspacesTemp"}
 	case access == accessRead && r.winner(&found, listAllowed) == nil && r.winner(&found, listAllowedRead) == nil:

@@ -3,11 +3,13 @@
 
 mod flags;
 mod https;
+mod machine;
 mod maze;
 mod modes;
 mod newer_go;
 mod routes;
 mod sqlite;
+mod test_flags;
 mod toolchain;
 mod trace;
 mod x_sys;

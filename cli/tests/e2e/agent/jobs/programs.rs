@@ -30,7 +30,7 @@ func main() {
 	case "kill":
 		pid, _ := strconv.Atoi(os.Args[2])
 		process, _ := os.FindProcess(pid)
-		fmt.Println(syscall.Kill(pid, 0), process.Kill())
+		fmt.Println(syscall.Kill(pid, 0), syscall.Tgkill(pid, pid, syscall.SIGCONT), process.Kill())
 	default:
 		os.Remove("README.md")
 		if os.Args[1] == "exit" {
@@ -71,7 +71,7 @@ fn starts_and_kills_a_job(site: &Site, start: &[&str], run: impl Fn(&[&str]) -> 
     assert!(is_alive(bystander.id()));
     bystander.kill().and_then(|()| bystander.wait()).unwrap();
 
-    run(&["kill", pid]).exits(0).prints("<nil> <nil>");
+    run(&["kill", pid]).exits(0).prints("<nil> <nil> <nil>");
     assert_eq!(site.ended(id)["state"], "exited");
 }
 
