@@ -5,22 +5,20 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::time::Duration;
 
-use similar::TextDiff;
-
+use crate::changed_lines::changes;
 use crate::lines;
 
 const CONTEXT_LINES: usize = 3;
-/// After this, the diff is still right, but may not be the shortest.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 pub(crate) fn unified(path: &Path, old: &str, new: &str) -> String {
     let (head, tail) = shared_lines(old.as_bytes(), new.as_bytes());
     let skipped = lines::number_at(old, head) - 1;
-    let diff = TextDiff::configure()
-        .timeout(PATIENCE)
-        .diff_lines(&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    let [old, new] = [old, new].map(|text| {
+        let differing = &text[head..text.len() - tail];
+        Vec::from_iter(differing.split_inclusive('\n'))
+    });
+    let changes = changes(&old, &new);
 
     let (a, b) = if path.is_absolute() {
         ("", "")
@@ -28,18 +26,29 @@ pub(crate) fn unified(path: &Path, old: &str, new: &str) -> String {
         ("a/", "b/")
     };
     let mut text = format!("--- {a}{0}\n+++ {b}{0}\n", path.display());
-    for hunk in diff
-        .unified_diff()
-        .context_radius(CONTEXT_LINES)
-        .iter_hunks()
-    {
-        let (Some(first), Some(last)) = (hunk.ops().first(), hunk.ops().last()) else {
-            continue;
-        };
-        let old_lines = span(first.old_range().start..last.old_range().end, skipped);
-        let new_lines = span(first.new_range().start..last.new_range().end, skipped);
+    for hunk in changes.chunk_by(|(a, _), (b, _)| b.start - a.end <= 2 * CONTEXT_LINES) {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let lead = CONTEXT_LINES.min(first.0.start);
+        let trail = CONTEXT_LINES.min(old.len() - last.0.end);
+        let old_lines = span(first.0.start - lead..last.0.end + trail, skipped);
+        let new_lines = span(first.1.start - lead..last.1.end + trail, skipped);
         text += &format!("@@ -{old_lines} +{new_lines} @@\n");
-        text += hunk.to_string().split_once('\n').unwrap_or_default().1;
+        let mut show = |sign, lines: &[&str]| {
+            for &line in lines {
+                text.extend([sign, line]);
+                if !line.ends_with('\n') {
+                    text += "\n\\ No newline at end of file\n";
+                }
+            }
+        };
+        let mut shown = first.0.start - lead;
+        for (removed, added) in hunk {
+            show(" ", &old[shown..removed.start]);
+            show("-", &old[removed.clone()]);
+            show("+", &new[added.clone()]);
+            shown = removed.end;
+        }
+        show(" ", &old[shown..shown + trail]);
     }
     text
 }

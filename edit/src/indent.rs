@@ -13,7 +13,7 @@ use crate::squeeze;
 /// What a tab counts for, when an edit mixes tabs and spaces.
 const TAB_WIDTH: usize = 4;
 /// How many lines from the match on are looked at to learn the file's style.
-const SAMPLE_LINES: usize = 200;
+pub(crate) const SAMPLE_LINES: usize = 200;
 
 pub(crate) struct Reindenter<'a> {
     edit: &'a Edit,

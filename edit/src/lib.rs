@@ -18,6 +18,7 @@
 //! ```
 
 mod block;
+mod changed_lines;
 mod commit;
 mod diff;
 mod encoding;
@@ -27,7 +28,9 @@ mod lines;
 mod matching;
 mod nearest;
 mod original;
+mod pieces;
 mod plan;
+mod series;
 mod squeeze;
 
 pub use block::{Edit, parse};

@@ -13,19 +13,18 @@ pub(crate) fn with_line_feeds(text: &str) -> Cow<'_, str> {
 
 /// The number, from 1, of the line that holds the byte `at`.
 pub(crate) fn number_at(text: &str, at: usize) -> usize {
-    1 + text.as_bytes()[..at]
-        .iter()
-        .filter(|b| **b == b'\n')
-        .count()
+    1 + feeds_in(&text.as_bytes()[..at])
 }
 
-/// "line 3" or "lines 3, 9, …", for ascending offsets.
-pub(crate) fn list(text: &str, offsets: impl ExactSizeIterator<Item = usize>) -> String {
+pub(crate) fn feeds_in(text: impl AsRef<[u8]>) -> usize {
+    text.as_ref().iter().filter(|b| **b == b'\n').count()
+}
+
+/// "line 3" or "lines 3, 9, …", for ascending numbers.
+pub(crate) fn list(numbers: impl ExactSizeIterator<Item = usize>) -> String {
     const SHOWN: usize = 10;
-    let more = if offsets.len() > SHOWN { ", …" } else { "" };
-    let numbers = offsets
-        .take(SHOWN)
-        .map(|at| number_at(text, at).to_string());
+    let more = if numbers.len() > SHOWN { ", …" } else { "" };
+    let numbers = numbers.take(SHOWN).map(|number| number.to_string());
     let mut numbers: Vec<_> = numbers.collect();
     numbers.dedup();
     let plural = if numbers.len() > 1 { "s" } else { "" };

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::error::Cause;
-use crate::indent::Reindenter;
+use crate::indent::{Reindenter, SAMPLE_LINES};
 use crate::lines::{self, LineEnds};
 use crate::squeeze::{self, is_word, squeeze};
 use crate::{Edit, nearest};
@@ -28,19 +28,24 @@ impl Likeness {
     }
 }
 
-/// The new text, and a note on how and where it matched, if not exactly.
-pub(crate) fn apply(text: &str, edit: &Edit) -> Result<(String, Option<String>), Cause> {
+/// The new text, and a note on how and where it matched, if not exactly. `line_at` numbers the
+/// lines, since `text` may be an extract.
+pub(crate) fn apply(
+    text: &str,
+    edit: &Edit,
+    line_at: &dyn Fn(usize) -> usize,
+) -> Result<(String, Option<String>), Cause> {
     let (likeness, matches) =
         find(text, &edit.search).ok_or_else(|| Cause::NotFound(nearest::advice(text, edit)))?;
-    let places = || lines::list(text, matches.iter().map(|found| visible_start(text, found)));
+    let line_of = |found| line_at(visible_start(text, found));
+    let places = || lines::list(matches.iter().map(line_of));
     if matches.len() != edit.count {
         return Err(wrong_count(edit.count, matches.len(), likeness, places()));
     }
     if let [only] = &matches[..]
         && overlaps_another(text, only)
     {
-        let line = lines::number_at(text, visible_start(text, only));
-        return Err(Cause::Overlap(line));
+        return Err(Cause::Overlap(line_of(only)));
     }
     let manner = likeness.manner();
     let note = (likeness != Likeness::Exact)
@@ -52,12 +57,32 @@ pub(crate) fn apply(text: &str, edit: &Edit) -> Result<(String, Option<String>),
     Ok((splice(text, replacements), note))
 }
 
-fn find(text: &str, search: &str) -> Option<(Likeness, Vec<Range<usize>>)> {
-    let found = |likeness, matches: Vec<_>| (!matches.is_empty()).then_some((likeness, matches));
+/// How many line ends on each side of a match [`apply`] may look at, beyond the next visible character.
+pub(crate) fn least_context(edit: &Edit) -> usize {
+    usize::from(edit.replace.contains('\n'))
+}
+
+/// The larger number that holds if the match in `text` is a loose one.
+pub(crate) fn further_context(text: &str, edit: &Edit) -> Option<usize> {
+    let is_loose = find_strictly(text, &edit.search).is_none();
+    is_loose.then_some(SAMPLE_LINES + 1)
+}
+
+type Found = Option<(Likeness, Vec<Range<usize>>)>;
+
+fn find(text: &str, search: &str) -> Found {
+    find_strictly(text, search)
+        .or_else(|| found(Likeness::ButForWhitespace, loose_matches(text, search)))
+}
+
+fn find_strictly(text: &str, search: &str) -> Found {
     let with_crlf = || occurrences(text, &search.replace('\n', "\r\n")).collect();
     found(Likeness::Exact, occurrences(text, search).collect())
         .or_else(|| found(Likeness::ButForLineEnds, with_crlf()))
-        .or_else(|| found(Likeness::ButForWhitespace, loose_matches(text, search)))
+}
+
+fn found(likeness: Likeness, matches: Vec<Range<usize>>) -> Found {
+    (!matches.is_empty()).then_some((likeness, matches))
 }
 
 fn occurrences(text: &str, search: &str) -> impl Iterator<Item = Range<usize>> {

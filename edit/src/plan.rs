@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::commit::{self, Change};
 use crate::original::{self, Original};
-use crate::{Edit, EditError, diff, matching};
+use crate::{Edit, EditError, diff, series};
 
 /// A lock takes a descriptor, and macOS gives a process 256. Further files are still checked for
 /// changes before they are replaced.
@@ -44,19 +44,16 @@ impl Plan {
     fn add_file(&mut self, path: PathBuf, edits: &Numbered) -> Result<(), EditError> {
         let name = &edits[0].1.path;
         let mut original = Original::read(path).map_err(|cause| cause.at(name))?;
-        let mut edited = None::<String>;
-        for &(number, edit) in edits {
-            let (text, note) = matching::apply(edited.as_ref().unwrap_or(&original.text), edit)
-                .map_err(|cause| cause.in_block(number, &edit.path))?;
-            if let Some(note) = note {
-                self.note(&edit.path, &note);
-            }
-            edited = Some(text);
+        let series: Vec<_> = edits.iter().map(|(_, edit)| *edit).collect();
+        let (text, notes) = series::apply(&original.text, &series)
+            .map_err(|(at, cause)| cause.in_block(edits[at].0, &series[at].path))?;
+        for (at, note) in notes {
+            self.note(&series[at].path, &note);
         }
-        let Some(text) = edited.filter(|text| *text != original.text) else {
+        if text == original.text {
             self.note(name, "the edits leave the file as it is");
             return Ok(());
-        };
+        }
         if commit::has_other_names(&original.metadata) {
             self.note(name, "other hard links to this file keep the old text");
         }

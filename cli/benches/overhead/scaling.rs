@@ -88,6 +88,32 @@ pub fn tenfold(bench: &Bench) {
         check.args(["sh", "--check", &script]);
         check
     });
+    row(
+        "Blocks of an edit, in a file of ten lines for each",
+        1000,
+        |blocks| {
+            let line = |number| format!("total += price({number}) * quantity\n");
+            bench.write(
+                "work/edited.txt",
+                &String::from_iter((0..10 * blocks).map(line)),
+            );
+            // In no order, and every other one with its spaces wrong.
+            let block = |turn: usize| {
+                let (number, space) = (turn * 7919 % blocks * 10, [" ", ""][turn % 2]);
+                let (search, replace) = (
+                    format!("price({number}){space}*"),
+                    format!("cost({number}) *"),
+                );
+                format!(
+                    "<edit path=\"edited.txt\"><search>{search}</search><replace>{replace}</replace></edit>\n"
+                )
+            };
+            let mut edit = bench.command(GOFENCE);
+            edit.arg("edit")
+                .arg(bench.write("edits.xml", &String::from_iter((0..blocks).map(block))));
+            edit
+        },
+    );
     let workload = bench.workload(Some(""), "sandboxed");
     row("Denials", 1000, |denials| {
         let mut refused = bench.command(&workload);

@@ -1,5 +1,6 @@
 //! `gofence edit`: applies `<edit>` blocks to the files that the policy lets a program change.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -102,7 +103,12 @@ fn apply(session: &Session, blocks: &str, dry_run: bool) -> Outcome {
     for edit in &mut edits {
         edit.path = fence.expand_home(&edit.path);
     }
-    let (folder, files) = (fence.working_folder(), edits.iter().map(|edit| &*edit.path));
+    let (mut files, mut seen) = (
+        Vec::from_iter(edits.iter().map(|it| &*it.path)),
+        HashSet::new(),
+    );
+    files.retain(|file| seen.insert(file.as_os_str()));
+    let (folder, files) = (fence.working_folder(), files.into_iter());
     match refusals_of_enclosing(files.clone().map(|it| folder.join(it)).collect(), dry_run) {
         Ok(Some(refusals)) if !refusals.is_empty() => return Outcome::refused(&refusals),
         Ok(_) => {}

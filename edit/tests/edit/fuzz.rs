@@ -1,6 +1,7 @@
 //! Seeded random input. `PROPTEST_CASES` makes a longer run.
 
 use std::fs;
+use std::process::Command;
 
 use gofence_edit::{Plan, parse};
 use proptest::prelude::*;
@@ -42,6 +43,7 @@ const MARKUP: &[&str] = &[
 const CODE: &[&str] = &[
     "a", "b", "é", "(", "}", " ", "  ", "\t", "\n", "\n", "\r\n", "\u{a0}",
 ];
+const LINES: &[&str] = &["a\n", "b\n", "\n", "c", "d\r\n", "e\n", "f\n"];
 
 fn text(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(pieces), 0..most).prop_map(|pieces| pieces.concat())
@@ -100,6 +102,21 @@ proptest! {
             });
             prop_assert!(explained, "{:?} became {:?}", before, after);
         }
+    }
+
+    #[test]
+    fn the_diff_turns_the_old_text_into_the_new(old in text(LINES, 60), new in text(LINES, 9), at in 0..60_usize) {
+        let folder = tempfile::tempdir().unwrap();
+        let (head, tail) = old.split_at(at.min(old.len()));
+        let old = format!("{head}<1>{tail}\nstays\n{head}moves\n<2>{tail}");
+        fs::write(folder.path().join("f"), &old).unwrap();
+        let blocks = block("f", "<1>", &cdata(&(new + "moves\n"))) + &block("f", "moves\n<2>", "");
+        let diff = Plan::new(&parse(&blocks).unwrap(), folder.path()).unwrap().diff();
+        fs::write(folder.path().join("diff"), &diff).unwrap();
+        let mut git = Command::new("git");
+        git.args(["-c", "core.autocrlf=false", "apply", "diff"]).current_dir(folder.path());
+        prop_assert!(git.output().unwrap().status.success(), "{}", diff);
+        prop_assert_eq!(fs::read_to_string(folder.path().join("f")).ok(), edited(&old, &blocks).ok());
     }
 
     #[test]

@@ -157,3 +157,20 @@ fn later_edits_see_earlier_ones() {
         "c"
     );
 }
+
+#[test]
+fn each_of_thousands_of_blocks_sees_what_the_earlier_ones_made() {
+    const COUNT: usize = 2000;
+    let lines = |name| String::from_iter((0..COUNT).map(|it| format!("{name}({it}, x)\n")));
+    let pass = |from, to, stride| {
+        let numbers = (0..COUNT).map(move |turn| turn * stride % COUNT);
+        numbers.map(move |it| block("f", &format!("{from}({it},"), &format!("{to}({it},")))
+    };
+    let blocks = String::from_iter(pass("a", "b", 7).chain(pass("b", "c", 13)));
+    assert_eq!(edited(&lines("a"), &blocks), Ok(lines("c")));
+    let ambiguous = block("f", "c(5, x)", "c(1999, x)") + &block("f", "c(1999,x)", "");
+    assert_error(
+        edited(&lines("a"), &(blocks + &ambiguous)),
+        "edit 4002: f: expected 1 match but found 2 ignoring whitespace and indentation, at lines 6, 2000.",
+    );
+}
