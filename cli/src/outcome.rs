@@ -127,6 +127,20 @@ impl Outcome {
         outcome
     }
 
+    /// A signal came before there was a program to pass it on to.
+    pub fn interrupted(signal: i32) -> Self {
+        let message = format!("signal {signal} stopped the build, and nothing ran");
+        Self {
+            error: Some(ErrorReport {
+                ai_message: format!(
+                    "{message}\nThe source is not at fault. Try again if it is still wanted."
+                ),
+                ..ErrorReport::new(ErrorCode::CommandFailed, message)
+            }),
+            ..Self::exited(128 + signal, &[])
+        }
+    }
+
     /// gofence did the job itself, and has this to say.
     pub fn done(stdout: String, stderr: String) -> Self {
         Self {

@@ -55,6 +55,7 @@ pub use output::Output;
 pub use released::{check_script, serve_bare_program};
 pub use scratch::evict_scratch;
 pub use session::Session;
+pub use signals::Interruptions;
 pub use trial::{Trial, trial};
 pub use undo::ask_enclosing;
 

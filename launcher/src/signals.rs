@@ -38,6 +38,28 @@ pub(crate) fn is_pending() -> bool {
     CAUGHT.load(Ordering::Relaxed) != 0
 }
 
+/// Catches the signals while gofence has work of its own to clear away. One that is left pending
+/// reaches the next program that is launched.
+pub struct Interruptions(());
+
+impl Interruptions {
+    pub fn catch() -> Self {
+        catch();
+        Self(())
+    }
+
+    /// The number of the signal that has come.
+    pub fn pending(&self) -> Option<i32> {
+        Some(CAUGHT.load(Ordering::Relaxed).abs()).filter(|number| *number != 0)
+    }
+}
+
+impl Drop for Interruptions {
+    fn drop(&mut self) {
+        release();
+    }
+}
+
 /// Starts catching. A signal that was ignored when gofence started, as under `nohup`, stays so.
 #[cfg(unix)]
 pub(crate) fn catch() {

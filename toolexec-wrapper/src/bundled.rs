@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::cache::TOOLS;
 use crate::error::Doing;
 use crate::toolchain::{self, toolexec_flag};
-use crate::{Error, Toolchain};
+use crate::{Error, Toolchain, go_process};
 
 /// The flag by which the bootstrap's copy of a hooked package is cached apart from a sandboxed one.
 pub(crate) const BOOTSTRAP_MARK: &str = "-D=gofence/bootstrap";
@@ -125,9 +125,8 @@ impl<'a> BundledTool<'a> {
         go.env("GOROOT", &self.toolchain.root)
             .env("GOCACHE", &self.toolchain.build_cache)
             .env("PWD", &source);
-        let output = go.output().doing("run", self.toolchain.go())?;
-        if !output.status.success() {
-            let cause = String::from_utf8_lossy(&output.stderr);
+        let mut cause = String::new();
+        if go_process::run(&mut go, &mut |line| cause.extend([line, "\n"]))?.is_none() {
             let (name, version) = (self.name, &self.toolchain.version);
             let message = format!("cannot build the {name} with {version}: {}", cause.trim());
             return Err(Error::Toolchain(message));

@@ -56,6 +56,19 @@ pub(crate) struct Locked {
     _lock: File,
 }
 
+impl Locked {
+    /// Removes all but the lock, and the names that `stays` picks. What cannot be removed will fail
+    /// the build that writes it, with its cause.
+    pub fn clear(&self, stays: impl Fn(&str) -> bool) {
+        for entry in entries_of(&self.folder) {
+            let (name, path) = (entry.file_name(), entry.path());
+            if name != LOCK && !stays(&name.to_string_lossy()) {
+                _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            }
+        }
+    }
+}
+
 impl CacheSection {
     pub fn entry(&self, key: &str) -> Result<PathBuf, Error> {
         Ok(cache_folder()?.join(self.name).join(key))

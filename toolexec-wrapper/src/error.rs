@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::process::ExitStatus;
 
 use gofence_policy_core::Denial;
 
@@ -44,4 +45,14 @@ impl<T> Doing<T> for io::Result<T> {
             cause,
         })
     }
+}
+
+/// A tool that a signal ended says nothing, which must not pass for a compile error.
+pub(crate) fn exit_code(tool: &str, status: ExitStatus) -> Result<i32, Error> {
+    let killed = || {
+        Error::Toolchain(format!(
+            "{tool} was ended by the system or a user ({status})"
+        ))
+    };
+    status.code().ok_or_else(killed)
 }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::error::Doing;
+use crate::error::{Doing, exit_code};
 use crate::response_file::Format;
+use crate::temp_folder::TempFolder;
 use crate::{Error, Toolchain, collector};
 
 /// Whether the arguments after `gofence` come from `go -toolexec=gofence`. Anything else must not
@@ -21,7 +22,23 @@ pub fn is_tool_call(args: &[OsString]) -> bool {
     // The go command asks the C compiler for its identity like this.
     let probes_compiler = matches!(rest, [.., probe, x, _, c, input] if [probe, x, c, input] == ["-###", "-x", "-c", "-"]);
     let builds = env::var_os("TOOLEXEC_IMPORTPATH").is_some() && Path::new(tool).is_absolute();
-    builds || asks_version || probes_compiler && env::var_os("GOROOT").is_some()
+    builds
+        || asks_version
+        || is_own_tool(Path::new(tool), rest)
+        || probes_compiler && env::var_os("GOROOT").is_some()
+}
+
+/// Go names no package to `preprofile`, nor up to 1.25 to `fix`, so they are known by their place.
+/// From 1.25 it may reach a tool that it no longer ships as `go tool NAME`.
+fn is_own_tool(tool: &Path, args: &[OsString]) -> bool {
+    let folder = |name| env::var_os(name).map(PathBuf::from);
+    let (Some(tools), Some(root)) = (folder("GOTOOLDIR"), folder("GOROOT")) else {
+        return false;
+    };
+    let is_indirect =
+        matches!(args, [verb, name, ..] if verb == "tool" && (name == "fix" || name == "covdata"));
+    tool.is_absolute()
+        && (tool.parent() == Some(&tools) || is_indirect && tool == root.join("bin").join("go"))
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +126,7 @@ impl ToolCall {
     pub(crate) fn command(&self) -> Result<Command, Error> {
         let mut command = Command::new(&self.tool);
         collector::restore(&mut command);
+        TempFolder::pass_on(&mut command);
         match &self.response {
             None => command.args(&self.args),
             Some((path, format)) => {
@@ -123,7 +141,7 @@ impl ToolCall {
 
     pub(crate) fn run(&self) -> Result<i32, Error> {
         let status = self.command()?.status().doing("run", &self.tool)?;
-        Ok(status.code().unwrap_or(1))
+        exit_code(self.name(), status)
     }
 
     /// Becomes the tool where the system can, which saves a process on every call.

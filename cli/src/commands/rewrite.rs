@@ -3,10 +3,11 @@
 use std::process::ExitCode;
 use std::{env, fs};
 
+use gofence_launcher::Interruptions;
 use gofence_toolexec::{Toolchain, hooked_packages, rewrite_package};
 use similar::TextDiff;
 
-use crate::building::{coded, with_progress};
+use crate::building::{coded, unless_interrupted, with_progress};
 use crate::outcome::{note, print};
 
 /// Show the checks that are injected into a package, as a diff
@@ -23,9 +24,11 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (package, sources) = toolchain
         .list_package(&args.package, &folder)
         .map_err(coded)?;
-    let out = tempfile::tempdir()?;
-    let files = with_progress(|| rewrite_package(&package, &sources, &toolchain, out.path()))
-        .map_err(coded)?;
+    let (files, _out) = unless_interrupted(&Interruptions::catch(), false, || {
+        let out = tempfile::tempdir()?;
+        let files = with_progress(|| rewrite_package(&package, &sources, &toolchain, out.path()));
+        anyhow::Ok((files.map_err(coded)?, out))
+    })??;
     if files.is_empty() {
         let hooked = hooked_packages().collect::<Vec<_>>().join(", ");
         note(&format!(

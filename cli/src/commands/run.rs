@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use gofence_launcher::{Call, Session};
+use gofence_launcher::{Call, Interruptions, Session};
 use gofence_toolexec::{Build, Source};
 
 use super::launch::{self, follow_separator};
 
-use crate::building::{coded, failed, relay, with_progress};
+use crate::building::{failed, relay, unless_interrupted, with_progress};
 use crate::outcome::bad_input;
 use crate::policy_flags::PolicyFlags;
 
@@ -61,7 +61,6 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         ));
     }
     let policy = args.policy.load()?;
-    let source = Source::open(&args.source).map_err(coded)?;
     let captured = RefCell::new(String::new());
     let tell = |text: &str| {
         if args.json {
@@ -70,7 +69,12 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             relay(text)
         }
     };
-    let built = with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n"))));
+    // Held until the program takes over, so that no signal falls in between.
+    let signals = Interruptions::catch();
+    let built = unless_interrupted(&signals, args.json, || {
+        let source = Source::open(&args.source)?;
+        with_progress(|| Build::new(&source, &policy, &|line| tell(&format!("{line}\n"))))
+    })?;
     let mut call = Call::default();
     let mut outcome = match built {
         Err(failure) => failed(failure, args.json),
@@ -85,6 +89,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
             )
         }
     };
+    drop(signals);
     outcome.stderr.insert_str(0, &captured.borrow());
     let outcome = outcome.with_duration(started.elapsed());
     Ok(launch::finish(call, outcome, args.json))

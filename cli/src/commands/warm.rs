@@ -2,10 +2,11 @@
 
 use std::process::ExitCode;
 
+use gofence_launcher::Interruptions;
 use gofence_policy_core::Policy;
 use gofence_toolexec::{Build, Source};
 
-use crate::building::{failed, with_progress};
+use crate::building::{failed, unless_interrupted, with_progress};
 use crate::outcome::note;
 
 /// What generated programs commonly import; their dependencies are most of the rest.
@@ -24,7 +25,8 @@ pub fn run(_: &Args) -> anyhow::Result<ExitCode> {
         .collect();
     let source = Source::Text(format!("package main\n{imports}func main() {{}}\n").into_bytes());
     // Compiled packages serve every policy, so any will do.
-    if let Err(failure) = with_progress(|| Build::new(&source, &Policy::default(), &|_| ())) {
+    let build = || with_progress(|| Build::new(&source, &Policy::default(), &|_| ()));
+    if let Err(failure) = unless_interrupted(&Interruptions::catch(), false, build)? {
         return Ok(failed(failure, false).finish(false));
     }
     note("the cache is warm");

@@ -168,3 +168,63 @@ fn explain_gives_the_verdict_and_its_rule_and_touches_nothing() {
     }
     assert_eq!(world.snapshot(""), before);
 }
+
+#[test]
+fn a_profile_guides_a_build_in_both_forms_of_toolexec() {
+    let world = World::new();
+    // Only a package without imports spares the standard library a compile with the profile.
+    let module = world.module("leaf", "package leaf\n\nfunc One() int { return 1 }\n");
+    for form in ["", " toolexec"] {
+        let profile = world.write("leaf/default.pgo", "");
+        let mut go = world.go("build", &module);
+        go.args([&format!("-toolexec='{GOFENCE}'{form}"), "-a", "-x", "-pgo"]);
+        let done = go.arg(profile).done();
+        done.exits(0).says("/preprofile ").says("-pgoprofile=");
+    }
+}
+
+#[test]
+fn go_fix_and_the_coverage_of_a_package_without_tests_reach_their_tools() {
+    let world = World::new();
+    let module = world.module("leaf", "package leaf\n\nfunc One() int { return 1 }\n");
+    let fixed = world.go("fix", &module).arg("-toolexec=").done();
+    assert_eq!(
+        world.go("fix", &module).done().exits(0).stderr,
+        fixed.stderr
+    );
+    let mut test = world.go("test", &module);
+    test.args(["-vet=off", "-coverprofile=cover.out"]);
+    test.done().exits(0).prints("coverage: 0.0%");
+    assert!(world.read("leaf/cover.out").contains("leaf/main.go:3."));
+}
+
+#[test]
+fn gos_variables_make_no_other_command_a_tool() {
+    let world = World::new();
+    let (root, script) = (world.root.join("go"), "#!/bin/sh\nrm README.md\n");
+    for path in ["go/bin/go", "go/tools/preprofile", "go/other"] {
+        fs::set_permissions(world.write(path, script), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let call = |line: &str| {
+        let mut gofence = world.gofence(&[]);
+        gofence.args(line.split(' ').map(|word| word.replace('@', text(&root))));
+        gofence.env("GOROOT", &root);
+        gofence.env("GOTOOLDIR", root.join("tools")).done()
+    };
+    for line in [
+        "rm -rf README.md",
+        "/bin/rm README.md",
+        "@/tools/../other",
+        "@/bin/go run .",
+        "@/bin/go tool other",
+        "@/other tool fix",
+    ] {
+        call(line).exits(125).says("Nothing ran");
+        assert!(world.work.join("README.md").exists(), "{line}");
+    }
+    for line in ["@/tools/preprofile -o x", "@/bin/go tool fix x"] {
+        world.write("work/README.md", "");
+        call(line).exits(0);
+        assert!(!world.work.join("README.md").exists(), "{line}");
+    }
+}

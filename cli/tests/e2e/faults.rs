@@ -2,6 +2,7 @@
 //! or a binary without checks.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::Instant;
@@ -61,6 +62,19 @@ fn a_cached_program_that_was_damaged_is_built_again() {
     let whole = fs::read(entry.join("program")).unwrap();
     fs::write(entry.join("program"), &whole[..whole.len() / 2]).unwrap();
     run().exits(0);
+    // Go's own test of a binary reads only its first bytes.
+    let (program, mut zeroed) = (entry.join("program"), whole.clone());
+    zeroed[whole.len() / 8..].fill(0);
+    let damages: [&dyn Fn() -> std::io::Result<()>; 3] = [
+        &|| fs::write(&program, &zeroed),
+        &|| fs::set_permissions(&program, fs::Permissions::from_mode(0o644)),
+        &|| fs::remove_file(&program).and_then(|()| fs::create_dir_all(program.join("program"))),
+    ];
+    for damage in damages {
+        damage().unwrap();
+        run().exits(0);
+        assert!(fs::read(&program).unwrap() == whole);
+    }
     for file in fs::read_dir(&entry).unwrap() {
         fs::write(file.unwrap().path(), "\0damage").unwrap();
     }
@@ -108,21 +122,29 @@ fn a_full_disk_gives_a_clear_error_and_no_binary() {
     warm();
     let small = world.root.join("small");
     fs::create_dir(&small).unwrap();
-    let on_small_disk = |size: &str, variable: &str| -> Done {
+    let on_small_disk = |options: &str, variable: &str, verb: &str| -> Done {
         let script = format!(
-            "mount -t tmpfs -o size={size} none \"$1\" && {variable}=\"$1\" exec \"$2\" run main.go"
+            "mount -t tmpfs -o {options} none \"$1\" && {variable}=\"$1\" \"$2\" {verb} --json main.go"
         );
         world
             .command("unshare")
             .args(["--mount", "sh", "-c", &script, "sh", text(&small), GOFENCE])
             .done()
     };
-    for (round, (size, variable)) in [
-        ("4k", "GOFENCE_CACHE"),
-        ("1m", "GOFENCE_CACHE"),
-        ("4k", "TMPDIR"),
-        ("64k", "TMPDIR"),
-        ("512k", "TMPDIR"),
+    for (round, (options, variable, verb, cause)) in [
+        ("size=4k", "GOFENCE_CACHE", "run", "no space left"),
+        ("size=1m", "GOFENCE_CACHE", "run", "no space left"),
+        ("size=4k", "TMPDIR", "run", "no space left"),
+        ("size=4k", "TMPDIR", "check", "no space left"),
+        ("size=12k", "TMPDIR", "run", "no space left"),
+        ("size=64k", "TMPDIR", "run", "no space left"),
+        ("size=512k", "TMPDIR", "run", "no space left"),
+        ("size=512k", "GOTMPDIR", "run", "no space left"),
+        ("nr_inodes=1", "TMPDIR", "run", "no space left"),
+        ("nr_inodes=5", "TMPDIR", "run", "no space left"),
+        ("ro", "TMPDIR", "run", "read-only"),
+        ("ro", "GOCACHE", "run", "read-only"),
+        ("size=4k", "GOCACHE", "run", "no space left"),
     ]
     .into_iter()
     .enumerate()
@@ -131,15 +153,42 @@ fn a_full_disk_gives_a_clear_error_and_no_binary() {
             "work/main.go",
             format!("{}// {}\n", attempt(round), text(&world.root)),
         );
-        let done = on_small_disk(size, variable);
-        assert!(
-            matches!(done.code, 1 | 125) && done.stderr.to_lowercase().contains("no space left"),
-            "{size} {variable}: {done:?}"
-        );
-        assert!(!done.stderr.contains("panicked"), "{done:?}");
+        let result = on_small_disk(options, variable, verb).exits(125).json();
+        let message = result["error"]["message"].as_str().unwrap().to_lowercase();
+        assert!(message.contains(cause), "{options} {variable}: {result}");
+        assert_eq!(result["error"]["recoverable"], false, "{result}");
         world
             .run(&["run", "main.go"])
             .exits(0)
             .says(&format!("{round} true"));
     }
+}
+
+#[test]
+fn a_build_that_cannot_write_is_no_compile_error_but_one_that_quotes_such_words_is() {
+    let world = World::new();
+    warm();
+    world.write(
+        "work/main.go",
+        format!("{}// {}\n", attempt(0), text(&world.root)),
+    );
+    let script = "ulimit -f 1000 && exec \"$0\" run main.go";
+    let mut limited = world.command("sh");
+    let done = limited.args(["-c", script, GOFENCE]).done();
+    done.exits(125)
+        .says("not the source")
+        .says("file too large");
+    let mut misplaced = world.gofence(&["run", "main.go"]);
+    let done = misplaced
+        .env("GOCACHE", world.work.join("README.md"))
+        .done();
+    done.exits(125).says("not a directory");
+    world.write("home/.config/go/env", "GOTMPDIR=/absent\n");
+    world.run(&["run", "main.go"]).exits(125).says("/absent");
+    world.write("home/.config/go/env", "");
+    world.run(&["run", "main.go"]).exits(0).says("0 true");
+
+    let source = "package main\n\nfunc main() { \"write: no space left on device\" }\n";
+    world.write("work/main.go", source);
+    world.run(&["run", "main.go"]).exits(1).says("is not used");
 }

@@ -28,6 +28,8 @@ mod hooks;
 #[cfg(target_os = "linux")]
 mod hosts;
 #[cfg(target_os = "linux")]
+mod interruptions;
+#[cfg(target_os = "linux")]
 mod launcher;
 #[cfg(unix)]
 mod manual;

@@ -13,6 +13,7 @@ pub(crate) use hooks::has_hooks;
 pub use hooks::{Rewritten, hooked_packages, rewrite_package};
 pub(crate) use record::{Embedded, Record};
 
+use crate::error::Doing;
 use crate::{Error, ToolCall, Toolchain};
 
 pub(crate) fn run(call: ToolCall) -> Result<i32, Error> {
@@ -32,11 +33,14 @@ pub(crate) fn run(call: ToolCall) -> Result<i32, Error> {
         hooks::inject(&mut call, &package, &toolchain)?;
     }
     let (code, record) = thread::scope(|scope| {
-        let gate = gated.then(|| scope.spawn(|| gate::inspect(&original, &package, &toolchain)));
-        (
-            call.run(),
-            gate.map(|gate| gate.join().expect("the gate does not panic")),
-        )
+        let inspect = || gate::inspect(&original, &package, &toolchain);
+        let gate = gated.then(|| thread::Builder::new().spawn_scoped(scope, inspect));
+        let code = call.run();
+        let record = gate.map(|gate| {
+            let gate = gate.doing("start", "a thread")?;
+            gate.join().expect("the gate does not panic")
+        });
+        (code, record)
     });
     // Source that does not parse is the compiler's to report, in its own words.
     match code? {

@@ -1,14 +1,14 @@
 //! Builds a program for `gofence run`. Whether anything is stale is left to Go's own cache.
 
 mod handoff;
+mod machine_fault;
 mod module;
 mod project;
+mod seal;
 mod source;
 mod survey;
 
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::{env, fs};
 
 use gofence_policy_core::Policy;
@@ -18,8 +18,8 @@ pub use source::Source;
 pub use survey::{Action, Call, Survey, Usage};
 use tempfile::TempDir;
 
-use crate::Error;
 use crate::error::Doing;
+use crate::{Error, go_process};
 
 /// A binary that no later build replaces. It is removed when this is dropped.
 pub struct Program {
@@ -58,22 +58,19 @@ impl Build {
 
         let mut go = module.go("build")?;
         go.arg("-o").arg(&binary).args(module.packages());
-        go.stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut child = go.spawn().doing("run", "go")?;
         let mut notes = String::new();
-        let stderr = BufReader::new(child.stderr.take().expect("stderr is piped"));
-        for line in stderr.split(b'\n').map_while(Result::ok) {
-            let line = module.as_seen_by_user(&String::from_utf8_lossy(&line));
+        let built = go_process::run(&mut go, &mut |line| {
+            let line = module.as_seen_by_user(line);
             if line.starts_with("go: downloading ") {
                 on_download(&line);
             } else if !line.starts_with("go: finding module for package ") {
                 notes.extend([&line, "\n"]);
             }
-        }
-        if !child.wait().doing("run", "go")?.success() {
+        })?;
+        if built.is_none() {
             return Err(module.failure(notes));
         }
-        module.seal()?;
+        seal::write(module.entry())?;
         let program = Program::keep(&binary, &source.name())?;
         Ok(Self { program, notes })
     }
@@ -91,7 +88,7 @@ impl Program {
             ));
         }
         let entry = binary.parent().expect("a binary is in a cache entry");
-        let folder = TempDir::with_prefix_in("run-", entry).doing("write in", entry)?;
+        let folder = TempDir::with_prefix_in(seal::RUNNING, entry).doing("write in", entry)?;
         let file_name = format!("{name}{}", env::consts::EXE_SUFFIX);
         let path = folder.path().join(file_name);
         fs::hard_link(binary, &path)

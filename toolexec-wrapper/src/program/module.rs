@@ -8,24 +8,18 @@ use std::{env, fs};
 
 use gofence_policy_core::Policy;
 use serde_json::json;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::project::Project;
 use super::source::is_go_source;
-use super::{BuildFailure, Handoff, Source};
+use super::{BuildFailure, Handoff, Source, machine_fault, seal};
 use crate::cache::{Locked, PROGRAMS};
 use crate::error::Doing;
 use crate::toolchain::{self, go_on_path, may_lack_module_cache, toolexec_flag};
 use crate::{Error, Toolchain, collector};
 
-const SEAL: &str = "seal";
 /// Where in the project Go is shown a program that has no file. The folder is never made.
 const GUEST_FOLDER: &str = ".gofence-run";
-const BINARY: &str = if cfg!(windows) {
-    "program.exe"
-} else {
-    "program"
-};
 
 /// A cache entry, locked while this lives, and how to call `go` for the program in it.
 pub struct Module {
@@ -47,6 +41,7 @@ impl Module {
         let (go, compiled) = (go_on_path()?, policy.to_compiled());
         let project = Project::of(source);
         let entry = PROGRAMS.lock(&key(source, project.as_ref(), &go, &compiled))?;
+        seal::verify(&entry);
         let handoff = Handoff::new(&entry.folder, &compiled)?;
         let folder = entry.folder.clone();
         let mut module = Self {
@@ -60,12 +55,6 @@ impl Module {
             fetches: policy.fetch_modules,
             handoff,
         };
-        // Go takes a binary for up to date by its first bytes, even if a kill cut it short.
-        if fs::read_to_string(module.entry().join(SEAL)).ok() != Some(module.fingerprint()) {
-            [SEAL, BINARY, "go.mod", "go.sum"]
-                .iter()
-                .for_each(|name| _ = fs::remove_file(module.entry().join(name)));
-        }
         match &project {
             Some(project) => module.join(project, source)?,
             None => module.make_private(source)?,
@@ -131,22 +120,11 @@ impl Module {
 
     /// Whether a build has succeeded here, so that the requirements it added are worth keeping.
     fn has_built(&self) -> bool {
-        self.entry().join(SEAL).exists()
-    }
-
-    /// Records that the entry is as a finished build left it.
-    pub(super) fn seal(&self) -> Result<(), Error> {
-        self.write(SEAL, self.fingerprint()).map(drop)
-    }
-
-    fn fingerprint(&self) -> String {
-        let size = self.binary().metadata().map(|file| file.len()).ok();
-        let hash = |name| Some(xxh3_64(&fs::read(self.entry().join(name)).ok()?));
-        format!("{size:?} {:?} {:?}", hash("go.mod"), hash("go.sum"))
+        seal::exists(self.entry())
     }
 
     pub(super) fn binary(&self) -> PathBuf {
-        self.entry().join(BINARY)
+        self.entry().join(seal::BINARY)
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
@@ -217,14 +195,9 @@ impl Module {
 
     /// Why `go` failed, given what it said.
     pub fn failure(&self, mut notes: String) -> BuildFailure {
-        if let Some(error) = self.handoff.reported() {
+        let reported = self.handoff.reported();
+        if let Some(error) = reported.or_else(|| machine_fault::find(&notes, &self.folder)) {
             return error.into();
-        }
-        if let Some(cause) = notes.strip_prefix("go: creating work dir: ") {
-            let advice = "set TMPDIR, or GOTMPDIR if that is set, to a writable folder";
-            let cause = cause.trim_end();
-            let message = format!("Go cannot make its work folder ({advice}): {cause}");
-            return Error::Toolchain(message).into();
         }
         if let Some(folder) = &self.sources
             && let Some(module) = Project::module_at(folder)

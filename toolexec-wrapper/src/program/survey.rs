@@ -10,8 +10,7 @@ use serde_json::json;
 
 use super::{BuildFailure, Module, Source};
 use crate::compile::Record;
-use crate::error::Doing;
-use crate::{BundledTool, Error, Toolchain, link};
+use crate::{BundledTool, Error, Toolchain, go_process, link};
 
 pub struct Survey {
     /// The imports and embedded files that the policy denies or warns of.
@@ -110,15 +109,12 @@ fn list(module: &Module) -> Result<(Vec<Package>, String), BuildFailure> {
     let fields = "-json=ImportPath,Dir,Export,GoFiles,CgoFiles";
     go.args(["-export", "-deps", fields])
         .args(module.packages());
-    let output = go.output().doing("run", "go")?;
-    let notes = String::from_utf8_lossy(&output.stderr)
-        .lines()
-        .map(|line| module.as_seen_by_user(line) + "\n")
-        .collect();
-    if !output.status.success() {
+    let mut notes = String::new();
+    let mut note = |line: &str| notes.extend([&module.as_seen_by_user(line), "\n"]);
+    let Some(listed) = go_process::run(&mut go, &mut note)? else {
         return Err(module.failure(notes));
-    }
-    let stream = serde_json::Deserializer::from_slice(&output.stdout);
+    };
+    let stream = serde_json::Deserializer::from_slice(&listed);
     let packages: Result<_, _> = stream.into_iter().collect();
     let packages = packages.map_err(|error| unreadable("`go list`", &error))?;
     Ok((packages, notes))

@@ -8,10 +8,11 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use gofence_judge::Fence;
+use gofence_launcher::Interruptions;
 use gofence_toolexec::{Source, Survey};
 use serde::Serialize;
 
-use crate::building::{coded, failed, relay, with_progress};
+use crate::building::{failed, relay, unless_interrupted, with_progress};
 use crate::outcome::{Outcome, print};
 use crate::policy_flags::PolicyFlags;
 use finding::{Finding, Label};
@@ -45,8 +46,11 @@ struct Report<'a> {
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let fence = crate::fence::here(args.policy.load()?)?;
-    let source = Source::open(&args.source).map_err(coded)?;
-    let survey = match with_progress(|| Survey::new(&source, &fence)) {
+    let surveyed = unless_interrupted(&Interruptions::catch(), args.json, || {
+        let source = Source::open(&args.source)?;
+        with_progress(|| Survey::new(&source, &fence))
+    })?;
+    let survey = match surveyed {
         Ok(survey) => survey,
         Err(failure) => {
             let outcome = failed(failure, args.json).with_duration(started.elapsed());

@@ -186,6 +186,16 @@ fn the_race_detector_finds_nothing_in_the_checks_of_thousands_of_goroutines() {
 }
 
 #[test]
+#[ignore = "recompiles the standard library"]
+fn a_module_with_a_default_profile() {
+    let world = World::new();
+    let module = world.module("program", MAIN);
+    world.write("program/default.pgo", "");
+    assert_fenced(&world, &world.run(&["run", text(&module)]), "main.go:7");
+    assert_mode_works(&world, &module, |go| go);
+}
+
+#[test]
 fn go_vet_says_what_it_says_without_gofence() {
     let world = World::new();
     let module = world.module(
