@@ -43,7 +43,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [macos-latest, windows-latest]
-        go: ["1.24", "1.25", "1.26"]
+        go: ["1.24", "1.25", "1.26", "1.27"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

@@ -7,7 +7,7 @@ import (
 )
 
 // newestKnownMinor is the last Go release whose routes the tests have compared with the tables.
-const newestKnownMinor = 26
+const newestKnownMinor = 27
 
 // anyOtherRoute stands for the function in a row that applies to every unaccounted route.
 const anyOtherRoute = "*"
