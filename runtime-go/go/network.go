@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -76,18 +77,23 @@ func askOrDenyHost(e endpoint, why wording) error {
 
 // CheckRequest guards each HTTP request: a redirect's, one on a pooled connection, and one through
 // a proxy, whose target no lower hook sees. mayBeSocket is true for a transport with its own dialer
-// and no proxy, whose URL may only be a label for a unix socket.
+// and no proxy, whose URL may only be a label for a unix socket, or for a server in memory.
 func CheckRequest(host string, ip []byte, port string, mayBeSocket bool) error {
 	if !enforcing {
 		return nil
 	}
 	e := hostEndpoint(host, ip, parseNumber(port, 10))
 	why := refusedHost(e)
-	if why.allows() || why.entry == nil && mayBeSocket && (liveHostRules().allowsSome("u") || hasOwnSocketFile()) {
+	if why.allows() || why.entry == nil && mayBeSocket && (liveHostRules().allowsSome("u") || hasOwnSocketFile() || hasMemoryServer.Load()) {
 		return nil
 	}
 	return askOrDenyHost(e, why)
 }
+
+var hasMemoryServer atomic.Bool
+
+// NoteMemoryServer precedes httptest.NewTestServer, whose client names example.com and dials nothing.
+func NoteMemoryServer() { hasMemoryServer.Store(true) }
 
 // CheckDial guards a dial before its host is looked up.
 func CheckDial(host string, ip []byte, port string) error {

@@ -1,6 +1,7 @@
-//! The files that `go test` asks of a test binary, under a policy that lets it write none of its own.
+//! What `go test` and package testing ask of a test binary, under a policy that only lets it read.
 
 use std::fs;
+use std::net::TcpListener;
 use std::process::Command;
 
 use crate::world::{Finish, World};
@@ -116,6 +117,49 @@ fn a_test_may_fill_its_artifact_folder_and_nothing_around_it() {
     }
     assert_eq!(world.read("outside/report.txt"), "report\n");
     assert!(!world.outside.join("new.txt").exists());
+}
+
+const SERVED: &str = r#"package lib
+
+import (
+	"net"
+	"net/http"
+	"os"
+	"testing"
+)
+
+func TestServed(t *testing.T) {
+	server := serve(t)
+	reply, err := server.Client().Get(server.URL)
+	if err != nil || reply.StatusCode != http.StatusNotFound {
+		t.Fatal(reply, err)
+	}
+	_, err = (&http.Client{Transport: &http.Transport{Dial: net.Dial}}).Get(os.Getenv("OTHER"))
+	t.Log(err)
+}
+"#;
+
+#[test]
+fn a_test_reaches_its_own_server_even_in_memory_and_no_other() {
+    let world = project(SERVED);
+    for (name, constraint, call) in [
+        ("old", "!go1.27", "NewServer("),
+        ("new", "go1.27", "NewTestServer(t, "),
+    ] {
+        let source = format!(
+            "//go:build {constraint}\n\npackage lib\n\nimport (\"net/http\"; \"net/http/httptest\"; \"testing\")\n\n\
+            func serve(t *testing.T) *httptest.Server {{ return httptest.{call}http.NotFoundHandler()) }}\n"
+        );
+        world.write(&format!("work/{name}_test.go"), source);
+    }
+    let other = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = other.local_addr().unwrap();
+    let mut test = go_test(&world);
+    test.arg("-timeout=30s")
+        .env("OTHER", format!("http://{address}"));
+    test.done().exits(0).prints(&format!("denied: {address}"));
+    other.set_nonblocking(true).unwrap();
+    assert!(other.accept().is_err());
 }
 
 #[test]
