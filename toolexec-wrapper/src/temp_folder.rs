@@ -23,8 +23,9 @@ impl TempFolder {
                 "Go cannot make its work folder ({advice}): {cause}"
             ))
         })?;
-        go.env(VARIABLE, folder.path());
-        Ok(Self(folder))
+        let folder = Self(folder);
+        go.env(VARIABLE, folder.0.path());
+        Ok(folder)
     }
 
     /// For a command that the wrapper starts: cgo and the linker do not read Go's variable.
