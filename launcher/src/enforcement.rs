@@ -2,7 +2,7 @@
 //! when a policy asks for more.
 
 use gofence_policy_core::proxies::{PROXY_VARIABLES, named_in};
-use gofence_policy_core::{Confinement, Denial, Endpoint, Mode, Operation, Policy};
+use gofence_policy_core::{Confinement, Denial, Endpoint, Mode, Operation, Policy, Rule};
 
 use crate::confine::{HOST_RULES, KERNEL, NETWORK_SWITCH, Protection, confines, has_network};
 use crate::session::{Session, invariant};
@@ -86,6 +86,10 @@ fn keys_for_supervisor(policy: &Policy) -> Vec<&'static str> {
         ("allowToolCredentials", policy.allow_tool_credentials),
         ("temp.allowNewNames", policy.temp.allow_new_names),
         (hosts, has_hosts && !policy.allows_every_host()),
+        (
+            "deniedHosts",
+            has_network(policy) && policy.denied_hosts.iter().any(Rule::is_own_entry),
+        ),
     ];
     let on = keys.into_iter().filter(|(_, on)| *on && !policy.disabled);
     on.map(|(key, _)| key).collect()
@@ -137,7 +141,8 @@ fn admit(session: &Session, target: &str) -> Result<(), Box<Denial>> {
     Ok(())
 }
 
-fn describe_lost_keys(policy: &Policy) -> Option<String> {
+/// The keys of `policy` that do not hold for commands on this machine, in a sentence.
+pub fn describe_lost_keys(policy: &Policy) -> Option<String> {
     let keys = keys_for_supervisor(policy).join(", ");
     (!keys.is_empty() && !sees_commands(policy)).then(|| {
         format!(

@@ -46,7 +46,8 @@ pub use broker::serve_bare;
 pub use call::Call;
 pub use confine::Protection;
 pub use enforcement::{
-    host_rules_for_commands, rules_lost_behind_proxies, rules_not_binding_commands, sees_commands,
+    describe_lost_keys, host_rules_for_commands, rules_lost_behind_proxies,
+    rules_not_binding_commands, sees_commands,
 };
 pub use inner_edit::refusals_of_enclosing;
 pub use launch::{Ending, Finished, run_program, run_script};

@@ -78,6 +78,20 @@ impl Tap {
         }
     }
 
+    /// A slow reader of gofence's own output can make the valve close before the end is seen.
+    #[cfg(unix)]
+    fn has_ended(&self) -> bool {
+        use std::os::fd::AsFd;
+        let events = crate::unix::poll(self.pipe.as_fd(), std::time::Duration::ZERO);
+        events.contains(rustix::event::PollFlags::HUP)
+            && rustix::io::ioctl_fionread(&self.pipe) == Ok(0)
+    }
+
+    #[cfg(not(unix))]
+    fn has_ended(&self) -> bool {
+        false
+    }
+
     #[cfg(not(unix))]
     fn wait(&self, _: &Shared) -> io::Result<Option<usize>> {
         Ok(None)
@@ -94,7 +108,11 @@ impl Read for Tap {
         }
         if self.owed == Some(0) {
             self.valve = None;
-            return Err(TURNED.into());
+            return if self.has_ended() {
+                Ok(0)
+            } else {
+                Err(TURNED.into())
+            };
         }
         let most = buffer.len().min(self.owed.unwrap_or(usize::MAX));
         let count = self.pipe.read(&mut buffer[..most])?;

@@ -45,14 +45,14 @@ impl TempFolder {
     pub fn stop_users(&self) {
         use std::time::{Duration, Instant};
 
-        use rustix::process::{Pid, Signal, kill_process};
+        use rustix::process::Signal;
 
         /// On SIGTERM a C compiler removes its own files.
         const GRACE: Duration = Duration::from_secs(1);
         let path = self.0.path().as_os_str().as_encoded_bytes();
         let mark = [VARIABLE.as_bytes(), b"=", path].concat();
         let user = |process: fs::DirEntry| {
-            let pid = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
+            let pid = process.file_name().to_str()?.parse().ok()?;
             let variables = fs::read(process.path().join("environ")).ok()?;
             let mut variables = variables.split(|byte| *byte == 0);
             variables.any(|it| it.starts_with(&mark)).then_some(pid)
@@ -65,7 +65,7 @@ impl TempFolder {
             empty_looks += 1;
             let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
             for pid in processes.filter_map(user) {
-                _ = kill_process(pid, signal);
+                _ = send(pid, signal);
                 empty_looks = 0;
             }
             std::thread::sleep(Duration::from_millis(10));
@@ -75,6 +75,17 @@ impl TempFolder {
     /// The tools that are running go on to their end.
     #[cfg(not(target_os = "linux"))]
     pub fn stop_users(&self) {}
+}
+
+/// `pid` is as `/proc` has it, which in some sandboxes is by an outer namespace's numbers.
+#[cfg(target_os = "linux")]
+fn send(pid: i32, signal: rustix::process::Signal) -> std::io::Result<()> {
+    use rustix::process::{Pid, kill_process, pidfd_send_signal};
+    let is_own = fs::read_link("/proc/self")? == Path::new(&std::process::id().to_string());
+    Ok(match Pid::from_raw(pid) {
+        Some(pid) if is_own => kill_process(pid, signal),
+        _ => pidfd_send_signal(fs::File::open(format!("/proc/{pid}"))?, signal),
+    }?)
 }
 
 /// Where Go would make its work folder. Asking `go env` would cost every run another process.

@@ -5,7 +5,9 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use gofence_launcher::{rules_lost_behind_proxies, rules_not_binding_commands, trial};
+use gofence_launcher::{
+    describe_lost_keys, rules_lost_behind_proxies, rules_not_binding_commands, trial,
+};
 use gofence_policy_core::text::visible;
 use gofence_policy_core::{BoundPolicy, Confinement, Mode, Policy, Start, UndoMode, folders};
 use gofence_policy_file::{Loaded, Narrowing};
@@ -70,6 +72,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     ];
     for rules in unenforced.concat() {
         writeln!(text, "\nNot enforced for commands: {}.", visible(&rules))?;
+    }
+    if let Some(keys) = describe_lost_keys(&policy) {
+        writeln!(text, "\nOf the policy's keys, {keys}.")?;
     }
     let refuses = policy.confinement == Confinement::Require
         && !policy.disabled

@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::go::warm;
-use crate::world::{Done, Finish, World, text};
+use crate::world::{Done, Finish, GOFENCE, World, text};
 
 const MAIN: &str = "package main\n\nimport \"os\"\n\nfunc main() { os.Remove(\"README.md\") }\n";
 
@@ -49,13 +49,16 @@ fn start(command: &mut Command) -> Child {
 
 /// Starts a build whose compiler waits for ever, to read a named pipe. Gives the compiler's pid too.
 fn stuck_build(world: &World, verb: &str) -> (Child, i32) {
+    stick(world, world.gofence(&[verb, "--json", "main.go"]))
+}
+
+fn stick(world: &World, mut gofence: Command) -> (Child, i32) {
     warm();
     world.write("work/main.go", MAIN);
     let pipe = world.root.join("pipe");
     if !pipe.exists() {
         world.command("mkfifo").arg(&pipe).done().exits(0);
     }
-    let mut gofence = world.gofence(&[verb, "--json", "main.go"]);
     let child = start(gofence.env("GOFLAGS", format!("-gcflags=-symabis={}", text(&pipe))));
     let is_compiler = |(_, line): &(i32, String)| {
         line.split('\0').next().unwrap().ends_with("/compile") && line.contains("-symabis")
@@ -98,6 +101,26 @@ fn a_signal_during_the_build_is_reported_and_leaves_no_file_or_process() {
     }
     world.run(&["run", "main.go"]).exits(0);
     assert!(!world.work.join("README.md").exists());
+}
+
+#[test]
+#[ignore = "needs root, for unshare"]
+fn the_compiler_is_found_where_proc_numbers_processes_otherwise() {
+    let world = World::new();
+    let script = format!("{GOFENCE} run main.go; touch ended; sleep 600");
+    let mut unshare = world.command("unshare");
+    unshare.args(["--pid", "--fork", "bash", "-c", &script]);
+    let (mut child, compiler) = stick(&world, unshare);
+    let is_gofence = |(_, line): &(i32, String)| line.starts_with(&format!("{GOFENCE}\0run\0"));
+    send(
+        processes(&world).into_iter().find(is_gofence).unwrap().0,
+        libc::SIGTERM,
+    );
+    wait_for("the end", || world.work.join("ended").metadata().ok());
+    let left = processes(&world);
+    send(-(child.id() as i32), libc::SIGKILL);
+    child.wait().unwrap();
+    assert!(left.iter().all(|process| process.0 != compiler), "{left:?}");
 }
 
 #[test]

@@ -19,6 +19,8 @@ struct Known {
     started: HashMap<u32, u64>,
     /// The process that orphans fall to, which is itself no member.
     reaper: Option<u32>,
+    /// What ran before it started anything. It may have inherited some as children through `exec`.
+    strangers: HashMap<u32, u64>,
 }
 
 impl Kin {
@@ -40,7 +42,9 @@ impl Kin {
 
     #[cfg(target_os = "linux")]
     pub(super) fn adopt_own_children(&self) {
-        lock(&self.known).reaper = Some(std::process::id());
+        let (mut known, running) = (lock(&self.known), process_table::all());
+        known.reaper = Some(std::process::id());
+        known.strangers = running.iter().map(|it| (it.pid, it.started)).collect();
     }
 
     pub(super) fn contains(&self, pid: u32) -> bool {
@@ -74,8 +78,8 @@ impl Kin {
 
 impl Known {
     fn has(&self, process: &Process) -> bool {
-        self.started.get(&process.pid) == Some(&process.started)
-            || self.reaper == Some(process.parent)
+        let is_in = |those: &HashMap<_, _>| those.get(&process.pid) == Some(&process.started);
+        is_in(&self.started) || self.reaper == Some(process.parent) && !is_in(&self.strangers)
     }
 }
 

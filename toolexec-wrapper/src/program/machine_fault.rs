@@ -63,18 +63,25 @@ fn unwritable_cache(folder: &Path) -> Option<String> {
     Some(format!("cannot write in {}: {cause}", cache.display()))
 }
 
-/// Where the compiler repeats such words from the source they are in quotes, and end no line.
+/// Where Go's compiler repeats such words from the source they are in quotes, and end no line.
 fn is_fault(line: &str) -> bool {
-    let Some((before, last)) = line.rsplit_once(": ") else {
+    let Some((before, last)) = line.rsplit_once(": ").filter(|_| !is_c_source(line)) else {
         return false;
     };
     let cause = last.split(" (os error ").next().unwrap_or(last);
     // The assembler puts them in single quotes, and Windows adds a full stop.
     let cause = cause.trim_matches(['\'', '.']).to_lowercase();
-    let tool_was_killed = before.ends_with(": signal") && !last.contains(['"', '`']);
+    let names_signal = before.ends_with(": signal") || last.contains(" signal terminated program ");
+    let tool_was_killed = names_signal && !last.contains(['"', '`']);
     CAUSES.contains(&cause.as_str())
         || tool_was_killed
         || OPENINGS.iter().any(|opening| line.starts_with(opening))
+}
+
+/// A C compiler shows the line that it objects to after its number and a bar.
+fn is_c_source(line: &str) -> bool {
+    let margin = line.split_once(" | ").map(|(margin, _)| margin.trim());
+    margin.is_some_and(|margin| margin.parse::<u32>().is_ok())
 }
 
 #[cfg(test)]
@@ -90,6 +97,7 @@ mod tests {
             "Fatal error: can't close $WORK/b001/_x001.o: 'No space left on device'",
             "write C:\\Temp\\importcfg: There is not enough space on the disk.",
             "program: /usr/bin/gofence: signal: killed",
+            "gcc: fatal error: Killed signal terminated program cc1",
         ] {
             assert!(is_fault(line), "{line}");
         }
@@ -98,6 +106,7 @@ mod tests {
             r#"./main.go:4:7: invalid import path: "a: permission denied""#,
             r#"./main.go:4:2: "a: signal: killed" (untyped string constant) is not used"#,
             "./main.go:4:2: undefined: signal",
+            "    5 |   return nope; // ENOMEM: out of memory",
         ] {
             assert!(!is_fault(line), "{line}");
         }

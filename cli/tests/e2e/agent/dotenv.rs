@@ -42,6 +42,15 @@ fn an_application_gets_the_values_and_the_output_does_not() {
 }
 
 #[test]
+fn a_slow_reader_gets_an_end_that_could_have_begun_a_value() {
+    let world = unattended("jobs: {enabled: false}");
+    let script = format!(r#"{LOAD}; head -c 100000 /dev/zero; printf %s "${{PASSWORD:0:5}}""#);
+    world.executable("work/job", &script);
+    let done = world.plainly(&format!("{GOFENCE} sh ./job | (sleep 3; wc -c)"));
+    assert_eq!(done.stdout.trim(), "100005");
+}
+
+#[test]
 fn a_file_that_was_loaded_once_stays_masked_in_later_calls() {
     let world = unattended("");
     world.write("work/sub/api.env", "STRIPE_KEY=sk_live_51\n");

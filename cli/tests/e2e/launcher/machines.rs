@@ -11,7 +11,7 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use syscalls::Sysno;
 
 use super::limits::{ESCAPE, escapable};
-use super::stage::{PROBE, bystander, filtered, is_running, program, without};
+use super::stage::{PROBE, bystander, filtered, is_running, program, signal, without};
 use crate::world::{Done, Finish, GOFENCE, SECRET, World, text};
 
 static OTHER_KERNEL: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -186,6 +186,9 @@ fn where_another_has_the_listener_the_floor_holds_and_loopback_works() {
         .exits(0)
         .says("another supervisor")
         .says("any host can be reached");
+    world.policy("extends: agent\ndeniedHosts: [example.com]");
+    done_on(&machine, world.gofence(&["doctor"]))
+        .prints("allowedHosts (any host can be reached), deniedHosts");
     world.policy("allowedCommands: [./job]");
     done_on(&machine, world.job(&send)).prints("permission denied");
 }
@@ -221,6 +224,17 @@ fn processes_are_followed_whatever_the_limits_that_mark_them() {
             done_on(machine, parent).prints("<nil> signal: terminated");
         }
     }
+}
+
+#[test]
+fn without_a_mark_the_children_that_gofence_inherits_are_left_alone() {
+    let world = World::new();
+    let script = format!("sleep 600 > /dev/null 2>&1 & echo $! > pid; exec {GOFENCE} sh true");
+    let mut bash = world.command("bash");
+    bash.args(["-c", &script]);
+    done_on(&with_limits(&[Resource::Locks, Resource::Rss]), bash).exits(0);
+    assert!(is_running(world.pid_in("pid")));
+    signal(world.pid_in("pid") as u32, libc::SIGKILL);
 }
 
 #[test]

@@ -50,6 +50,15 @@ fn another_process_is_reached_by_no_call_unless_signals_are_allowed() {
 }
 
 #[test]
+fn a_process_that_has_dropped_its_mark_may_signal_itself() {
+    let to_self = probe(&format!("{} $$ $$ {}", libc::SYS_tgkill, libc::SIGWINCH));
+    World::developing("")
+        .job(&format!("ulimit -x 100; kill -WINCH $$ && exec {to_self}"))
+        .done()
+        .is_undisturbed();
+}
+
+#[test]
 #[ignore = "needs root, for unshare"]
 fn a_process_namespace_of_the_commands_own_has_its_own_numbers() {
     let signal_self = probe(&format!("{} 1 1 {}", libc::SYS_tgkill, libc::SIGWINCH));

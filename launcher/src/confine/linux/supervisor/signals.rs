@@ -20,7 +20,7 @@ impl Supervisor {
             return Reply::Fail(libc::ESRCH);
         }
         let is_ours = pid == 0 || self.is_ours(pid.unsigned_abs());
-        if pid > 0 && (is_ours || has_own_numbers(caller)) {
+        if pid > 0 && (is_ours || is_callers_own(caller, pid)) {
             return Reply::Proceed;
         }
         if !is_ours && jobs::signal(self.fence(), &self.of.forest, pid, number) {
@@ -57,7 +57,7 @@ impl Supervisor {
     pub(super) fn control(&self, caller: &Caller, pid: i32) -> Reply {
         let is_allowed = self.of.plan.signals_any_process
             || self.is_ours(pid as u32)
-            || has_own_numbers(caller)
+            || is_callers_own(caller, pid)
             || group_of(pid) < 0
             || jobs::signal(self.fence(), &self.of.forest, pid, 0);
         match is_allowed {
@@ -140,6 +140,11 @@ fn process_behind(caller: &Caller, handle: i32) -> Option<i32> {
         folder.strip_prefix("/proc").ok()?.to_str()?.parse().ok()
     };
     procfs::number(caller.thread, &format!("fdinfo/{handle}"), "Pid:").or_else(of_folder)
+}
+
+/// `abort` signals the caller itself, which may have lost its mark.
+fn is_callers_own(caller: &Caller, pid: i32) -> bool {
+    Caller::new(pid as u32, None).process() == caller.process() || has_own_numbers(caller)
 }
 
 /// In a process namespace that the tree made, as a browser does, every number is one of the tree's.
