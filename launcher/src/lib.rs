@@ -46,7 +46,7 @@ pub use broker::serve_bare;
 pub use call::Call;
 pub use confine::Protection;
 pub use enforcement::{
-    describe_lost_keys, host_rules_for_commands, rules_lost_behind_proxies,
+    describe_lost_keys, enforcement, host_rules_for_commands, rules_lost_behind_proxies,
     rules_not_binding_commands, sees_commands,
 };
 pub use inner_edit::refusals_of_enclosing;
