@@ -3,6 +3,7 @@
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpid};
@@ -13,8 +14,12 @@ use super::tag::{self, Tags};
 use super::watchdog::Watchdog;
 use crate::procfs;
 
+/// A broker asks for each command that its program starts.
+static IS_IN_PROC: LazyLock<bool> =
+    LazyLock::new(|| process_table::find(std::process::id()).is_some());
+
 pub(crate) fn tracking() -> Result<&'static str, &'static str> {
-    if process_table::find(std::process::id()).is_none() {
+    if !*IS_IN_PROC {
         Err("/proc does not show this process")
     } else if tag::can_be_applied() {
         Ok("a watchdog")

@@ -131,8 +131,11 @@ fn why_no_listener(error: &io::Error) -> String {
     if error.raw_os_error() != Some(libc::EBUSY) {
         return format!("seccomp user notification is refused to this process: {error}");
     }
-    let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
-    other_supervisor(enclosing::is_there(), &release).into()
+    other_supervisor(enclosing::is_there(), &release()).into()
+}
+
+pub(super) fn release() -> String {
+    fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default()
 }
 
 fn other_supervisor(is_gofence: bool, release: &str) -> &'static str {

@@ -10,12 +10,13 @@ use libc::{
 };
 use rustix::event::PollFlags;
 
+use super::super::kernel;
 use super::Reply;
 use crate::unix::{poll, retry};
 
 /// Before Linux 6.11 only `poll` notices that the last process has gone, at a cost to every call.
 static RECEIVING_ENDS: LazyLock<bool> = LazyLock::new(|| {
-    let release = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let release = kernel::release();
     let mut numbers = release
         .split(|c: char| !c.is_ascii_digit())
         .map(|number| number.parse::<u32>().ok());
