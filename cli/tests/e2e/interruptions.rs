@@ -4,23 +4,12 @@ use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use crate::go::warm;
+use crate::launcher::stage::until;
 use crate::world::{Done, Finish, GOFENCE, World, text};
 
 const MAIN: &str = "package main\n\nimport \"os\"\n\nfunc main() { os.Remove(\"README.md\") }\n";
-
-fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = found() {
-            return found;
-        }
-        assert!(started.elapsed().as_secs() < 120, "never saw {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
 
 /// The processes that have this world's home, with their command lines.
 fn processes(world: &World) -> Vec<(i32, String)> {
@@ -63,10 +52,9 @@ fn stick(world: &World, mut gofence: Command) -> (Child, i32) {
     let is_compiler = |(_, line): &(i32, String)| {
         line.split('\0').next().unwrap().ends_with("/compile") && line.contains("-symabis")
     };
-    let compiler = wait_for("the compiler", || {
-        processes(world).into_iter().find(is_compiler)
-    });
-    (child, compiler.0)
+    let compiler = || processes(world).into_iter().find(is_compiler);
+    until("the compiler runs", || compiler().is_some());
+    (child, compiler().unwrap().0)
 }
 
 fn send(target: i32, signal: i32) {
@@ -116,7 +104,7 @@ fn the_compiler_is_found_where_proc_numbers_processes_otherwise() {
         processes(&world).into_iter().find(is_gofence).unwrap().0,
         libc::SIGTERM,
     );
-    wait_for("the end", || world.work.join("ended").metadata().ok());
+    until("gofence ends", || world.work.join("ended").exists());
     let left = processes(&world);
     send(-(child.id() as i32), libc::SIGKILL);
     child.wait().unwrap();
@@ -124,7 +112,7 @@ fn the_compiler_is_found_where_proc_numbers_processes_otherwise() {
 }
 
 #[test]
-fn so_is_one_during_the_wait_for_the_source() {
+fn a_signal_during_the_wait_for_the_source_is_reported_too() {
     let world = World::new();
     let pipe = world.root.join("pipe");
     world.command("mkfifo").arg(&pipe).done().exits(0);

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Stdio;
 
 use super::limits::{ESCAPE, escapable};
-use super::stage::{is_running, program, signal, until};
+use super::stage::{is_running, processes_at_work, program, signal, until};
 use crate::world::{Finish, GOFENCE, SECRET, World, text};
 
 #[test]
@@ -187,16 +187,9 @@ fn children_die_with_a_bare_binarys_broker() {
         .spawn()
         .unwrap();
     let escaped = world.pid_in("pid");
-    let is_our_broker = |pid: &u32| {
-        let is_gofence =
-            fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"gofence\n");
-        is_gofence
-            && fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|folder| folder == world.work)
-    };
-    let mut pids = fs::read_dir("/proc")
-        .unwrap()
-        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    signal(pids.find(is_our_broker).unwrap(), libc::SIGKILL);
+    let mut processes = processes_at_work(&world).into_iter();
+    let (broker, _) = processes.find(|it| it.1 == "gofence").unwrap();
+    signal(broker, libc::SIGKILL);
     until("the escaped process dies", || !is_running(escaped));
     assert!(child.wait().unwrap().success());
 }

@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use super::stage::{PROBE, until, without};
+use super::stage::{PROBE, processes_at_work, until, without};
 use crate::world::{Finish, GOFENCE, SECRET, World, text};
 
 const LANDLOCK: libc::c_long = libc::SYS_landlock_create_ruleset;
@@ -176,13 +176,8 @@ fn a_command_does_not_outlive_the_program_that_lends_its_memory() {
     )
     .done()
     .prints("start: <nil>");
-    let folders = || {
-        std::fs::read_dir("/proc")
-            .unwrap()
-            .filter_map(|process| process.ok()?.path().join("cwd").read_link().ok())
-    };
     until("nothing runs in the workspace", || {
-        !folders().any(|folder| folder == world.work)
+        processes_at_work(&world).is_empty()
     });
     assert!(!world.work.join("outlived").exists());
 }

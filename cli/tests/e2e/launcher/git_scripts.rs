@@ -60,8 +60,7 @@ fn agree(cases: &[(&str, &str)]) {
         let (plain, expected) = outcome(world.command(world.root.join("script")));
         plain.exits(0);
         let (confined, state) = outcome(world.gofence(&["sh", "../script"]));
-        let is_remark = |line: &str| line.contains("gofence") && !line.contains("was a mistake");
-        if confined.code != 0 || confined.stderr.lines().any(is_remark) || state != expected {
+        if confined.code != 0 || confined.has_remarks() || state != expected {
             failures.push(format!("{script}\n{}", confined.stderr));
         }
     }

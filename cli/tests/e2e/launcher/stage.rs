@@ -164,6 +164,18 @@ pub fn is_running(pid: i32) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
+/// The processes that are at work in the workspace, with their names.
+pub fn processes_at_work(world: &World) -> Vec<(u32, String)> {
+    let describe = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let is_here = entry.path().join("cwd").read_link().ok()? == world.work;
+        let name = fs::read_to_string(entry.path().join("comm")).ok()?;
+        (is_here && is_running(pid as i32)).then(|| (pid, name.trim_end().to_owned()))
+    };
+    let entries = fs::read_dir("/proc").unwrap().flatten();
+    entries.filter_map(describe).collect()
+}
+
 pub fn signal(pid: u32, signal: i32) {
     // SAFETY: no pointers.
     assert_eq!(unsafe { libc::kill(pid as i32, signal) }, 0);
@@ -217,12 +229,17 @@ pub fn filtered(
 }
 
 impl Done {
+    /// Whether gofence had anything to say but how to undo.
+    pub fn has_remarks(&self) -> bool {
+        let is_remark =
+            |line: &str| line.contains("gofence") && !line.contains("If that was a mistake");
+        self.stderr.lines().any(is_remark)
+    }
+
     /// Asserts success, and that gofence had nothing to say but how to undo.
     #[track_caller]
     pub fn is_undisturbed(&self) -> &Self {
-        let is_remark =
-            |line: &str| line.contains("gofence") && !line.contains("If that was a mistake");
-        assert!(!self.stderr.lines().any(is_remark), "{}", self.stderr);
+        assert!(!self.has_remarks(), "{}", self.stderr);
         self.exits(0)
     }
 }

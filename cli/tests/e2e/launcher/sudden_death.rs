@@ -1,28 +1,16 @@
 //! Whenever gofence is killed, nothing that it started is left.
 
 use std::process::{Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use super::stage::{is_running, signal, until};
+use super::stage::{processes_at_work, signal, until};
 use crate::world::{Done, GOFENCE, World};
 
 const KILLS: usize = 200;
-
-/// The processes that are at work in the workspace, with their names.
-fn processes(world: &World) -> Vec<(u32, String)> {
-    let describe = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let is_here = entry.path().join("cwd").read_link().ok()? == world.work;
-        let name = fs::read_to_string(entry.path().join("comm")).ok()?;
-        (is_here && is_running(pid as i32)).then(|| (pid, name.trim_end().to_owned()))
-    };
-    let entries = fs::read_dir("/proc").unwrap().flatten();
-    entries.filter_map(describe).collect()
-}
 
 fn quiet(command: &mut Command) -> &mut Command {
     command.stdout(Stdio::null()).stderr(Stdio::null())
@@ -32,7 +20,11 @@ fn quiet(command: &mut Command) -> &mut Command {
 fn delays(world: &World, start: impl Fn() -> Command) -> impl Iterator<Item = Duration> {
     let began = Instant::now();
     let mut child = quiet(&mut start()).spawn().unwrap();
-    let sleeper = || processes(world).into_iter().find(|it| it.1 == "sleep");
+    let sleeper = || {
+        processes_at_work(world)
+            .into_iter()
+            .find(|it| it.1 == "sleep")
+    };
     until("the command runs", || sleeper().is_some());
     let span = began.elapsed().min(Duration::from_millis(100));
     signal(sleeper().unwrap().0, libc::SIGKILL);
@@ -51,7 +43,7 @@ fn sh_that_is_killed_at_any_time_leaves_nothing() {
             thread::sleep(delay);
             child.kill().and_then(|()| child.wait()).unwrap();
         }
-        until("nothing is left", || processes(&world).is_empty());
+        until("nothing is left", || processes_at_work(&world).is_empty());
     }
 }
 
@@ -68,13 +60,15 @@ fn a_broker_that_is_killed_at_any_time_leaves_nothing_and_its_program_ends() {
         let mut child = quiet(&mut start()).spawn().unwrap();
         thread::sleep(delay);
         until("the program ends", || {
-            let brokers = processes(&world).into_iter().filter(|it| it.1 == "gofence");
+            let brokers = processes_at_work(&world)
+                .into_iter()
+                .filter(|it| it.1 == "gofence");
             // SAFETY: no pointers.
             brokers.for_each(|(pid, _)| _ = unsafe { libc::kill(pid as i32, libc::SIGKILL) });
             child.try_wait().unwrap().is_some()
         });
     }
-    until("nothing is left", || processes(&world).is_empty());
+    until("nothing is left", || processes_at_work(&world).is_empty());
 }
 
 #[test]
@@ -84,7 +78,11 @@ fn a_program_whose_broker_was_killed_is_told_to_run_again() {
     program.args(["carry-on", "sleep", "600"]);
     let child = program.stdout(Stdio::piped()).stderr(Stdio::piped());
     let child = child.spawn().unwrap();
-    let named = |name| processes(&world).into_iter().find(|it| it.1 == name);
+    let named = |name| {
+        processes_at_work(&world)
+            .into_iter()
+            .find(|it| it.1 == name)
+    };
     until("the command runs", || named("sleep").is_some());
     signal(named("gofence").unwrap().0, libc::SIGKILL);
 
