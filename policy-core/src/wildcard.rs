@@ -36,6 +36,35 @@ pub fn matches(glob: &str, name: &[u8]) -> bool {
     }
 }
 
+/// A name's first and last byte, as two bits. Comparing these rules out nearly every glob.
+#[derive(Clone, Copy)]
+pub(crate) struct Ends(u64);
+
+impl Ends {
+    pub(crate) fn of_name(name: &[u8]) -> Self {
+        Self::of(name.first(), name.last())
+    }
+
+    /// Those that the glob fixes.
+    pub(crate) fn of_glob(glob: &str) -> Self {
+        let is_plain = |byte: &&u8| !b"*?[]\\".contains(byte);
+        let bytes = glob.as_bytes();
+        Self::of(
+            bytes.first().filter(is_plain),
+            bytes.last().filter(is_plain),
+        )
+    }
+
+    fn of(first: Option<&u8>, last: Option<&u8>) -> Self {
+        let bit = |byte: Option<&u8>| byte.map_or(0, |byte| 1 << (byte % 32));
+        Self(bit(first) << 32 | bit(last))
+    }
+
+    pub(crate) fn has(self, needed: Self) -> bool {
+        needed.0 & !self.0 == 0
+    }
+}
+
 /// Skips what cannot start a match of `glob`.
 fn next_candidate<'a>(glob: &[u8], name: &'a [u8]) -> &'a [u8] {
     match glob.first() {

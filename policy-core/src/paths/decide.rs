@@ -6,7 +6,7 @@ use super::deep;
 use super::dotenv::is_dotenv_rule;
 use super::index::{List, Matches};
 use super::pattern::Form;
-use super::resolve::{Presence, Resolved, clean, proc_folder, resolve};
+use super::resolve::{Presence, Resolved, clean, proc_folder, resolve, without_links};
 use super::system_files::is_system_file;
 use super::temp::TempOwner;
 use crate::wording::{self, Wording};
@@ -169,6 +169,9 @@ impl BoundPolicy {
 
     /// Where the request leads now.
     pub fn resolve(&self, request: &PathRequest) -> Result<Resolved, Box<Denial>> {
+        if let Some(resolved) = without_links(request.path, request.follow) {
+            return Ok(resolved);
+        }
         resolve(request.path, request.follow, request.caller)
             .map_err(|_| request.refuse(request.path, wording::UNRESOLVED))
     }
@@ -188,8 +191,9 @@ impl BoundPolicy {
         found: &Matches,
         lifts_dotenv: bool,
     ) -> Option<(PathBuf, Wording)> {
-        if request.path.as_os_str() != real.as_os_str() {
-            let written = clean(request.path);
+        let differs = |path: &Path| path.as_os_str() != real.as_os_str();
+        let written = differs(request.path).then(|| clean(request.path));
+        if let Some(written) = written.filter(|written| differs(written)) {
             let found = self
                 .index()
                 .matches(&written, request.access != Access::Write);

@@ -2,9 +2,10 @@
 //! number of rules.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::links::{Links, Way};
 use super::pattern::{Anchor, Form, Name};
@@ -12,7 +13,8 @@ use super::resolve::{clean, resolve_with};
 use super::store::Stores;
 use super::system::{self, fold, names};
 use crate::rule::is_about_guards;
-use crate::{BoundPolicy, PathPattern, Rule, wildcard};
+use crate::wildcard::{self, Ends};
+use crate::{BoundPolicy, PathPattern, Rule};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum List {
@@ -96,8 +98,9 @@ impl Matches {
 
 #[derive(Default)]
 struct Node {
-    literals: BTreeMap<Box<[u8]>, Box<Node>>,
-    globs: BTreeMap<String, Box<Node>>,
+    literals: HashMap<Box<[u8]>, Box<Node>>,
+    /// Each with the ends that a name needs to have.
+    globs: Vec<(Ends, String, Box<Node>)>,
     any_depth: Option<Box<Node>>,
     /// Entries that end here, and so cover all beneath.
     covering: Matches,
@@ -151,8 +154,7 @@ impl Index {
     /// `as_folder` is for listing or creating `path`, which `path/*` covers too.
     pub(super) fn matches(&self, path: &Path, as_folder: bool) -> Matches {
         let mut found = Matches::default();
-        let names: Vec<_> = names(path).collect();
-        self.root.walk(&names, &mut |node, names_left| {
+        self.walk(path, |node, names_left| {
             found.merge(&node.covering);
             if as_folder && names_left == 0 {
                 found.merge(&node.folder);
@@ -184,8 +186,7 @@ impl Index {
     /// A preset's entry or a bare name counts only if it ends at one of the last `open_names`.
     pub(super) fn last_skip(&self, path: &Path, open_names: usize) -> Option<usize> {
         let mut last = None;
-        let names: Vec<_> = names(path).collect();
-        self.root.walk(&names, &mut |node, names_left| {
+        self.walk(path, |node, names_left| {
             let list = if names_left < open_names {
                 List::Denied
             } else {
@@ -194,6 +195,12 @@ impl Index {
             last = last.max(node.covering.position(list));
         });
         last
+    }
+
+    fn walk(&self, path: &Path, mut visit: impl FnMut(&Node, usize)) {
+        let mut steps = Vec::with_capacity(16);
+        steps.extend(names(path).map(|name| (Ends::of_name(&name), name)));
+        self.root.walk(&steps, &mut visit);
     }
 }
 
@@ -231,6 +238,18 @@ impl Node {
         self.literals.get_mut(name).expect("it has just been found")
     }
 
+    /// Rules that share a glob stand together, so only the latest few are searched for it.
+    fn add_glob(&mut self, glob: &str) -> &mut Self {
+        let mut latest = (0..self.globs.len()).rev().take(64);
+        let position = latest.find(|&at| self.globs[at].1 == glob);
+        let position = position.unwrap_or_else(|| {
+            let added = (Ends::of_glob(glob), glob.into(), Box::default());
+            self.globs.push(added);
+            self.globs.len() - 1
+        });
+        &mut self.globs[position].2
+    }
+
     fn lead_to(&mut self, path: &Path) {
         names(path).fold(self, |parent, name| {
             let node = parent.child(&name);
@@ -247,10 +266,7 @@ impl Node {
             }
             node = match name {
                 Name::Literal(name) => node.child(&fold(name.as_bytes())),
-                Name::Glob(glob) => node
-                    .globs
-                    .entry(String::from_utf8_lossy(&fold(glob.as_bytes())).into_owned())
-                    .or_default(),
+                Name::Glob(glob) => node.add_glob(&String::from_utf8_lossy(&fold(glob.as_bytes()))),
                 Name::AnyDepth => node.any_depth.get_or_insert_default(),
             };
         }
@@ -258,21 +274,21 @@ impl Node {
     }
 
     /// Visits each node that `names` lead through, with the number of names that are left there.
-    fn walk(&self, names: &[Cow<[u8]>], visit: &mut impl FnMut(&Self, usize)) {
+    fn walk(&self, names: &[(Ends, Cow<[u8]>)], visit: &mut impl FnMut(&Self, usize)) {
         visit(self, names.len());
         if let Some(node) = &self.any_depth {
             (0..=names.len()).for_each(|skipped| node.walk(&names[skipped..], visit));
         }
-        let Some((name, rest)) = names.split_first() else {
+        let Some(((ends, name), rest)) = names.split_first() else {
             return;
         };
-        let globs = self
-            .globs
-            .iter()
-            .filter(|(glob, _)| wildcard::matches(glob, name))
-            .map(|(_, node)| node);
-        for node in self.literals.get(name.as_ref()).into_iter().chain(globs) {
+        if let Some(node) = self.literals.get(name.as_ref()) {
             node.walk(rest, visit);
+        }
+        for (needed, glob, node) in &self.globs {
+            if ends.has(*needed) && wildcard::matches(glob, name) {
+                node.walk(rest, visit);
+            }
         }
     }
 }

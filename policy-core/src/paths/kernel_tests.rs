@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rustix::fs::{Mode, OFlags};
 
+use super::resolve::without_links;
 use super::{Presence, resolve};
 
 const FOLDERS: [&str; 4] = ["a", "a/a", "a/b", "b"];
@@ -49,6 +50,7 @@ proptest! {
         for (folder, path, follow_last) in questions {
             let path = top.join(FOLDERS[folder]).join(spell(&top, &path));
             let resolved = resolve(&path, follow_last, None).unwrap();
+            prop_assert!(without_links(&path, follow_last).is_none_or(|it| it == resolved));
             match kernels_answer(&path, follow_last) {
                 Some(place) => prop_assert_eq!((resolved.path, resolved.presence), (place, Presence::Present)),
                 // Where the kernel goes nowhere, the one thing to get right is what it would create.

@@ -32,6 +32,22 @@ pub fn resolve(path: &Path, follow_last: bool, caller: Option<u32>) -> io::Resul
     resolve_with(path, follow_last, caller, &mut system::read_link)
 }
 
+/// What [`resolve`] would give, in one call, if `path` exists and passes no link.
+pub(super) fn without_links(path: &Path, follow_last: bool) -> Option<Resolved> {
+    #[cfg(target_os = "linux")]
+    let is_real = super::deep::open_without_links(path, follow_last).is_ok();
+    #[cfg(not(target_os = "linux"))]
+    let is_real = {
+        _ = follow_last;
+        false
+    };
+    // `/proc/self` is the caller's folder even where it is not followed.
+    let path = is_real.then(|| clean(path));
+    let path = path.filter(|it| it.is_absolute() && !it.starts_with("/proc"))?;
+    let presence = Presence::Present;
+    Some(Resolved { path, presence })
+}
+
 /// Like [`resolve`], with the real folder `root` in the place of `/`: for `path` itself, for `..`
 /// and for the targets of links.
 pub fn resolve_in_root(root: &Path, path: &Path, follow_last: bool) -> io::Result<Resolved> {

@@ -1,8 +1,8 @@
 //! Which paths undo does not save: `undo.skipPaths`, and the temp folders.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::system::names;
+use super::system::{is_within, names};
 use crate::bound::real;
 use crate::{BoundPolicy, Start, folders};
 
@@ -32,12 +32,17 @@ impl BoundPolicy {
     /// Whether undo leaves a change to `real` unsaved. Only the first call resolves the rules
     /// through links, so make it before the first change.
     pub fn undo_skips(&self, real: &Path) -> bool {
+        // Every shell opens its terminal, which moves no link.
+        if real == Path::new("/dev/tty") || real == Path::new("/dev/null") {
+            return true;
+        }
         // A branch may be named `node_modules`, and a project may lie in a folder of that name.
         let open_names = if self.git_folders().iter().any(|git| is_within(real, git)) {
             0
+        } else if is_within(real, self.workspace()) {
+            names(real).count() - names(self.workspace()).count()
         } else {
-            let rest = real.strip_prefix(self.workspace());
-            rest.map_or(usize::MAX, |rest| names(rest).count())
+            usize::MAX
         };
         let position = self.skip_index().last_skip(real, open_names);
         position.is_some_and(|at| !self.policy().undo.skip_paths[at].exception)
@@ -58,13 +63,4 @@ impl BoundPolicy {
             || self.git_folders().iter().any(|git| keeps(git))
             || temp.may_hold_work && self.writable_prefixes().iter().any(is_allowed))
     }
-}
-
-/// `Path::starts_with` for clean paths, which is several times faster.
-fn is_within(path: &Path, folder: &Path) -> bool {
-    let [path, folder] = [path, folder].map(|it| it.as_os_str().as_encoded_bytes());
-    let separator = &(MAIN_SEPARATOR as u8);
-    path.strip_prefix(folder).is_some_and(|rest| {
-        rest.first().is_none_or(|next| next == separator) || folder.last() == Some(separator)
-    })
 }

@@ -127,9 +127,12 @@ impl BoundPolicy {
             .filter(|folder| real.starts_with(folder));
         let folder = around.max_by_key(|folder| folder.as_os_str().len())?;
         let name = real.strip_prefix(folder).ok()?.iter().next()?;
-        let (path, own) = (folder.join(name), folders::scratch_parent(folder));
-        let is_apart = !self.workspace().starts_with(&path) && !path.starts_with(self.workspace());
-        (is_apart && path != own).then(|| TempName {
+        let (path, workspace) = (folder.join(name), self.workspace());
+        if workspace.starts_with(&path) || path.starts_with(workspace) {
+            return None;
+        }
+        let own = folders::scratch_parent(folder);
+        (path != own).then(|| TempName {
             path,
             claim: own.join("names").join(name),
         })
