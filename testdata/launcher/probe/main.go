@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -71,6 +72,16 @@ func attempt(action string, args []string) error {
 			return err
 		}
 		return file.Chmod(0o600)
+	case "make-and-fchmod":
+		old, err := os.Open(args[1])
+		if err != nil {
+			return err
+		}
+		made, err := os.Create(args[0])
+		if err != nil {
+			return err
+		}
+		return errors.Join(made.Chmod(0o400), old.Chmod(0o400))
 	case "openat2":
 		var how [3]uint64
 		path, _ := syscall.BytePtrFromString(args[0])

@@ -15,6 +15,7 @@ mod machines;
 mod network;
 mod scratch;
 mod sh;
+mod shortcuts;
 pub mod stage;
 mod sudden_death;
 mod system_calls;

@@ -198,6 +198,7 @@ pub(super) const ATTACHING: &[i32] = &[libc::PTRACE_ATTACH as _, libc::PTRACE_SE
 
 #[rustfmt::skip]
 const EVERYWHERE: &[Row] = &[
+    // The filter lets `O_PATH` pass, which only names a file.
     (libc::SYS_openat, |a| Open { name: at(a[0], a[1]), flags: a[2] as i32 }),
     (libc::SYS_openat2, |a| OpenHow { name: at(a[0], a[1]), how: a[2] }),
     (libc::SYS_mkdirat, |a| Create(at(a[0], a[1]), Access::CreateFolder)),

@@ -1,6 +1,7 @@
 //! Builds the seccomp filter. It is written by hand because seccompiler has no action for user
-//! notification, and the program is a flat list of "this call, that answer".
+//! notification, and the program is only a search in a table of "this call, that answer".
 
+use std::collections::BTreeMap;
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::{io, thread};
 
@@ -23,18 +24,24 @@ pub(super) const NATIVE_ARCHITECTURE: u32 = 0xC000_00B7;
 const NUMBER_AT: u32 = 0;
 const ARCHITECTURE_AT: u32 = 4;
 
+/// The steps for each call, all of whose paths answer. Any other call is allowed.
+type Table = BTreeMap<c_long, Vec<sock_filter>>;
+
 pub(super) struct Filter {
-    pub(super) program: Vec<sock_filter>,
+    /// The answer to a 32-bit call, whose numbers mean something else. `None` allows everything.
+    foreign: Option<u32>,
+    table: Table,
     pub(super) flags: libc::c_ulong,
 }
 
 impl Filter {
     /// Sends every call in the table to the supervisor. If that dies, they all fail.
     pub(super) fn supervised(plan: &Plan, flags: libc::c_ulong) -> Self {
-        let mut program = prologue(plan, ASK, &[AF_UNIX, AF_NETLINK, AF_INET, AF_INET6]);
+        let mut table = refusals(plan, &[AF_UNIX, AF_NETLINK, AF_INET, AF_INET6]);
         for call in calls::supervised(plan) {
             let steps: &[_] = match call {
                 libc::SYS_sendto | libc::SYS_recvfrom => &if_null(4, ALLOW, ASK),
+                libc::SYS_openat => &if_has_flag(2, libc::O_PATH, ALLOW, ASK),
                 libc::SYS_ioctl => &if_among(1, calls::SUPERVISED_REQUESTS, ASK, ALLOW),
                 libc::SYS_mmap => &if_writes_file(ASK, ALLOW),
                 libc::SYS_tkill => &if_among(1, calls::IDLE_SIGNALS, ALLOW, ASK),
@@ -45,40 +52,70 @@ impl Filter {
                 libc::SYS_prlimit64 => &if_limits_another(ASK, ALLOW),
                 _ => &[answer(ASK)],
             };
-            on(&mut program, call, steps);
+            on(&mut table, call, steps);
         }
-        program.push(answer(ALLOW));
-        Self { program, flags }
+        let foreign = Some(ASK);
+        Self {
+            foreign,
+            table,
+            flags,
+        }
     }
 
     /// Also sends the calls that only look at a file.
     pub(super) fn add_inspecting(&mut self) {
-        let otherwise = self.program.pop();
-        calls::inspecting().for_each(|call| on(&mut self.program, call, &[answer(ASK)]));
-        self.program.extend(otherwise);
+        calls::inspecting().for_each(|call| on(&mut self.table, call, &[answer(ASK)]));
     }
 
     /// What can be decided without a supervisor: whether there is a network at all.
     pub(super) fn unsupervised(plan: &Plan) -> Self {
-        let mut program = prologue(plan, libc::SECCOMP_RET_KILL_PROCESS, &[AF_UNIX, AF_NETLINK]);
+        let mut table = refusals(plan, &[AF_UNIX, AF_NETLINK]);
         if !plan.changes_system {
-            fail_each(&mut program, refused::ADJUSTING_CLOCK, libc::EPERM);
+            fail_each(&mut table, refused::ADJUSTING_CLOCK, libc::EPERM);
         }
-        program.push(answer(ALLOW));
-        Self { program, flags: 0 }
+        let foreign = Some(libc::SECCOMP_RET_KILL_PROCESS);
+        Self {
+            foreign,
+            table,
+            flags: 0,
+        }
     }
 
     /// Allows everything.
     pub(super) fn idle(flags: libc::c_ulong) -> Self {
-        let program = vec![answer(ALLOW)];
-        Self { program, flags }
+        Self {
+            foreign: None,
+            table: Table::new(),
+            flags,
+        }
+    }
+
+    pub(super) fn program(&self) -> Vec<sock_filter> {
+        let prologue = self.foreign.map(|foreign| {
+            [
+                load(ARCHITECTURE_AT),
+                jump(BPF_JEQ, NATIVE_ARCHITECTURE, 1, 0),
+                answer(foreign),
+                load(NUMBER_AT),
+                // This also catches x32 calls, whose numbers have a high bit set.
+                jump(BPF_JGT, refused::NEWEST_KNOWN as u32, 0, 1),
+                answer(fail(libc::ENOSYS)),
+            ]
+        });
+        let rows = Vec::from_iter(self.table.iter().map(|(call, steps)| (*call, &steps[..])));
+        prologue
+            .into_iter()
+            .flatten()
+            .chain(search(&rows))
+            .collect()
     }
 
     /// Binds this thread for good. Returns the listener, if the filter has one.
     pub(super) fn install(&self) -> io::Result<Option<OwnedFd>> {
+        let steps = self.program();
         let program = libc::sock_fprog {
-            len: self.program.len() as u16,
-            filter: self.program.as_ptr().cast_mut(),
+            len: steps.len() as u16,
+            filter: steps.as_ptr().cast_mut(),
         };
         let mode = libc::SECCOMP_SET_MODE_FILTER;
         // SAFETY: the kernel copies the program, and with a listener returns a new descriptor.
@@ -94,7 +131,7 @@ impl Filter {
             let (code, value) = (step.code.to_ne_bytes(), step.k.to_ne_bytes());
             [&code[..], &[step.jt, step.jf], &value].concat()
         };
-        self.program.iter().flat_map(bytes).collect()
+        self.program().iter().flat_map(bytes).collect()
     }
 }
 
@@ -106,41 +143,50 @@ pub(super) fn on_own_thread<T: Send>(work: impl FnOnce() -> io::Result<T> + Send
     })
 }
 
-/// Call numbers mean something else in a 32-bit call, so `foreign` answers all of those. Without
-/// a network, only sockets of `families` can be made.
-fn prologue(plan: &Plan, foreign: u32, families: &[i32]) -> Vec<sock_filter> {
-    let mut program = vec![
-        load(ARCHITECTURE_AT),
-        jump(BPF_JEQ, NATIVE_ARCHITECTURE, 1, 0),
-        answer(foreign),
-        load(NUMBER_AT),
-        // This also catches x32 calls, whose numbers have a high bit set.
-        jump(BPF_JGT, refused::NEWEST_KNOWN as u32, 0, 1),
-        answer(fail(libc::ENOSYS)),
-    ];
-    fail_each(&mut program, refused::HIDDEN, libc::ENOSYS);
+/// Without a network, only sockets of `families` can be made.
+fn refusals(plan: &Plan, families: &[i32]) -> Table {
+    let mut table = Table::new();
+    fail_each(&mut table, refused::HIDDEN, libc::ENOSYS);
     if !plan.changes_system {
-        fail_each(&mut program, refused::ADMINISTRATIVE, libc::EPERM);
+        fail_each(&mut table, refused::ADMINISTRATIVE, libc::EPERM);
         let steps = if_among(0, refused::READING_LOG, ALLOW, fail(libc::EPERM));
-        on(&mut program, libc::SYS_syslog, &steps);
+        on(&mut table, libc::SYS_syslog, &steps);
     }
     if !plan.has_network && plan.enforces {
         let steps = if_among(0, families, ALLOW, fail(libc::EACCES));
-        on(&mut program, libc::SYS_socket, &steps);
+        on(&mut table, libc::SYS_socket, &steps);
     }
-    program
+    table
 }
 
-/// Runs `steps`, all of whose paths answer, if the call is `call`.
-fn on(program: &mut Vec<sock_filter>, call: c_long, steps: &[sock_filter]) {
-    program.push(jump(BPF_JEQ, call as u32, 0, steps.len() as u8));
-    program.extend(steps);
+/// The first steps that are given for a call hold.
+fn on(table: &mut Table, call: c_long, steps: &[sock_filter]) {
+    table.entry(call).or_insert_with(|| steps.to_vec());
 }
 
-fn fail_each(program: &mut Vec<sock_filter>, calls: &[c_long], errno: i32) {
+fn fail_each(table: &mut Table, calls: &[c_long], errno: i32) {
     for &call in calls {
-        on(program, call, &[answer(fail(errno))]);
+        on(table, call, &[answer(fail(errno))]);
     }
+}
+
+/// A binary search of sorted rows. The kernel runs it for every number as it installs the filter.
+fn search(rows: &[(c_long, &[sock_filter])]) -> Vec<sock_filter> {
+    let over = |steps: &[_]| u8::try_from(steps.len()).expect("half of the table is one jump long");
+    if rows.len() <= 8 {
+        let row = |&(call, steps): &(c_long, &[_])| {
+            [&[jump(BPF_JEQ, call as u32, 0, over(steps))], steps].concat()
+        };
+        return rows.iter().flat_map(row).chain([answer(ALLOW)]).collect();
+    }
+    let (low, high) = rows.split_at(rows.len() / 2);
+    let (highest_low, low) = (low[low.len() - 1].0 as u32, search(low));
+    [
+        vec![jump(BPF_JGT, highest_low, over(&low), 0)],
+        low,
+        search(high),
+    ]
+    .concat()
 }
 
 fn if_among(argument: u32, values: &[i32], then: u32, otherwise: u32) -> Vec<sock_filter> {
@@ -150,6 +196,15 @@ fn if_among(argument: u32, values: &[i32], then: u32, otherwise: u32) -> Vec<soc
     }
     steps.extend([answer(otherwise), answer(then)]);
     steps
+}
+
+fn if_has_flag(argument: u32, flag: i32, then: u32, otherwise: u32) -> [sock_filter; 4] {
+    [
+        load(low_half(argument)),
+        jump(BPF_JSET, flag as u32, 0, 1),
+        answer(then),
+        answer(otherwise),
+    ]
 }
 
 fn if_null(argument: u32, then: u32, otherwise: u32) -> [sock_filter; 6] {

@@ -49,8 +49,15 @@ pub(super) fn build(
 }
 
 fn writable(fence: &Fence, plan: &Plan, streams_of: u32) -> Vec<PathBuf> {
-    let anchors = plan.writable.iter().map(|prefix| anchor(fence, prefix));
-    let mut paths: Vec<_> = anchors.flatten().collect();
+    let (mut paths, mut prefixes) = (Vec::<PathBuf>::new(), Vec::from_iter(&plan.writable));
+    // Outer ones first, since most of the others then need no look.
+    prefixes.sort_by_key(|prefix| prefix.as_os_str().len());
+    for prefix in prefixes {
+        let lies_in = |outer: &PathBuf| prefix.starts_with(outer) && prefix != outer;
+        if !paths.iter().any(lies_in) {
+            paths.extend(anchor(fence, prefix));
+        }
+    }
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
     paths.extend(plan.writable_by_exception().map(PathBuf::from));

@@ -77,7 +77,7 @@ fn actions(program: &[sock_filter], number: u32) -> BTreeSet<u32> {
 }
 
 fn verdict_of(filter: &Filter, number: u32) -> &'static str {
-    match actions(&filter.program, number) {
+    match actions(&filter.program(), number) {
         actions if actions.contains(&SECCOMP_RET_USER_NOTIF) => "supervised",
         actions if actions == BTreeSet::from([SECCOMP_RET_ALLOW]) => "harmless",
         _ => "refused",
@@ -93,6 +93,15 @@ fn each_call_is_supervised_refused_or_harmless_as_stated() {
         if verdict == "supervised" {
             assert!(calls::decode(number as i32, &[0; 6]).is_some(), "{name}");
         }
+    }
+}
+
+#[test]
+fn the_longest_filter_also_sends_the_calls_that_inspect() {
+    let mut filter = Filter::supervised(&strictest_plan(), 0);
+    filter.add_inspecting();
+    for call in calls::inspecting().chain(calls::supervised(&strictest_plan())) {
+        assert_eq!(verdict_of(&filter, call as u32), "supervised", "{call}");
     }
 }
 

@@ -1,15 +1,14 @@
 //! Looks into the thread whose system call is waiting: its memory, descriptors and command line.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gofence_policy_core::deep;
-
+use super::proc_links::Link;
 use crate::confine::review::Process;
 use crate::procfs::{self, read_memory, write_memory};
 use crate::requester::Requester;
@@ -118,13 +117,13 @@ impl Caller {
 
     /// What a descriptor is open on, or the working folder for `AT_FDCWD`.
     pub(super) fn opened(&self, descriptor: i32) -> Seen<PathBuf> {
-        let entry = match descriptor {
-            libc::AT_FDCWD => self.entry("cwd"),
-            _ => format!("/proc/{}/fd/{descriptor}", self.thread).into(),
+        let link = match descriptor {
+            libc::AT_FDCWD => Link::Folder(self.thread),
+            _ => Link::Descriptor(self.thread, descriptor),
         };
-        match deep::read_link(&entry) {
+        match link.read() {
             Err(error) if error.raw_os_error() == Some(libc::ENAMETOOLONG) => {
-                Err(Unjudged::Unresolved(entry))
+                Err(Unjudged::Unresolved(link.path()))
             }
             target => Ok(target?),
         }
@@ -147,7 +146,7 @@ impl Caller {
 
 impl Process for Caller {
     fn program(&self) -> Option<PathBuf> {
-        fs::read_link(self.entry("exe")).ok()
+        Link::Program(self.thread).read().ok()
     }
 
     fn name(&self) -> String {

@@ -13,6 +13,15 @@ use super::{Reply, Supervisor};
 use crate::confine::review::Attempt;
 use crate::confine::system::calls::Name;
 
+/// Whether an `open` with these flags can change nothing.
+pub(super) fn only_reads(flags: i32) -> bool {
+    flags & libc::O_PATH != 0 || !writes(flags) && flags & libc::O_CREAT == 0
+}
+
+fn writes(flags: i32) -> bool {
+    flags & libc::O_ACCMODE != libc::O_RDONLY || flags & libc::O_TRUNC != 0
+}
+
 impl Supervisor {
     /// `how` is the address of an `open_how`: the flags, the mode and how to resolve the path.
     pub(super) fn open_how(&mut self, caller: &Caller, mut name: Name, how: u64) -> Seen<Reply> {
@@ -22,22 +31,23 @@ impl Supervisor {
     }
 
     pub(super) fn open(&mut self, caller: &Caller, name: Name, flags: i32) -> Seen<Reply> {
+        if only_reads(flags) {
+            return self.open_to_read(caller, name, flags);
+        }
         let has = |flag| flags & flag == flag;
-        if has(libc::O_PATH) {
-            return Ok(Reply::Proceed);
-        }
-        let is_exclusive = has(libc::O_CREAT | libc::O_EXCL);
-        let writes = flags & libc::O_ACCMODE != libc::O_RDONLY || has(libc::O_TRUNC);
+        let (is_exclusive, writes) = (has(libc::O_CREAT | libc::O_EXCL), writes(flags));
         let follow = !has(libc::O_NOFOLLOW) && !is_exclusive;
-        let written = Written::of(caller, name.following(follow))?;
-        if !writes && !has(libc::O_CREAT) && written.is_real && self.may_read_real(&written.path) {
-            deep::note(&written.path);
-            return Ok(Reply::Proceed);
-        }
-        let mut file = Located::find(caller, written)?;
+        let mut file = Located::of(caller, name.following(follow))?;
         deep::note(&file.real.path);
         let change = match file.real.presence {
-            Presence::Missing if has(libc::O_CREAT) => Change::Create(file, Access::Write),
+            Presence::Missing if has(libc::O_CREAT) => {
+                let path = file.real.path.clone();
+                let reply = self.create(caller, file, Access::Write);
+                if writes && reply == Reply::Proceed {
+                    self.just_made.note(caller.thread, path);
+                }
+                return Ok(reply);
+            }
             Presence::Present if is_exclusive => return Ok(Reply::Proceed),
             Presence::Present if has(libc::O_TMPFILE) => {
                 file.real.path.push("(unnamed file)");
@@ -47,15 +57,35 @@ impl Supervisor {
                 Change::Append(file)
             }
             Presence::Present if writes => Change::Overwrite(file),
-            Presence::Present if self.is_hidden_from_pgrep(caller, &file.real.path) => {
-                return Ok(Reply::Fail(libc::EACCES));
-            }
-            Presence::Present => {
-                return Ok(self.access(caller, &file, Access::Read, Attempt::Open));
-            }
-            _ => return Ok(Reply::Proceed),
+            _ => return Ok(self.read(caller, &file)),
         };
         Ok(self.before_change(caller, change))
+    }
+
+    pub(super) fn open_to_read(&self, caller: &Caller, name: Name, flags: i32) -> Seen<Reply> {
+        if flags & libc::O_PATH != 0 {
+            return Ok(Reply::Proceed);
+        }
+        let written = Written::of(caller, name.following(flags & libc::O_NOFOLLOW == 0))?;
+        if written.is_real && self.may_read_real(&written.path) {
+            deep::note(&written.path);
+            return Ok(Reply::Proceed);
+        }
+        let Some(file) = Located::if_there(caller, written)? else {
+            return Ok(Reply::Proceed);
+        };
+        deep::note(&file.real.path);
+        Ok(self.read(caller, &file))
+    }
+
+    fn read(&self, caller: &Caller, file: &Located) -> Reply {
+        if !file.exists() {
+            Reply::Proceed
+        } else if self.is_hidden_from_pgrep(caller, &file.real.path) {
+            Reply::Fail(libc::EACCES)
+        } else {
+            self.access(caller, file, Access::Read, Attempt::Open)
+        }
     }
 
     /// How tools walk a tree, and so worth deciding without a look at the file system.
@@ -81,10 +111,10 @@ impl Supervisor {
         name: Name,
         change: fn(Located) -> Change,
     ) -> Seen<Reply> {
-        Ok(match Located::of(caller, name)? {
-            file if file.exists() => self.before_change(caller, change(file)),
-            _ => Reply::Proceed,
-        })
+        let file = Located::if_there(caller, Written::of(caller, name)?)?;
+        Ok(file.map_or(Reply::Proceed, |file| {
+            self.before_change(caller, change(file))
+        }))
     }
 
     /// The descriptor was judged when it was opened, so one that leads nowhere is no matter.

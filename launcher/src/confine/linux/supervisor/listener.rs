@@ -27,12 +27,20 @@ pub(super) struct Listener(OwnedFd);
 
 impl Listener {
     pub(super) fn new(descriptor: OwnedFd) -> Self {
-        // Hands the CPU straight over in both directions, which is several times faster (Linux 6.6).
-        const SYNC_WAKE_UP: libc::c_ulong = 1;
-        let raw = descriptor.as_raw_fd();
-        // SAFETY: the request takes a number.
-        unsafe { libc::ioctl(raw, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
         Self(descriptor)
+    }
+
+    /// Whether several threads may receive. After a `poll`, all but one could wait for ever.
+    pub(super) fn can_be_shared() -> bool {
+        *RECEIVING_ENDS
+    }
+
+    /// Has each side wake the other on its own CPU, which is faster for one caller (Linux 6.6).
+    pub(super) fn hand_over_cpu(&self, on: bool) {
+        const SYNC_WAKE_UP: libc::c_ulong = 1;
+        let (raw, flags) = (self.0.as_raw_fd(), if on { SYNC_WAKE_UP } else { 0 });
+        // SAFETY: the request takes a number.
+        unsafe { libc::ioctl(raw, SECCOMP_IOCTL_NOTIF_SET_FLAGS, flags) };
     }
 
     /// `None` once no process is left that could ask.

@@ -1,15 +1,18 @@
 //! Finds the file that a waiting system call means.
 
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use gofence_policy_core::{
     Access, Actor, PathRequest, Presence, Resolved, clean, deep, resolve, resolve_in_root,
 };
-use rustix::io::Errno;
 
 use super::caller::{Caller, Seen, Unjudged};
 use crate::confine::system::calls::{Name, here};
+
+/// How the kernel ends the path of an open file that has lost its name.
+const GONE: &[u8] = b" (deleted)";
 
 /// A file as the caller wrote it, joined to the folder that it starts from.
 pub(super) struct Written {
@@ -38,7 +41,13 @@ impl Written {
             [] if !name.means_descriptor() => return Err(Unjudged::Doomed),
             [] => {
                 follow = false;
-                start()?
+                let path = start()?;
+                let is_there = path.is_absolute() && !path.as_os_str().as_bytes().ends_with(GONE);
+                real = is_there.then(|| Resolved {
+                    path: path.clone(),
+                    presence: Presence::Present,
+                });
+                path
             }
             _ if name.in_root && start()? != Path::new("/") => {
                 let (root, inner) = (start()?, clean(&Path::new("/").join(&path)));
@@ -78,7 +87,23 @@ impl Located {
         Self::find(caller, written)
     }
 
-    pub(super) fn find(caller: &Caller, written: Written) -> Seen<Self> {
+    /// For a call that is no matter unless the file exists.
+    pub(super) fn if_there(caller: &Caller, written: Written) -> Seen<Option<Self>> {
+        let file = Self::locate(caller, written, |_| Presence::Missing)?;
+        Ok(Some(file).filter(Self::exists))
+    }
+
+    fn find(caller: &Caller, written: Written) -> Seen<Self> {
+        Self::locate(caller, written, |path| {
+            match path.parent().is_some_and(deep::is_dir) {
+                true => Presence::Missing,
+                false => Presence::Unreachable,
+            }
+        })
+    }
+
+    /// `absence` tells in what way a path without links is not there.
+    fn locate(caller: &Caller, written: Written, absence: fn(&Path) -> Presence) -> Seen<Self> {
         let (path, follow) = (written.path, written.follow);
         let real = if path.is_relative() {
             // The descriptor is a pipe or a socket.
@@ -86,8 +111,15 @@ impl Located {
                 path: path.clone(),
                 presence: Presence::Stream,
             }
-        } else if let Some(real) = written.real.or_else(|| without_links(&path, follow)) {
+        } else if let Some(real) = written.real {
             real
+        } else if let Some(is_there) = exists_without_links(&path, follow, written.is_real) {
+            let presence = match is_there {
+                true => Presence::Present,
+                false => absence(&path),
+            };
+            let path = clean(&path);
+            Resolved { path, presence }
         } else {
             resolve(&path, follow, Some(process_if_needed(caller, &path)))
                 .map_err(|_| Unjudged::Unresolved(path.clone()))?
@@ -131,13 +163,14 @@ fn process_if_needed(caller: &Caller, path: &Path) -> u32 {
 }
 
 /// The common case in one call: if no link is on the way, the path is real as it is written.
-fn without_links(path: &Path, follow: bool) -> Option<Resolved> {
-    let presence = match deep::open_without_links(path, follow) {
-        Ok(_) => Presence::Present,
-        Err(error) if error != Errno::NOENT => return None,
-        Err(_) if path.parent().is_some_and(deep::is_dir) => Presence::Missing,
-        Err(_) => Presence::Unreachable,
+/// `None` if there is a link, or some other trouble.
+fn exists_without_links(path: &Path, follow: bool, is_real: bool) -> Option<bool> {
+    let found = match is_real {
+        true => deep::symlink_metadata(path).map(drop),
+        false => (deep::open_without_links(path, follow).map(drop)).map_err(Into::into),
     };
-    let path = clean(path);
-    Some(Resolved { path, presence })
+    match found {
+        Ok(()) => Some(true),
+        Err(error) => (error.kind() == ErrorKind::NotFound).then_some(false),
+    }
 }

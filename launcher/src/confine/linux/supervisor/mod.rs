@@ -9,15 +9,18 @@ mod caller;
 mod change;
 mod clock;
 mod commands;
+mod crew;
 mod diversion;
 mod files;
 mod git_query;
 mod inner;
 mod job_view;
+mod just_made;
 mod listener;
 mod locate;
 mod memory_proxy;
 mod network;
+mod proc_links;
 mod rollback;
 mod signals;
 mod sockaddr;
@@ -26,7 +29,6 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use gofence_judge::{Fence, Verdict};
 use gofence_policy_core::wording::UNRESOLVED;
@@ -34,6 +36,7 @@ use gofence_policy_core::{Actor, Confinement, Denial, Operation};
 
 use self::caller::{Caller, Seen, Unjudged};
 use self::change::Change;
+use self::crew::Crew;
 use self::listener::Listener;
 use self::locate::Located;
 use self::memory_proxy::MemoryProxy;
@@ -76,6 +79,7 @@ pub(super) struct Supervisor {
     /// Sockets that were bound to any port on every address, by their links in `/proc`.
     bound_anywhere: HashMap<PathBuf, SocketAddr>,
     gits: rollback::Gits,
+    just_made: just_made::JustMade,
 }
 
 impl Supervisor {
@@ -88,29 +92,34 @@ impl Supervisor {
             approved: Vec::new(),
             bound_anywhere: HashMap::new(),
             gits: rollback::Gits::default(),
+            just_made: just_made::JustMade::default(),
         }
     }
 
     /// Returns when no process is left in the tree.
-    pub(super) fn serve(mut self, listener: OwnedFd) {
-        let listener = Arc::new(Listener::new(listener));
-        while let Some(question) = listener.receive() {
-            let reply = self.answer(&question);
-            match std::mem::take(&mut self.approved) {
-                approved if reply == Reply::Proceed && !approved.is_empty() => {
-                    approved::complete(approved, self.of.clone(), &listener, question)
-                }
-                _ => listener.send(&question, reply),
-            }
-        }
+    pub(super) fn serve(self, listener: OwnedFd) {
+        Crew::serve(self, Listener::new(listener));
+    }
+
+    /// `None` for any call but one that opens a file only to read it, and needs no memory proxy.
+    fn answer_read(&self, question: &libc::seccomp_notif) -> Option<Reply> {
+        let Call::Open { name, flags } = call_in(question)? else {
+            return None;
+        };
+        (self.proxy.is_none() && files::only_reads(flags)).then(|| {
+            self.just_made.forget();
+            let caller = Caller::new(question.pid, None);
+            self.conclude(&caller, self.open_to_read(&caller, name, flags))
+        })
     }
 
     fn answer(&mut self, question: &libc::seccomp_notif) -> Reply {
-        let call = calls::decode(question.data.nr, &question.data.args)
-            .filter(|_| question.data.arch == NATIVE_ARCHITECTURE);
-        let Some(call) = call else {
+        let Some(call) = call_in(question) else {
             return self.stop_foreign(question.pid);
         };
+        if self.just_made.is_finished_by(question.pid, call) {
+            return Reply::Proceed;
+        }
         if !self.has_started && matches!(call, Call::Execute { .. }) {
             self.has_started = true;
             // Its broker reports a failure, once it has tried again.
@@ -125,14 +134,19 @@ impl Supervisor {
         let memory = proxy
             .and_then(|proxy| proxy.memory_of(question.pid, matches!(call, Call::Execute { .. })));
         let caller = Caller::new(question.pid, memory);
-        match self.judge(&caller, call) {
+        let judged = self.judge(&caller, call);
+        self.conclude(&caller, judged)
+    }
+
+    fn conclude(&self, caller: &Caller, judged: Seen<Reply>) -> Reply {
+        match judged {
             Ok(reply) => reply,
             Err(Unjudged::Doomed) => Reply::Proceed,
             Err(Unjudged::Unresolved(path)) => {
                 let denial = Denial::new(Operation::Read, path.to_string_lossy(), UNRESOLVED);
-                self.decide(&caller, Attempt::Other, |_| Err(denial.clone()))
+                self.decide(caller, Attempt::Other, |_| Err(denial.clone()))
             }
-            Err(Unjudged::Opaque) => self.cannot_see(&caller),
+            Err(Unjudged::Opaque) => self.cannot_see(caller),
         }
     }
 
@@ -270,6 +284,12 @@ impl Supervisor {
         }
         Reply::Fail(libc::ENOSYS)
     }
+}
+
+/// `None` for a 32-bit call.
+fn call_in(question: &libc::seccomp_notif) -> Option<Call> {
+    let data = &question.data;
+    calls::decode(data.nr, &data.args).filter(|_| data.arch == NATIVE_ARCHITECTURE)
 }
 
 /// The caller, as a denial names it.

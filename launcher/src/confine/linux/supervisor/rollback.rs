@@ -19,6 +19,8 @@ use crate::undo::ProcessKey;
 pub(super) struct Gits {
     /// The command that each thread of a git works for.
     commands: HashMap<u32, ProcessKey>,
+    /// The thread that made the last change, if it is no git.
+    other: Option<u32>,
     /// These write nothing more, which is also what makes them fail.
     rolled_back: HashSet<ProcessKey>,
 }
@@ -27,6 +29,7 @@ impl Gits {
     /// For a thread that starts another program.
     pub(super) fn forget(&mut self, thread: u32) {
         self.commands.remove(&thread);
+        self.other = None;
     }
 
     pub(super) fn was_rolled_back(&self, command: ProcessKey) -> bool {
@@ -41,9 +44,11 @@ fn key_of(process: u32) -> Option<ProcessKey> {
 impl Supervisor {
     /// The outermost git above the caller, if that is a git: `git pull` runs `git merge`.
     pub(super) fn git_command(&mut self, caller: &Caller) -> Option<ProcessKey> {
-        if !caller.is_git() {
+        if self.gits.other == Some(caller.thread) || !caller.is_git() {
+            self.gits.other = Some(caller.thread);
             return None;
         }
+        self.gits.other = None;
         if let Some(command) = self.gits.commands.get(&caller.thread) {
             return Some(*command);
         }
