@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{Args as _, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands;
 use crate::outcome::{ErrorCode, Outcome};
@@ -60,15 +60,19 @@ pub fn dispatch() -> ExitCode {
         let args = commands::toolexec::Args::short_form(words);
         return conclude(commands::toolexec::run(args), false);
     }
-    if let Some(args) = (first == Some("hook")).then(|| hook_args(&words)).flatten() {
-        return conclude(commands::hook::run(&args), false);
-    }
     let args = match crate::spaced_values::join(Cli::command, env::args_os().collect()) {
         Ok(args) => args,
         Err(message) => return refuse_input(message),
     };
-    let command = match Cli::try_parse_from(args) {
-        Ok(cli) => cli.command,
+    let frequent = match first {
+        Some("sh") => parse_alone(&args).map(Command::Sh),
+        Some("run") => parse_alone(&args).map(Command::Run),
+        Some("hook") => parse_alone(&args).map(Command::Hook),
+        _ => None,
+    };
+    let command = match frequent.map_or_else(|| Cli::try_parse_from(args).map(|it| it.command), Ok)
+    {
+        Ok(command) => command,
         Err(error) => return misuse(&error),
     };
     match command {
@@ -97,10 +101,11 @@ pub fn dispatch() -> ExitCode {
     }
 }
 
-/// An agent waits for its hook at every call, and defining the other subcommands takes a while.
-fn hook_args(words: &[OsString]) -> Option<commands::hook::Args> {
-    let definition = commands::hook::Args::augment_args(clap::Command::new("hook"));
-    commands::hook::Args::from_arg_matches(&definition.try_get_matches_from(words).ok()?).ok()
+/// An agent waits for some subcommands at every call, and defining the others takes a while.
+/// `None` leaves help and errors to the whole definition.
+fn parse_alone<A: clap::Args + FromArgMatches>(args: &[OsString]) -> Option<A> {
+    let definition = A::augment_args(clap::Command::new("gofence"));
+    A::from_arg_matches(&definition.try_get_matches_from(&args[1..]).ok()?).ok()
 }
 
 /// Reports an error that kept a subcommand from doing its job, as JSON if that was asked for.

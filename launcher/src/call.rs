@@ -2,11 +2,13 @@
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use gofence_policy_core::Policy;
 
 use crate::jobs::{self, Front, Job, Started};
 use crate::last_folder::LastFolder;
+use crate::session::Session;
 use crate::{Error, scratch};
 
 /// The default keeps no job.
@@ -14,6 +16,7 @@ use crate::{Error, scratch};
 pub struct Call {
     front: Option<Front>,
     pub(crate) last_folder: Option<LastFolder>,
+    pub(crate) session: Option<Arc<Session>>,
     pub(crate) left: Option<(Job, Vec<Box<dyn Read + Send>>)>,
 }
 
@@ -48,9 +51,11 @@ impl Call {
         self.left.as_ref()?.0.started()
     }
 
-    /// For when all has been printed. If there is a job, the caller gets `code` now, and this
-    /// returns when the job has ended.
+    /// For when all has been printed, and the process is about to exit. If there is a job, the caller
+    /// gets `code` now, and this returns when the job has ended.
     pub fn end(self, code: u8) {
+        // Freeing the policy piece by piece would only delay the exit.
+        std::mem::forget(self.session);
         if let (Some(front), Some((job, output))) = (self.front, self.left) {
             let session = job.session().clone();
             job.keep(output, || front.release(code));

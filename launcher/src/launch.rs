@@ -82,7 +82,7 @@ impl Call {
         args: &[OsString],
         output: Output,
     ) -> Result<Finished, Error> {
-        let session = Arc::new(session);
+        let (session, forest) = (Arc::new(session), new_forest()?);
         let (fence, mut command) = (session.fence(), Command::new(program));
         // The program hides variables by itself, so that it can say when one is asked for.
         let variables = environment::corrected(fence, env::vars_os().collect());
@@ -91,7 +91,7 @@ impl Call {
             let denial = session.refuse(*denial, &Default::default());
             return Ok(Finished::refused(vec![*denial]));
         }
-        let forest = prepare(&session)?;
+        prepare(&session)?;
         let plan = Plan::new(fence, Vec::new());
         let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Program)
             .map_err(Error::to("confine the program"))?;
@@ -110,7 +110,7 @@ impl Call {
         script: &str,
         output: Output,
     ) -> Result<Finished, Error> {
-        let session = Arc::new(session.named(script));
+        let (session, forest) = (Arc::new(session.named(script)), new_forest()?);
         let (fence, mut command) = (session.fence(), Command::new(bash::find(session.fence())?));
         let (workspace, variables) = (fence.workspace(), fence.script_environment());
         let entering = Error::to(format!("enter the workspace {}", workspace.display()));
@@ -124,7 +124,7 @@ impl Call {
         command.args([followed.as_deref().unwrap_or(script), "bash"]);
         command.current_dir(fence.working_folder()).env_clear();
         command.envs(environment::corrected(fence, variables));
-        let finished = prepare(&session).and_then(|forest| {
+        let finished = prepare(&session).and_then(|()| {
             let plan = Plan::new(fence, authorized.approved);
             let restrictions = Restrictions::new(fence, plan.as_ref(), Confined::Script)
                 .map_err(Error::to("confine the script"))?
@@ -158,7 +158,7 @@ impl Call {
         output: Output,
         spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
     ) -> Result<(Finished, i32), Error> {
-        let pumps = Pumps::attach(&mut command, output, session, self.keeps_jobs())
+        let mut pumps = Pumps::attach(&mut command, output, session, self.keeps_jobs())
             .map_err(Error::to("start the program"))?;
         let input = self.keeps_jobs().then(|| Input::lend(&mut command));
         let input = input
@@ -175,7 +175,7 @@ impl Call {
         drop(command);
         let (after, code) = {
             let _input = input;
-            wait(session, forest, child, &pumps, self.keeps_jobs())
+            wait(session, forest, child, &mut pumps, self.keeps_jobs())
                 .map_err(Error::to("wait for the program"))?
         };
         session.approvals.close();
@@ -219,10 +219,11 @@ impl Call {
     }
 
     fn conclude(
-        &self,
-        session: &Session,
+        &mut self,
+        session: &Arc<Session>,
         finished: Result<(Finished, i32), Error>,
     ) -> Result<Finished, Error> {
+        self.session = Some(session.clone());
         session.summarise();
         let recorded = if self.left.is_some() {
             session.run_so_far()
@@ -239,9 +240,13 @@ impl Call {
     }
 }
 
-fn prepare(session: &Session) -> Result<Arc<Forest>, Error> {
+fn prepare(session: &Session) -> Result<(), Error> {
     session.fence().prepare();
-    scratch::create(session.fence())?;
+    scratch::create(session.fence())
+}
+
+/// It forks, and each page that was written before then is copied when it is written again.
+fn new_forest() -> Result<Arc<Forest>, Error> {
     Forest::new()
         .map(Arc::new)
         .map_err(Error::to("keep track of processes"))
@@ -260,15 +265,16 @@ fn wait(
     session: &Session,
     forest: &Forest,
     mut child: Child,
-    pumps: &Pumps,
+    pumps: &mut Pumps,
     keeps_jobs: bool,
 ) -> io::Result<(After, i32)> {
     let (root, watch) = (child.id(), Watch::start(forest.whole(), session));
     let tree = &watch.tree;
     _ = tree.adopt(root);
     let (sender, exited) = mpsc::channel();
-    thread::Builder::new()
-        .spawn(move || sender.send(child.wait()))
+    let waiting = thread::Builder::new().spawn(move || sender.send(child.wait()));
+    waiting
+        .and_then(|_| pumps.start())
         .inspect_err(|_| tree.kill())?;
     let final_code = || {
         // The tree has been stopped, so a root that is still there has dropped its mark.

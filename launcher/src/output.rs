@@ -52,6 +52,7 @@ impl Budget {
 /// What was captured of a stream, and the stream if it goes on for a job.
 type Pumped = (Vec<u8>, Option<Box<dyn Read + Send>>);
 type Pump = JoinHandle<io::Result<Pumped>>;
+type Pumping = Box<dyn FnOnce() -> io::Result<Pumped> + Send>;
 
 pub(crate) struct Drained {
     pub(crate) stdout: Vec<u8>,
@@ -76,8 +77,9 @@ pub(crate) struct Pumps {
     valve: Valve,
     /// Nothing is sent: each pump drops its sender when it ends.
     running: (mpsc::Sender<()>, mpsc::Receiver<()>),
-    stdout: Option<Pump>,
-    stderr: Option<Pump>,
+    /// Each has stdout first.
+    connected: Vec<Pumping>,
+    started: Vec<Pump>,
 }
 
 impl Pumps {
@@ -95,36 +97,44 @@ impl Pumps {
             secrets: session.secrets.clone(),
             valve: Valve::new()?,
             running: mpsc::channel(),
-            stdout: None,
-            stderr: None,
+            connected: Vec::new(),
+            started: Vec::new(),
         };
         let must_see = limit.is_some() || session.policy().allow_dotenv || keeps_jobs;
         if output == Output::Stream && !must_see {
             return Ok(pumps);
         }
         let (reader, writer) = io::pipe()?;
-        pumps.stdout = Some(pumps.start(reader, output, io::stdout())?);
+        pumps.connect(reader, output, io::stdout());
         if output == Output::Stream && streams_are_one_file() {
             // One pipe keeps the order in which the program wrote to the two.
             command.stderr(writer.try_clone()?);
         } else {
             let (reader, writer) = io::pipe()?;
-            pumps.stderr = Some(pumps.start(reader, output, io::stderr())?);
+            pumps.connect(reader, output, io::stderr());
             command.stderr(writer);
         }
         command.stdout(writer);
         Ok(pumps)
     }
 
-    fn start(
-        &self,
+    /// Call it once the command has been started, which then need not wait for these threads.
+    pub(crate) fn start(&mut self) -> io::Result<()> {
+        for pumping in self.connected.drain(..) {
+            self.started.push(thread::Builder::new().spawn(pumping)?);
+        }
+        Ok(())
+    }
+
+    fn connect(
+        &mut self,
         from: PipeReader,
         output: Output,
         mut stream: impl Write + Send + 'static,
-    ) -> io::Result<Pump> {
+    ) {
         let (from, running) = (Tap::new(from, &self.valve), self.running.0.clone());
         let (budget, mut from) = (self.budget.clone(), Masked::new(from, self.secrets.clone()));
-        thread::Builder::new().spawn(move || {
+        self.connected.push(Box::new(move || {
             let (_running, mut captured) = (running, Vec::new());
             let to: &mut dyn Write = if output == Output::Capture {
                 &mut captured
@@ -138,7 +148,7 @@ impl Pumps {
                 Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
                 _ => Ok((captured, None)),
             }
-        })
+        }));
     }
 
     /// For when the program has ended. A job's chatter must not bring the call to its limit.
@@ -165,7 +175,8 @@ impl Pumps {
             pump.and_then(|pump| pump.join().ok())
                 .unwrap_or(Ok((Vec::new(), None)))
         };
-        let (stdout, stderr) = (captured(self.stdout), captured(self.stderr));
+        let mut pumps = self.started.into_iter();
+        let (stdout, stderr) = (captured(pumps.next()), captured(pumps.next()));
         let (stdout, stderr) = (stdout?, stderr?);
         Ok(Drained {
             stdout: stdout.0,

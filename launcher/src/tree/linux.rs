@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, waitpid};
+use rustix::process::{Pid, WaitOptions, child_subreaper, getpid, set_child_subreaper, waitpid};
 
 use super::kin::Kin;
 use super::process_table;
@@ -31,7 +31,7 @@ pub(crate) fn tracking() -> Result<&'static str, &'static str> {
 pub(crate) struct Forest {
     whole: Tree,
     trees: AtomicU64,
-    _watchdog: Option<Watchdog>,
+    watchdog: Option<Watchdog>,
 }
 
 impl Forest {
@@ -41,7 +41,7 @@ impl Forest {
         procfs::is_of_own_namespace();
         let tags = Tags::unused(crate::random());
         Ok(Self {
-            _watchdog: tags.as_ref().map(Watchdog::start).transpose()?,
+            watchdog: tags.as_ref().map(Watchdog::start).transpose()?,
             whole: Tree(tags.map_or_else(|| Known::Kin(Kin::default()), Known::Tagged)),
             trees: AtomicU64::new(0),
         })
@@ -87,6 +87,9 @@ impl Forest {
     /// The processes that are left, once the root has been waited for. `last_exit` gets the exit
     /// code of the last orphan to have ended.
     pub(crate) fn survivors(&self, last_exit: &mut Option<i32>) -> Vec<u32> {
+        if self.is_childless() {
+            return Vec::new();
+        }
         loop {
             let members = self.whole.members();
             // A daemon can slip through one look by forking, but not without an orphan's ending.
@@ -96,6 +99,17 @@ impl Forest {
                 return members;
             }
         }
+    }
+
+    /// Whatever is left descends from a child of this process, as long as orphans fall to it.
+    /// That spares a look at every process of the machine.
+    fn is_childless(&self) -> bool {
+        let (own, watchdog) = (
+            std::process::id(),
+            self.watchdog.as_ref().map(Watchdog::pid),
+        );
+        child_subreaper().is_ok_and(|it| it.is_some())
+            && watchdog.is_some_and(|pid| procfs::children_of_first_thread(own) == [pid])
     }
 
     fn reap(&self, spared: Option<u32>) -> Option<i32> {

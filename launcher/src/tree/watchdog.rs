@@ -35,6 +35,10 @@ impl Watchdog {
             }
         }
     }
+
+    pub(super) fn pid(&self) -> u32 {
+        self.pid as u32
+    }
 }
 
 impl Drop for Watchdog {
