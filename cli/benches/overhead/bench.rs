@@ -7,6 +7,10 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 pub const GOFENCE: &str = env!("CARGO_BIN_EXE_gofence");
+#[rustfmt::skip]
+pub const BUBBLEWRAP: &[&str] = &[
+    "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all", "--die-with-parent",
+];
 
 pub struct Bench {
     pub root: PathBuf,

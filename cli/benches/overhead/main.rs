@@ -8,6 +8,10 @@ mod bench;
 #[cfg(target_os = "linux")]
 mod builds;
 #[cfg(target_os = "linux")]
+mod everyday;
+#[cfg(target_os = "linux")]
+mod floor;
+#[cfg(target_os = "linux")]
 mod hooks;
 #[cfg(target_os = "linux")]
 mod hosts;
@@ -21,7 +25,7 @@ mod undo;
 #[cfg(target_os = "linux")]
 fn main() {
     type Group = fn(&bench::Bench);
-    let groups: [(&str, Group); 10] = [
+    let groups: [(&str, Group); 11] = [
         ("builds", builds::warm),
         ("first-build", builds::cold),
         ("files", programs::files),
@@ -32,6 +36,7 @@ fn main() {
         ("undo", undo::all),
         ("hooks", hooks::per_call),
         ("hosts", hosts::by_name),
+        ("everyday", everyday::all),
     ];
     let chosen: Vec<_> = std::env::args()
         .skip(1)

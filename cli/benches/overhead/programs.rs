@@ -1,6 +1,6 @@
 //! What a sandboxed program or command pays while it runs.
 
-use crate::bench::{Bench, GOFENCE, compare, median, missed, wall, wall_and_memory};
+use crate::bench::{BUBBLEWRAP, Bench, GOFENCE, compare, median, missed, wall, wall_and_memory};
 
 const PIPELINE: &str = "git log --oneline | grep -v Merge | cut -d' ' -f2- | tr A-Z a-z | sort | uniq -c | sort -rn | head -20 | tail -5 | wc -l";
 
@@ -107,19 +107,7 @@ pub fn commands(bench: &Bench) {
         bench.workload(Some("confinement: require"), "sandboxed"),
         bench.workload(None, "plain"),
     );
-    let bubblewrap = [
-        "bwrap",
-        "--ro-bind",
-        "/",
-        "/",
-        "--dev",
-        "/dev",
-        "--proc",
-        "/proc",
-        "--unshare-all",
-        "--die-with-parent",
-        "true",
-    ];
+    let bubblewrap = [BUBBLEWRAP, &["true"]].concat();
     let start = |workload, command: &[&str]| {
         bench.inside(workload, &[&["start", "", "20"], command].concat()) / 20.0
     };
