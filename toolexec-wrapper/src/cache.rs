@@ -1,5 +1,5 @@
-//! gofence's own cache: bundled tools, and the programs that `gofence run` built. Any part of it may
-//! be deleted at any time.
+//! gofence's own cache: bundled tools, the programs that `gofence run` built, and how Go built them.
+//! Any part of it may be deleted at any time.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -31,6 +31,11 @@ pub(crate) const PROGRAMS: CacheSection = CacheSection {
     name: "programs",
     most_entries: 100,
     most_bytes: 400_000_000,
+};
+pub(crate) const RECIPES: CacheSection = CacheSection {
+    name: "recipes",
+    most_entries: 12,
+    most_bytes: 10_000_000,
 };
 
 /// The user's cache folder or, with a read-only or unset home, a corner of Go's.

@@ -101,7 +101,7 @@ pub(crate) fn parent() -> PathBuf {
 }
 
 /// What `go env -w` writes.
-fn settings_file() -> Option<PathBuf> {
+pub(crate) fn settings_file() -> Option<PathBuf> {
     if let Some(file) = variable("GOENV") {
         return (file != Path::new("off")).then_some(file);
     }

@@ -43,7 +43,7 @@ fn is_own_tool(tool: &Path, args: &[OsString]) -> bool {
 
 #[derive(Clone, Debug)]
 pub struct ToolCall {
-    tool: PathBuf,
+    pub(crate) tool: PathBuf,
     pub(crate) args: Vec<OsString>,
     /// The response file that the arguments came in, and go back in.
     response: Option<(PathBuf, Format)>,

@@ -44,7 +44,12 @@ impl Toolchain {
                 "only the go command can call this; use `go build -toolexec=gofence`".into(),
             ));
         }
-        Self::new(VARIABLES.map(|name| env::var_os(name).unwrap_or_default()))
+        Self::with(|name| env::var_os(name).unwrap_or_default())
+    }
+
+    /// From settings that the go command once gave to a tool.
+    pub(crate) fn with(setting: impl Fn(&str) -> OsString) -> Result<Self, Error> {
+        Self::new(VARIABLES.map(setting))
     }
 
     fn new(
@@ -123,7 +128,7 @@ pub(crate) fn go_on_path() -> Result<PathBuf, Error> {
 
 /// `PATH` without its relative entries. The toolchain runs outside the sandbox, and by those it
 /// would find `go`, or a C compiler and its helpers, in the workspace.
-fn search_path() -> OsString {
+pub(crate) fn search_path() -> OsString {
     let path = env::var_os("PATH").unwrap_or_default();
     env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute()))
         .unwrap_or_default()

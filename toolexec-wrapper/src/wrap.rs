@@ -20,6 +20,9 @@ pub trait PolicyHost {
 /// Runs the tool and gives its exit code, or becomes it.
 pub fn wrap(call: ToolCall, host: &dyn PolicyHost) -> Result<i32, Error> {
     let handoff = Handoff::of_caller();
+    if let Some(handoff) = &handoff {
+        handoff.witness(&call);
+    }
     let load = || match &handoff {
         Some(handoff) => Ok((handoff.policy()?, Vec::new())),
         None => host.load().map_err(Error::Policy),

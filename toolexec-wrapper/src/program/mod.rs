@@ -1,10 +1,12 @@
-//! Builds a program for `gofence run`. Whether anything is stale is left to Go's own cache.
+//! Builds a program for `gofence run`. The go command does it, unless a shortcut is sure to give the same.
 
 mod handoff;
+mod listing;
 mod machine_fault;
 mod module;
 mod project;
 mod seal;
+mod shortcut;
 mod source;
 mod survey;
 
@@ -14,6 +16,7 @@ use std::{env, fs};
 use gofence_policy_core::Policy;
 pub(crate) use handoff::Handoff;
 pub use module::Module;
+use shortcut::Shortcuts;
 pub use source::Source;
 pub use survey::{Action, Call, Survey, Usage};
 use tempfile::TempDir;
@@ -54,26 +57,38 @@ impl Build {
         on_download: &dyn Fn(&str),
     ) -> Result<Self, BuildFailure> {
         let module = Module::new(source, policy)?;
-        let binary = module.binary();
-
-        let mut go = module.go("build")?;
-        go.arg("-o").arg(&binary).args(module.packages());
+        let shortcuts = Shortcuts::new(&module);
         let mut notes = String::new();
-        let built = go_process::run(&mut go, &mut |line| {
-            let line = module.as_seen_by_user(line);
-            if line.starts_with("go: downloading ") {
-                on_download(&line);
-            } else if !line.starts_with("go: finding module for package ") {
-                notes.extend([&line, "\n"]);
+        if !shortcuts.as_ref().is_some_and(|it| it.provide(policy)) {
+            notes = go_build(&module, on_download)?;
+            // A shortcut says nothing, so it cannot stand in for a build that does.
+            if let Some(shortcuts) = shortcuts.filter(|_| notes.is_empty()) {
+                shortcuts.learn();
             }
-        })?;
-        if built.is_none() {
-            return Err(module.failure(notes));
         }
-        seal::write(module.entry())?;
-        let program = Program::keep(&binary, &source.name())?;
+        let program = Program::keep(&module.binary(), &source.name())?;
         Ok(Self { program, notes })
     }
+}
+
+/// Gives the notes.
+fn go_build(module: &Module, on_download: &dyn Fn(&str)) -> Result<String, BuildFailure> {
+    let mut go = module.go("build")?;
+    go.arg("-o").arg(module.binary()).args(module.packages());
+    let mut notes = String::new();
+    let built = go_process::run(&mut go, &mut |line| {
+        let line = module.as_seen_by_user(line);
+        if line.starts_with("go: downloading ") {
+            on_download(&line);
+        } else if !line.starts_with("go: finding module for package ") {
+            notes.extend([&line, "\n"]);
+        }
+    })?;
+    if built.is_none() {
+        return Err(module.failure(notes));
+    }
+    seal::write(module.entry())?;
+    Ok(notes)
 }
 
 impl Program {

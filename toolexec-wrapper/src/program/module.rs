@@ -4,12 +4,13 @@
 use std::ffi::OsString;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use gofence_policy_core::Policy;
 use serde_json::json;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::handoff::Witnessed;
 use super::project::Project;
 use super::source::is_go_source;
 use super::{BuildFailure, Handoff, Source, machine_fault, seal};
@@ -33,6 +34,7 @@ pub struct Module {
     /// For a program that only an overlay puts in the project, where it seems to be.
     guest: Option<PathBuf>,
     fetches: bool,
+    project: Option<Project>,
     handoff: Handoff,
 }
 
@@ -53,12 +55,14 @@ impl Module {
             sources: None,
             guest: None,
             fetches: policy.fetch_modules,
+            project: None,
             handoff,
         };
         match &project {
             Some(project) => module.join(project, source)?,
             None => module.make_private(source)?,
         }
+        module.project = project;
         Ok(module)
     }
 
@@ -87,7 +91,8 @@ impl Module {
     }
 
     fn copy_own(&mut self, root: &Path) -> Result<(), Error> {
-        if !self.has_built() {
+        // The requirements that a finished build added are worth keeping.
+        if seal::read(self.entry()).is_none() {
             for name in ["go.sum", "go.mod"] {
                 let own = root.join(name);
                 if own.exists() {
@@ -103,10 +108,6 @@ impl Module {
     }
 
     fn make_private(&mut self, source: &Source) -> Result<(), Error> {
-        if !self.has_built() {
-            let minor = Toolchain::find(self.entry())?.minor();
-            self.write("go.mod", format!("module program\n\ngo 1.{minor}\n"))?;
-        }
         let files = match source {
             Source::File(file) => vec![file.clone()],
             Source::Folder(folder) => go_files(folder)?,
@@ -118,9 +119,31 @@ impl Module {
         Ok(())
     }
 
-    /// Whether a build has succeeded here, so that the requirements it added are worth keeping.
-    fn has_built(&self) -> bool {
-        seal::exists(self.entry())
+    /// Whether a private module has the language and the defaults of a new one. A requirement
+    /// that an earlier program added can have raised them.
+    pub(super) fn is_as_new(&self, toolchain: &Toolchain) -> bool {
+        match fs::read_to_string(self.entry().join("go.mod")) {
+            Ok(text) => text.starts_with(&private_mod_file(toolchain)),
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        }
+    }
+
+    pub(super) fn project(&self) -> Option<&Project> {
+        self.project.as_ref()
+    }
+
+    /// The source files of a private module.
+    pub(super) fn loose_files(&self) -> impl Iterator<Item = &Path> {
+        let files = self.packages.iter().map(Path::new);
+        files.filter(|_| self.project.is_none())
+    }
+
+    pub(super) fn go_path(&self) -> &Path {
+        &self.go
+    }
+
+    pub(super) fn witnessed(&self) -> Option<Witnessed> {
+        self.handoff.witnessed()
     }
 
     pub(super) fn binary(&self) -> PathBuf {
@@ -157,16 +180,17 @@ impl Module {
 
     /// `go build` or `go list`, with the checks, in this module.
     pub fn go(&self, verb: &str) -> Result<Command, Error> {
-        let mut go = toolchain::command(&self.go);
+        if self.project.is_none() && !self.entry().join("go.mod").exists() {
+            self.write("go.mod", private_mod_file(&Toolchain::find(self.entry())?))?;
+        }
+        let mut go = self.command(&self.go);
         go.args([verb, "-buildvcs=false", &toolexec_flag("toolexec")?])
             .args(&self.flags);
         // Like `go run`, leave out debug information: it is a third of the time of a link.
         if !env::var("GOFLAGS").is_ok_and(|flags| flags.contains("-ldflags")) {
             go.arg("-ldflags=-s -w");
         }
-        go.current_dir(&self.folder)
-            .env("PWD", &self.folder)
-            .env("GO111MODULE", "on");
+        go.env("GO111MODULE", "on");
         go.env_remove("GOOS").env_remove("GOARCH");
         collector::relax(&mut go);
         // Without a module cache, Go takes every module for unchangeable and never indexes it again.
@@ -180,17 +204,24 @@ impl Module {
         if !self.fetches {
             go.env("GOPROXY", "off").env("GONOPROXY", "none");
         }
-        self.handoff.offer_to(&mut go);
+        Ok(go)
+    }
+
+    /// A step of the build: the go command, or a tool that it would have started.
+    pub(super) fn command(&self, program: &Path) -> Command {
+        let mut command = toolchain::command(program);
+        command.current_dir(&self.folder).env("PWD", &self.folder);
+        self.handoff.offer_to(&mut command);
         #[cfg(target_os = "linux")]
-        // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for `go`.
+        // SAFETY: prctl is async-signal-safe. The signal is tied to this thread, which waits for it.
         unsafe {
-            std::os::unix::process::CommandExt::pre_exec(&mut go, || {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
                 use rustix::process::{Signal, set_parent_process_death_signal};
                 _ = set_parent_process_death_signal(Some(Signal::TERM));
                 Ok(())
             });
         }
-        Ok(go)
+        command
     }
 
     /// Why `go` failed, given what it said.
@@ -240,6 +271,10 @@ impl Module {
             None => line.to_owned(),
         }
     }
+}
+
+fn private_mod_file(toolchain: &Toolchain) -> String {
+    format!("module program\n\ngo 1.{}\n", toolchain.minor())
 }
 
 /// `folder` as the go command prints it when it runs in `base`.

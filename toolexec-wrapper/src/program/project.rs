@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use super::Source;
 
+#[derive(Hash)]
 pub(super) struct Project {
     /// Where in it the program is.
     pub folder: PathBuf,

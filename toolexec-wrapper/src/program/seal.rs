@@ -25,14 +25,14 @@ pub(super) fn write(entry: &Path) -> Result<(), Error> {
     fs::write(&path, fingerprint(entry)).doing("write", &path)
 }
 
-pub(super) fn exists(entry: &Path) -> bool {
-    entry.join(SEAL).exists()
+/// `None` if no build has finished here.
+pub(super) fn read(entry: &Path) -> Option<String> {
+    fs::read_to_string(entry.join(SEAL)).ok()
 }
 
 /// Empties an entry that its seal does not describe.
 pub(super) fn verify(entry: &Locked) {
-    let sealed = fs::read_to_string(entry.folder.join(SEAL));
-    if !sealed.is_ok_and(|sealed| sealed == fingerprint(&entry.folder)) {
+    if read(&entry.folder).is_none_or(|sealed| sealed != fingerprint(&entry.folder)) {
         entry.clear(|name| name.starts_with(RUNNING));
     }
 }

@@ -2,15 +2,16 @@
 //! records are the ones that a link would judge, but neither linked nor run.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gofence_policy_core::{BoundPolicy, Denial, ImportAction};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::listing::{list, unreadable};
 use super::{BuildFailure, Module, Source};
 use crate::compile::Record;
-use crate::{BundledTool, Error, Toolchain, go_process, link};
+use crate::{BundledTool, Toolchain, link};
 
 pub struct Survey {
     /// The imports and embedded files that the policy denies or warns of.
@@ -61,20 +62,10 @@ pub enum Action {
     Signal,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-struct Package {
-    import_path: String,
-    dir: PathBuf,
-    export: Option<PathBuf>,
-    go_files: Vec<String>,
-    cgo_files: Vec<String>,
-}
-
 impl Survey {
     pub fn new(source: &Source, fence: &BoundPolicy) -> Result<Self, BuildFailure> {
         let module = Module::new(source, fence.policy())?;
-        let (packages, notes) = list(&module)?;
+        let (packages, notes) = list(&module, &["-export"])?;
         let (mut records, mut exports, mut own) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         for package in &packages {
             let Some(archive) = &package.export else {
@@ -102,24 +93,4 @@ impl Survey {
         let gate = link::gate_findings(&records, fence.policy())?;
         Ok(Self { gate, usage, notes })
     }
-}
-
-fn list(module: &Module) -> Result<(Vec<Package>, String), BuildFailure> {
-    let mut go = module.go("list")?;
-    let fields = "-json=ImportPath,Dir,Export,GoFiles,CgoFiles";
-    go.args(["-export", "-deps", fields])
-        .args(module.packages());
-    let mut notes = String::new();
-    let mut note = |line: &str| notes.extend([&module.as_seen_by_user(line), "\n"]);
-    let Some(listed) = go_process::run(&mut go, &mut note)? else {
-        return Err(module.failure(notes));
-    };
-    let stream = serde_json::Deserializer::from_slice(&listed);
-    let packages: Result<_, _> = stream.into_iter().collect();
-    let packages = packages.map_err(|error| unreadable("`go list`", &error))?;
-    Ok((packages, notes))
-}
-
-fn unreadable(tool: &str, error: &serde_json::Error) -> Error {
-    Error::Toolchain(format!("cannot read the answer of {tool}: {error}"))
 }
