@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::bench::{Bench, GOFENCE, compare, wall};
 
@@ -24,44 +24,70 @@ fn change_program(bench: &Bench) -> PathBuf {
         .to_owned()
 }
 
+/// The seconds that `go build` takes under the `agent` preset.
+pub fn build_for_agent(bench: &Bench, folder: &Path, output: &str) -> f64 {
+    let mut go = bench.go_build(folder, Some(""), output);
+    wall(go.env("GOFENCE_POLICY", "agent"))
+}
+
 pub fn warm(bench: &Bench) {
-    let build = |policy| wall(&mut bench.go_build(&change_program(bench), policy, "built"));
+    let plain_build = || wall(&mut bench.go_build(&change_program(bench), None, "built"));
     compare(
         "`go build -toolexec` of a changed program, against `go build`",
-        Some(1.05),
+        Some(1.03),
         101,
-        || build(Some("")),
-        || build(None),
+        || build_for_agent(bench, &change_program(bench), "built"),
+        plain_build,
     );
 
-    let file = bench.root.join("program/main.go");
-    let gofence_run = || wall(bench.command(GOFENCE).arg("run").arg(&file));
+    let (folder, file) = (
+        bench.root.join("program"),
+        bench.root.join("program/main.go"),
+    );
+    let gofence_run = |source: &Path| {
+        let mut gofence = bench.command(GOFENCE);
+        wall(gofence.args(["run", "--policy=agent"]).arg(source))
+    };
     let go_run = || wall(bench.command("go").arg("run").arg(&file));
     let changed = |run: &dyn Fn() -> f64| {
         change_program(bench);
         run()
     };
-    let build_and_start = || build(None) + wall(&mut bench.command(bench.root.join("built")));
+    let build_and_start = || plain_build() + wall(&mut bench.command(bench.root.join("built")));
     compare(
         "`gofence run` of a changed program, against `go build` and the binary",
-        Some(0.75),
+        Some(0.6),
         101,
-        || changed(&gofence_run),
+        || changed(&|| gofence_run(&file)),
         build_and_start,
     );
     compare(
         "The same, against `go run`",
         None,
         11,
-        || changed(&gofence_run),
+        || changed(&|| gofence_run(&file)),
         || changed(&go_run),
     );
     compare(
+        "The same as a module's folder, against `go build` and the binary",
+        None,
+        11,
+        || changed(&|| gofence_run(&folder)),
+        build_and_start,
+    );
+    compare(
         "`gofence run` of an unchanged program, against `go run`",
-        Some(1.1),
+        Some(0.3),
         41,
-        gofence_run,
+        || gofence_run(&file),
         go_run,
+    );
+    compare(
+        "The same as a module's folder",
+        Some(0.3),
+        41,
+        || gofence_run(&folder),
+        || wall(bench.command("go").args(["run", "."]).current_dir(&folder)),
     );
 }
 

@@ -1,6 +1,9 @@
 //! What a sandboxed program or command pays while it runs.
 
+use std::path::Path;
+
 use crate::bench::{BUBBLEWRAP, Bench, GOFENCE, compare, median, missed, wall, wall_and_memory};
+use crate::builds::build_for_agent;
 
 const PIPELINE: &str = "git log --oneline | grep -v Merge | cut -d' ' -f2- | tr A-Z a-z | sort | uniq -c | sort -rn | head -20 | tail -5 | wc -l";
 
@@ -21,19 +24,16 @@ pub fn path_rules(count: usize) -> String {
 }
 
 pub fn files(bench: &Bench) {
-    let (sandboxed, plain) = (
-        bench.workload(Some(""), "sandboxed"),
-        bench.workload(None, "plain"),
-    );
+    let workload = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/workload");
+    build_for_agent(bench, &workload, "sandboxed");
+    let (sandboxed, plain) = (bench.root.join("sandboxed"), bench.workload(None, "plain"));
     let absolute = bench.work.join("src/internal/data/4k.txt");
     let absolute = absolute.to_str().unwrap();
-    let row =
-        |work, target, rounds, [first, second]: [&std::path::Path; 2], job, path, count: u32| {
-            let time = |workload| {
-                bench.inside(workload, &[job, path, &count.to_string()]) / f64::from(count)
-            };
-            compare(work, Some(target), rounds, || time(first), || time(second));
-        };
+    let row = |work, target, rounds, [first, second]: [&Path; 2], job, path, count: u32| {
+        let time =
+            |workload| bench.inside(workload, &[job, path, &count.to_string()]) / f64::from(count);
+        compare(work, Some(target), rounds, || time(first), || time(second));
+    };
     let both = [sandboxed.as_path(), plain.as_path()];
     row(
         "`os.ReadFile` of 4 KiB by absolute path",
@@ -46,7 +46,7 @@ pub fn files(bench: &Bench) {
     );
     row(
         "`os.ReadFile` of 4 KiB by relative path",
-        1.2,
+        1.1,
         31,
         both,
         "read",
@@ -145,13 +145,13 @@ pub fn footprint(bench: &Bench) {
         "hello/main.go",
         "package main\n\nimport \"fmt\"\n\nfunc main() { fmt.Println(\"hello\") }\n",
     );
-    for (policy, name) in [(Some(""), "sandboxed-hello"), (None, "plain-hello")] {
-        wall(&mut bench.go_build(&bench.root.join("hello"), policy, name));
-    }
+    let hello = bench.root.join("hello");
+    build_for_agent(bench, &hello, "sandboxed-hello");
+    wall(&mut bench.go_build(&hello, None, "plain-hello"));
     let start = |name| wall(&mut bench.command(bench.root.join(name)));
     compare(
         "Start-up of hello world",
-        Some(1.25),
+        Some(1.15),
         501,
         || start("sandboxed-hello"),
         || start("plain-hello"),

@@ -24,7 +24,7 @@ fn processes(world: &World) -> Vec<(i32, String)> {
     all.filter_map(own).collect()
 }
 
-fn start(command: &mut Command) -> Child {
+pub fn start(command: &mut Command) -> Child {
     // SAFETY: `signal` is async-signal-safe. Tests that run in the background inherit an ignored SIGINT.
     unsafe {
         command.pre_exec(|| {
@@ -57,12 +57,12 @@ fn stick(world: &World, mut gofence: Command) -> (Child, i32) {
     (child, compiler().unwrap().0)
 }
 
-fn send(target: i32, signal: i32) {
+pub fn send(target: i32, signal: i32) {
     // SAFETY: each target is a process, or a group, that this test started and that still runs.
     assert_eq!(unsafe { libc::kill(target, signal) }, 0);
 }
 
-fn ends_cleanly(world: &World, child: Child, code: i32) -> String {
+pub fn ends_cleanly(world: &World, child: Child, code: i32) -> String {
     let done = Done::from(child.wait_with_output().unwrap());
     let result = done.exits(code).json();
     assert_eq!(result["exitCode"], code);

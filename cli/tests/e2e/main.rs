@@ -43,6 +43,8 @@ mod policy;
 mod proofs;
 #[cfg(unix)]
 mod run;
+#[cfg(target_os = "linux")]
+mod shortcuts;
 #[cfg(unix)]
 mod store_guard;
 #[cfg(unix)]

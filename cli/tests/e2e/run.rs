@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::go::warm;
 use crate::world::{Done, Finish, World, text};
 
-fn printing(imports: &str, expression: &str) -> String {
+pub fn printing(imports: &str, expression: &str) -> String {
     format!(
         "package main\n\nimport \"fmt\"\n{imports}\nfunc main() {{ fmt.Println({expression}) }}\n"
     )
@@ -297,9 +297,8 @@ fn with_own_proxy(world: &World, args: &[&str]) -> Done {
         .done()
 }
 
-#[test]
-fn third_party_modules_are_fetched_and_named_and_the_users_files_stay() {
-    let world = World::new();
+/// Puts `example.com/greet` into the folder `proxy`.
+pub fn publish_module(world: &World) {
     let (go_mod, versions) = (
         "module example.com/greet\n\ngo 1.24\n",
         "proxy/example.com/greet/@v",
@@ -324,6 +323,12 @@ fn third_party_modules_are_fetched_and_named_and_the_users_files_stay() {
         .current_dir(world.root.join("source"))
         .done()
         .exits(0);
+}
+
+#[test]
+fn third_party_modules_are_fetched_and_named_and_the_users_files_stay() {
+    let world = World::new();
+    publish_module(&world);
     world.module(
         "program",
         &printing("import \"example.com/greet\"", "greet.Word"),
