@@ -85,7 +85,7 @@ impl<'a> Shortcuts<'a> {
         let receipt = self
             .receipt_key()
             .and_then(|key| stored::read::<Vec<Watch>>(&self.module.entry().join(RECEIPT), key));
-        receipt.is_some_and(|watches| watches.iter().all(Watch::holds))
+        receipt.is_some_and(|watches| watch::all_hold(&watches))
             || self.follow_recipe(policy).is_some()
     }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::stored;
-use super::watch::{Input, Watch};
+use super::watch::{Input, Watch, holding};
 use crate::cache::RECIPES;
 use crate::compile::Record;
 use crate::program::Module;
@@ -179,17 +179,17 @@ impl Recipe {
         (!record.own.is_empty()).then_some(())?;
         let needed = self.needed(record.uses.iter().map(|it| it.import.as_str()))?;
         let findings = link::gate_findings(&[record], policy).ok()?;
-        (findings.is_empty() && needed.values().all(|it| it.sources.holds())).then_some(())?;
+        findings.is_empty().then_some(())?;
 
         let main = format!("packagefile {MAIN}={}\n", archive.display());
         let packages = import_config(needed.iter().map(|(path, it)| (*path, *it)));
         let config = [&main, &packages, &self.build_info, "\n"].concat();
         fs::write(work.join("importcfg.link"), config).ok()?;
         fs::create_dir(work.join("exe")).ok()?;
-        call(&self.link)?;
+        let sources: Vec<_> = needed.values().map(|it| it.sources.clone()).collect();
+        holding(&sources, || call(&self.link))?;
         fs::rename(work.join("exe/a.out"), module.binary()).ok()?;
-        let sources = needed.values().map(|it| &it.sources);
-        Some(self.toolchain.iter().chain(sources).cloned().collect())
+        Some([&self.toolchain[..], &sources].concat())
     }
 
     fn needed<'a, 'b>(

@@ -5,6 +5,7 @@ use std::fs::{self, Metadata};
 use std::hash::{Hash, Hasher};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -55,6 +56,22 @@ impl Watch {
         self.taken.elapsed().is_ok_and(|age| age < LIFETIME)
             && state(&self.input) == Some(self.state)
     }
+}
+
+/// Does `work` while another thread looks at the watches. `None` unless they all hold.
+pub(super) fn holding<T>(watches: &[Watch], work: impl FnOnce() -> Option<T>) -> Option<T> {
+    thread::scope(|scope| {
+        let look = || watches.iter().all(Watch::holds);
+        let looker = thread::Builder::new().spawn_scoped(scope, look).ok()?;
+        let done = work();
+        looker.join().ok()?.then_some(done?)
+    })
+}
+
+/// There is one for each package, and so some thousand files to look at.
+pub(super) fn all_hold(watches: &[Watch]) -> bool {
+    let (first, second) = watches.split_at(watches.len() / 2);
+    holding(second, || first.iter().all(Watch::holds).then_some(())).is_some()
 }
 
 pub(super) fn state(input: &Input) -> Option<u64> {
