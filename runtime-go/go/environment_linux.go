@@ -8,13 +8,8 @@ import (
 // eraseFromInitialEnvironment blanks variables in the block that the kernel put on the first stack.
 // Unsetenv changes only Go's copy, while /proc/self/environ shows this block.
 func eraseFromInitialEnvironment(names map[string]*listEntry) {
-	// proc(5) numbers these fields from 1; readProcessFields starts at the third.
-	const envStart, envEnd = 50 - 3, 51 - 3
-	fields := readProcessFields("self")
-	if len(fields) <= envEnd {
-		return
-	}
-	low, high := parseNumber(fields[envStart], 10), parseNumber(fields[envEnd], 10)
+	const envStart = 50
+	low, high := processNumbers("self", envStart)
 	if low <= 0 || high <= low {
 		return
 	}
@@ -28,25 +23,30 @@ func eraseFromInitialEnvironment(names map[string]*listEntry) {
 	}
 }
 
-// readProcessFields gives the fields of /proc/PID/stat that follow the command's name.
-func readProcessFields(pid string) (fields []string) {
-	_, rest := cutLast(readSmallFile("/proc/"+pid+"/stat"), ')')
-	for _, rest = cut(rest, ' '); rest != ""; {
-		var field string
-		field, rest = cut(rest, ' ')
-		fields = append(fields, field)
+// processNumbers gives a field of /proc/PID/stat, counted as in proc(5), and the next. Each is -1
+// if it is missing or no number.
+func processNumbers(pid string, field int) (first, second int) {
+	const afterName = 3
+	var buffer smallFile
+	_, rest := cutLast(buffer.load("/proc/"+pid+"/stat"), ')')
+	for skip := field - afterName + 1; skip > 0; skip-- {
+		_, rest = cut(rest, ' ')
 	}
-	return fields
+	word, rest := cut(rest, ' ')
+	next, _ := cut(rest, ' ')
+	return parseNumber(word, 10), parseNumber(next, 10)
 }
 
-// readSmallFile gives the start of a file in /proc, or nothing.
-func readSmallFile(path string) string {
+// smallFile fits the 52 numbers of a stat file, and the stack that a program starts with.
+type smallFile [1280]byte
+
+// load gives the start of a file in /proc, or nothing.
+func (f *smallFile) load(path string) string {
 	fd, errno := rawOpen(currentFolder, path, syscall.O_RDONLY)
 	if errno != 0 {
 		return ""
 	}
 	defer syscall.Close(fd)
-	var buffer [2048]byte
-	length, _ := syscall.Read(fd, buffer[:])
-	return string(buffer[:max(length, 0)])
+	length, _ := syscall.Read(fd, f[:])
+	return unsafe.String(&f[0], max(length, 0))
 }

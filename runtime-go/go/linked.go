@@ -17,13 +17,13 @@ type record string
 func eachRecord(section string, visit func(record)) {
 	for section != "" {
 		var fields string
-		fields, section = cut(section, ';')
+		fields, section = cutFar(section, ';')
 		visit(record(fields))
 	}
 }
 
 func (r *record) rawField() string {
-	field, rest := cut(string(*r), ',')
+	field, rest := cutFar(string(*r), ',')
 	*r = record(rest)
 	return field
 }

@@ -2,10 +2,9 @@ package runtime
 
 // parentProcess gives a number below 1 if there is none.
 func parentProcess(pid int) int {
-	if fields := readProcessFields(formatNumber(pid, 10)); len(fields) > 1 {
-		return parseNumber(fields[1], 10)
-	}
-	return 0
+	const parentField = 4
+	parent, _ := processNumbers(formatNumber(pid, 10), parentField)
+	return parent
 }
 
 // SignalJobThread is SignalJob for tgkill. The signal goes to the thread's whole process.

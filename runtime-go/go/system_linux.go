@@ -83,6 +83,11 @@ func readLinkInto(buffer []byte, folder folderHandle, path string) (int, syscall
 	}
 }
 
+// longBuffer is on the heap: in a caller's frame it would make every program grow its stack as it starts.
+//
+//go:noinline
+func longBuffer() []byte { return make([]byte, longestPath) }
+
 // readLink takes an absolute path of any length.
 func readLink(path string) (string, syscall.Errno) {
 	folder, rest, errno := approach(path, rawOpen)
@@ -94,7 +99,7 @@ func readLink(path string) (string, syscall.Errno) {
 	target := buffer[:]
 	length, errno := readLinkInto(target, folder, rest)
 	if errno == 0 && length == len(target) {
-		target = make([]byte, longestPath)
+		target = longBuffer()
 		length, errno = readLinkInto(target, folder, rest)
 	}
 	if errno == syscall.ENAMETOOLONG && hasPrefix(path, "/proc/") {
@@ -155,7 +160,11 @@ func descriptorPath(fd int) string { return "/proc/self/fd/" + formatNumber(fd, 
 
 // folderPath gives the real path of a folder, or the error that using it would give.
 func folderPath(folder folderHandle) (string, syscall.Errno) {
-	if path, ok := appendFolderPath(make([]byte, 0, longestPath), folder); ok {
+	var buffer pathBuffer
+	if path, ok := appendFolderPath(buffer[:0], folder); ok {
+		return cloned(viewOf(path)), 0
+	}
+	if path, ok := appendFolderPath(longBuffer()[:0], folder); ok {
 		return cloned(viewOf(path)), 0
 	}
 	return deepFolderPath(folder)

@@ -22,6 +22,23 @@ func cut(text string, separator byte) (before, after string) {
 	return text, ""
 }
 
+// cutFar is cut for a separator that may be far off, and passes over eight bytes at a time.
+func cutFar(text string, separator byte) (before, after string) {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	at := 0
+	for ; at+8 <= len(text); at += 8 {
+		s := text[at : at+8]
+		word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		// A separator becomes a zero byte, and only that borrows from a top bit that it lacks.
+		if word ^= ones * uint64(separator); (word-ones)&^word&tops != 0 {
+			break
+		}
+	}
+	near, after := cut(text[at:], separator)
+	return text[:at+len(near)], after
+}
+
 // cutLast splits at the last separator; without one, all is after it.
 func cutLast(text string, separator byte) (before, after string) {
 	for i := len(text) - 1; i >= 0; i-- {

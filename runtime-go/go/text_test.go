@@ -20,6 +20,20 @@ func TestAddressesAreSpeltAsNetipSpellsThem(t *testing.T) {
 	}
 }
 
+func TestCutFarAgreesWithCut(t *testing.T) {
+	random := rand.New(rand.NewSource(1))
+	for range 20000 {
+		text := make([]byte, random.Intn(40))
+		for i := range text {
+			text[i] = "aaaaaaaa\x00\x01+-\xac\xff,"[random.Intn(15)]
+		}
+		before, after := cutFar(string(text), ',')
+		if wantBefore, wantAfter := cut(string(text), ','); before != wantBefore || after != wantAfter {
+			t.Fatalf("%q gave %q and %q", text, before, after)
+		}
+	}
+}
+
 func TestPathsAreCleanedAsPackagePathCleansThem(t *testing.T) {
 	random := rand.New(rand.NewSource(1))
 	for range 5000 {

@@ -67,7 +67,8 @@ func processOfHandle(pidfd int) int {
 	if target, _ := readLink(descriptorPath(pidfd)); hasPrefix(target, "/proc/") {
 		return parseNumber(target[len("/proc/"):], 10)
 	}
-	for info := readSmallFile("/proc/self/fdinfo/" + formatNumber(pidfd, 10)); info != ""; {
+	var buffer smallFile
+	for info := buffer.load("/proc/self/fdinfo/" + formatNumber(pidfd, 10)); info != ""; {
 		var line string
 		if line, info = cut(info, '\n'); hasPrefix(line, "Pid:\t") {
 			return parseNumber(line[len("Pid:\t"):], 10)
