@@ -170,3 +170,28 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         result => result.map(Some),
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_watch_needs_a_settled_file_and_does_not_outlast_gos_cache() {
+        let before = SystemTime::now();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let since = |started| Watch::since(started, Input::Path(file.path().into()));
+        assert!(since(before).is_none());
+
+        let settled = since(SystemTime::now() + Duration::from_secs(3)).unwrap();
+        let holds = |taken| {
+            Watch {
+                taken,
+                ..settled.clone()
+            }
+            .holds()
+        };
+        assert!(holds(before - LIFETIME / 2));
+        assert!(!holds(before - LIFETIME));
+        assert!(!holds(before + LIFETIME));
+    }
+}
