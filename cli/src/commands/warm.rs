@@ -1,6 +1,7 @@
 //! `gofence warm`: does the first build's work ahead of time.
 
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use gofence_launcher::Interruptions;
 use gofence_policy_core::Policy;
@@ -23,7 +24,10 @@ pub fn run(_: &Args) -> anyhow::Result<ExitCode> {
         .split_whitespace()
         .map(|package| format!("import _ \"{package}\"\n"))
         .collect();
-    let source = Source::Text(format!("package main\n{imports}func main() {{}}\n").into_bytes());
+    // A program that is in a cache already would show nothing of the packages.
+    let now = SystemTime::now();
+    let text = format!("package main\n{imports}func main() {{}}\n// {now:?}\n");
+    let source = Source::Text(text.into_bytes());
     // Compiled packages serve every policy, so any will do.
     let build = || with_progress(|| Build::new(&source, &Policy::default(), &|_| ()));
     if let Err(failure) = unless_interrupted(&Interruptions::catch(), false, build)? {

@@ -20,7 +20,7 @@ fn taught(imports: &[&str]) -> Rig {
     rig
 }
 
-/// Runs `main.go` as it would be without any shortcut, which no flag of this kind allows.
+/// Runs without any shortcut, which an unusual flag rules out.
 fn by_go(rig: &Rig, args: &[&str]) -> Done {
     let mut run = rig.gofence_run(args);
     let (done, way) = rig.observe(|| run.env("GOFLAGS", "-v=false").done());
@@ -61,6 +61,19 @@ fn new_names_texts_and_mixes_of_known_imports_need_no_go_command() {
         let (done, way) = piped(printing("import \"html\"", &call));
         done.exits(0).prints(word);
         assert_eq!(way, expected);
+    }
+}
+
+#[test]
+fn warm_prepares_the_common_imports_however_often_it_has_run() {
+    let rig = Rig::new();
+    for word in ["first", "again"] {
+        rig.gofence(&["warm"]).envs(&rig.variables).done().exits(0);
+        let imports = "import (_ \"encoding/json\"; _ \"net/http\"; _ \"os/exec\")";
+        rig.write("work/main.go", printing(imports, &format!("{word:?}")));
+        let (done, way) = rig.run(&["--policy=agent", "main.go"]);
+        assert_eq!((done.exits(0).stdout.trim(), way), (word, Way::Direct));
+        fs::remove_dir_all(rig.root.join("cache/recipes")).unwrap();
     }
 }
 

@@ -30,8 +30,11 @@ fn a_modules_files_may_be_edited_added_and_removed() {
     rig.write("app/deep/inner/word.go", word("inner", "one"));
     rig.settles("../app", "one");
     rig.write("app/output.txt", "what the program wrote");
-    rig.write("app/main_test.go", "package main\n");
     assert_eq!(rig.run(&["../app"]).1, Way::Kept);
+    rig.write("app/main_test.go", "package other\n");
+    rig.run(&["../app"]).0.exits(1).says("found packages");
+    rig.remove("app/main_test.go");
+    rig.settles("../app", "one");
 
     rig.edit("app/deep/inner/word.go", "one", "two");
     rig.settles("../app", "two");
@@ -148,8 +151,14 @@ fn replaced_vendored_and_workspace_modules_count() {
     assert_eq!(rig.run(&["../app"]).1, Way::Go);
     rig.settles("../app", "new");
 
-    rig.write("go.work", "go 1.24\n\nuse (\n\t./app\n\t./used\n)\n");
+    rig.write("spare/go.mod", "module spare\n\ngo 1.24\n");
+    rig.write(
+        "go.work",
+        "go 1.24\n\nuse (\n\t./app\n\t./used\n\tspare\n)\n",
+    );
     rig.settles("../app", "used");
+    rig.write("spare/go.mod", "module spare\n\ngo 1.99\n");
+    rig.run(&["../app"]).0.exits(1).says("1.99");
     rig.write("go.work", "go 1.24\n\nuse ./app\n");
     rig.settles("../app", "new");
     rig.remove("go.work");
@@ -272,6 +281,28 @@ fn another_go_or_gofence_or_policy_counts() {
         install();
         assert_eq!(way(), Way::Go);
         assert!((0..4).any(|_| way() == Way::Kept));
+    }
+}
+
+#[test]
+fn a_go_that_switches_to_another_release_is_always_asked() {
+    let mut rig = Rig::new();
+    rig.variables.insert("GOTOOLCHAIN", "path".into());
+    rig.module("app", &setting("-tags"));
+    rig.settles("../app", "none");
+
+    let real = rig.command("go").args(["env", "GOROOT"]).done();
+    let (real, root) = (real.exits(0).stdout.trim(), text(&rig.root));
+    let release = format!(
+        "unset GOROOT GOTOOLCHAIN_INTERNAL_SWITCH_VERSION\n\
+         GOTOOLCHAIN=local GOFLAGS=-tags=$(cat {root}/choice) exec {real}/bin/go \"$@\""
+    );
+    rig.executable("bin/go1.99.0", &release);
+    let mod_file = "module app\n\ngo 1.24\n\ntoolchain go1.99.0\n";
+    rig.write("app/go.mod", mod_file);
+    for choice in ["one", "two"] {
+        rig.write("choice", choice);
+        rig.always_asks_go("../app", choice);
     }
 }
 

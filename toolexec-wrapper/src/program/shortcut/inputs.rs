@@ -92,7 +92,9 @@ pub(super) fn of_program(
             return None;
         }
         let mut folders = Vec::new();
-        if project.is_some() || position + 1 < packages.len() {
+        if package.standard {
+            inputs.insert(Input::Standard(package.dir.clone()));
+        } else if project.is_some() || position + 1 < packages.len() {
             folders.push(package.dir.clone());
         }
         // Any module whose path starts the package's could come to provide it.
@@ -101,9 +103,7 @@ pub(super) fn of_program(
             folders.extend(rest.map(|rest| root.join(rest)));
         }
         for folder in folders {
-            if !package.standard {
-                inputs.extend(module_bounds(&folder));
-            }
+            inputs.extend(module_bounds(&folder));
             inputs.insert(Input::Package(folder));
         }
         for pattern in &package.embed_patterns {
@@ -139,7 +139,9 @@ fn add_module_file(file: &Path, depth: u32, inputs: &mut BTreeSet<Input>) -> Opt
             return None;
         }
         let words = line.split([' ', '\t', '\r', '(', ')']);
-        for folder in words.filter(|word| word.starts_with(['.', '/'])) {
+        // A workspace may name a folder by any word.
+        let is_folder = |word: &&str| word.starts_with(['.', '/']) || !file.ends_with("go.mod");
+        for folder in words.filter(|word| !word.is_empty()).filter(is_folder) {
             let named = file.parent()?.join(folder).join("go.mod");
             add_module_file(&named, depth - 1, inputs)?;
         }

@@ -119,7 +119,7 @@ impl Recipe {
                 let compiled = Compiled {
                     archive,
                     imports: package.imports.clone(),
-                    sources: Watch::since(started, Input::Package(package.dir.clone()))?,
+                    sources: Watch::since(started, Input::Standard(package.dir.clone()))?,
                 };
                 self.library.insert(package.import_path.clone(), compiled);
             }

@@ -26,8 +26,10 @@ pub(super) const PROFILE: &str = "default.pgo";
 pub(super) enum Input {
     /// A file or a whole tree, or that there is none.
     Path(PathBuf),
-    /// The files of a folder that Go may build. Others may come and go.
+    /// The files of a folder that Go may build, and its tests, whose heads must parse.
     Package(PathBuf),
+    /// The same without the tests, of which Go's own library has many.
+    Standard(PathBuf),
     /// The files and trees of a folder whose names end like this.
     Ending(PathBuf, String),
     /// What `PATH` has by this name.
@@ -93,6 +95,9 @@ impl Look {
         match input {
             Input::Path(path) => look.tree(path, path.metadata()),
             Input::Package(folder) => look.folder(folder, &is_built),
+            Input::Standard(folder) => look.folder(folder, &|name| {
+                is_built(name) && !name.as_encoded_bytes().ends_with(b"_test.go")
+            }),
             Input::Ending(folder, ending) => look.folder(folder, &|name| {
                 name.as_encoded_bytes().ends_with(ending.as_bytes())
             }),
@@ -158,8 +163,7 @@ impl Look {
 
 fn is_built(name: &OsStr) -> bool {
     let extension = Path::new(name).extension().unwrap_or_default();
-    let is_source = EXTENSIONS.iter().any(|known| extension == *known);
-    is_source && !name.as_encoded_bytes().ends_with(b"_test.go") || name == PROFILE
+    EXTENSIONS.iter().any(|known| extension == *known) || name == PROFILE
 }
 
 fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
