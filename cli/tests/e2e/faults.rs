@@ -48,8 +48,9 @@ fn a_run_that_is_killed_at_any_point_leaves_nothing_in_the_next_ones_way() {
 #[test]
 fn a_cached_program_that_was_damaged_is_built_again() {
     let world = World::new();
+    // The first line leaves each build to Go, so that each has the same build ID.
     let source = format!(
-        "package main\n\nimport \"os\"\n\nfunc main() {{ println(os.Args[0]) }} // {}\n",
+        "//go:build gc\n\npackage main\n\nimport \"os\"\n\nfunc main() {{ println(os.Args[0]) }} // {}\n",
         text(&world.root)
     );
     warm();
