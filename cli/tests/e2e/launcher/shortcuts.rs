@@ -115,6 +115,19 @@ fn making_a_file_lets_no_other_files_mode_change_unjudged() {
 }
 
 #[test]
+fn an_approval_to_make_a_file_is_none_to_change_its_mode() {
+    let world = World::new();
+    let approver = world.executable("approver", "echo asked >>\"$HOME/questions\"");
+    let approver = text(&approver);
+    world.policy(&format!(
+        "extends: develop\ninteractive: true\napprover: ['{approver}']"
+    ));
+    let script = format!("{} make-and-fchmod ../outside/new README.md", text(&PROBE));
+    world.job(&script).done().prints("done");
+    assert_eq!(world.read("home/questions"), "asked\nasked\n");
+}
+
+#[test]
 fn a_shell_that_becomes_git_is_rolled_back_as_one() {
     let world = World::developing("deniedWritePaths: [./sub]").with_repository();
     let branch = "git switch -qc other; echo more >>README.md; echo more >>sub/notes.txt";

@@ -2,7 +2,8 @@
 //! they take turns.
 
 use std::num::NonZero;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock, Mutex, RwLock};
 use std::thread;
 
 use super::listener::Listener;
@@ -29,7 +30,7 @@ pub(super) struct Crew {
 }
 
 impl Crew {
-    /// Returns when no process is left in the tree.
+    /// This thread, or one that it starts, goes on until no process is left in the tree.
     pub(super) fn serve(supervisor: Supervisor, listener: Listener) {
         listener.hand_over_cpu(true);
         let crew = Self {
@@ -43,7 +44,11 @@ impl Crew {
     fn work(self: Arc<Self>) {
         while let Some(question) = self.listener.receive() {
             let is_spare = self.keep_pace(question.pid);
-            self.answer(question);
+            // A fault must neither let the call through nor leave it waiting.
+            let answered = catch_unwind(AssertUnwindSafe(|| self.answer(question)));
+            if !matches!(answered, Ok(Some(()))) {
+                self.listener.send(&question, Reply::Fail(libc::ENOSYS));
+            }
             if is_spare {
                 return;
             }
@@ -70,20 +75,23 @@ impl Crew {
         false
     }
 
-    fn answer(&self, question: libc::seccomp_notif) {
-        let shared = self.supervisor.read();
-        let reply = (shared.unwrap_or_else(PoisonError::into_inner)).answer_read(&question);
+    /// `None` once a panic has left the supervisor's state in doubt.
+    fn answer(&self, question: libc::seccomp_notif) -> Option<()> {
+        let reply = self.supervisor.read().ok()?.answer_read(&question);
         if let Some(reply) = reply {
-            return self.listener.send(&question, reply);
+            self.listener.send(&question, reply);
+            return Some(());
         }
-        let mut supervisor = (self.supervisor.write()).unwrap_or_else(PoisonError::into_inner);
+        let mut supervisor = self.supervisor.write().ok()?;
         let reply = supervisor.answer(&question);
         let approved = std::mem::take(&mut supervisor.approved);
         if reply == Reply::Proceed && !approved.is_empty() {
-            return approved::complete(approved, supervisor.of.clone(), &self.listener, question);
+            approved::complete(approved, supervisor.of.clone(), &self.listener, question);
+        } else {
+            drop(supervisor);
+            self.listener.send(&question, reply);
         }
-        drop(supervisor);
-        self.listener.send(&question, reply);
+        Some(())
     }
 }
 

@@ -43,7 +43,9 @@ impl Supervisor {
             Presence::Missing if has(libc::O_CREAT) => {
                 let path = file.real.path.clone();
                 let reply = self.create(caller, file, Access::Write);
-                if writes && reply == Reply::Proceed {
+                // An approval is for one call, and audit mode records each.
+                let is_settled = self.of.plan.enforces && !self.of.plan.asks;
+                if writes && is_settled && reply == Reply::Proceed {
                     self.just_made.note(caller.thread, path);
                 }
                 return Ok(reply);

@@ -11,14 +11,12 @@ use gofence_policy_core::{
 use super::caller::{Caller, Seen, Unjudged};
 use crate::confine::system::calls::{Name, here};
 
-/// How the kernel ends the path of an open file that has lost its name.
-const GONE: &[u8] = b" (deleted)";
-
 /// A file as the caller wrote it, joined to the folder that it starts from.
 pub(super) struct Written {
     pub path: PathBuf,
     follow: bool,
-    /// One name that is not followed, in a folder that the kernel named: there is no link to pass.
+    /// The kernel named it, or its folder and the rest is one name that is not followed. So there is
+    /// no link to pass.
     pub is_real: bool,
     /// Where it leads, if only the call itself could tell.
     real: Option<Resolved>,
@@ -40,14 +38,8 @@ impl Written {
         let path = match path.as_os_str().as_bytes() {
             [] if !name.means_descriptor() => return Err(Unjudged::Doomed),
             [] => {
-                follow = false;
-                let path = start()?;
-                let is_there = path.is_absolute() && !path.as_os_str().as_bytes().ends_with(GONE);
-                real = is_there.then(|| Resolved {
-                    path: path.clone(),
-                    presence: Presence::Present,
-                });
-                path
+                (follow, is_real) = (false, true);
+                start()?
             }
             _ if name.in_root && start()? != Path::new("/") => {
                 let (root, inner) = (start()?, clean(&Path::new("/").join(&path)));

@@ -96,7 +96,6 @@ impl Supervisor {
         }
     }
 
-    /// Returns when no process is left in the tree.
     pub(super) fn serve(self, listener: OwnedFd) {
         Crew::serve(self, Listener::new(listener));
     }
