@@ -8,8 +8,9 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let setting = |name| env::var(name).unwrap_or_default();
     let target = setting("TARGET");
-    let is_static = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
-    if target != setting("HOST") || target != "x86_64-unknown-linux-gnu" || is_static {
+    let is_chosen = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
+        || setting("CARGO_ENCODED_RUSTFLAGS").contains("relocation-model");
+    if target != setting("HOST") || target != "x86_64-unknown-linux-gnu" || is_chosen {
         return;
     }
     // At a fixed address, the loader need not rewrite fifty pages of pointers.
