@@ -22,6 +22,7 @@ git -c user.name=Bench -c user.email=bench@example.com commit -qm tree
 # Files as new as the index would be read by each `git status`.
 sleep 1
 git status
+sync
 "#;
 const EMPTY: &str = "rm -rf out && mkdir out";
 const UNPACKED: &str = "rm -rf out && mkdir out && tar xf part.tar -C out";
@@ -62,7 +63,8 @@ impl Place {
     }
 
     fn fenced(&self, script: &str) -> f64 {
-        self.seconds(&[GOFENCE, "sh", "--policy=agent"], script)
+        let gofence = self.0.join("gofence");
+        self.seconds(&[gofence.to_str().unwrap(), "sh", "--policy=agent"], script)
     }
 
     fn in_bubblewrap(&self, script: &str) -> f64 {
@@ -79,6 +81,8 @@ pub fn all(bench: &Bench) {
     for folder in ["work", "home", "tmp"] {
         std::fs::create_dir_all(place.0.join(folder)).unwrap();
     }
+    // Installed, as bubblewrap is. The file that the linker wrote takes longer to map.
+    std::fs::copy(GOFENCE, place.0.join("gofence")).unwrap();
     place.seconds(&["/bin/bash", "-ec"], SET_UP);
     println!("\n| Work | Bare | gofence | Target | bubblewrap | Floor | Calls |");
     println!("|---|---|---|---|---|---|---|");
