@@ -150,10 +150,13 @@ fn a_full_disk_gives_a_clear_error_and_no_binary() {
     .into_iter()
     .enumerate()
     {
-        world.write(
-            "work/main.go",
-            format!("{}// {}\n", attempt(round), text(&world.root)),
+        // The first line leaves the build to Go. A direct one would need no temp folder.
+        let source = format!(
+            "//go:build gc\n\n{}// {}\n",
+            attempt(round),
+            text(&world.root)
         );
+        world.write("work/main.go", source);
         let result = on_small_disk(options, variable, verb).exits(125).json();
         let message = result["error"]["message"].as_str().unwrap().to_lowercase();
         assert!(message.contains(cause), "{options} {variable}: {result}");
