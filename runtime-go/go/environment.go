@@ -45,10 +45,6 @@ func (r *variableRule) matches(name, value string) bool {
 	if r.glob == urlPassword {
 		return isURLWithPassword(value)
 	}
-	// Most globs start with * and end in a word, which the matcher would try at every position.
-	if last := len(r.glob) - 1; last >= 0 && r.glob[last]-'A' < 26 && !hasSuffix(name, r.glob[last:]) {
-		return false
-	}
 	return matchesGlob(r.glob, name)
 }
 

@@ -3,6 +3,10 @@ package runtime
 // matchesGlob matches one name against *, ?, [a-z], [!a-z] and \x. It is the twin of
 // policy-core/src/wildcard.rs, which has checked the glob's syntax.
 func matchesGlob(glob, name string) bool {
+	// Most names fail on the glob's last letter, as with *_TOKEN.
+	if last := len(glob) - 1; last >= 0 && (glob[last]|0x20)-'a' < 26 && !hasSuffix(name, glob[last:]) {
+		return false
+	}
 	g, n, starG, starN := 0, 0, -1, 0
 	for {
 		if g < len(glob) && glob[g] == '*' {

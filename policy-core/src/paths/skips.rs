@@ -1,8 +1,9 @@
 //! Which paths undo does not save: `undo.skipPaths`, and the temp folders.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use super::system::{is_within, names};
+use super::devices::is_open_device;
+use super::system::names;
 use crate::bound::real;
 use crate::{BoundPolicy, Start, folders};
 
@@ -33,7 +34,7 @@ impl BoundPolicy {
     /// through links, so make it before the first change.
     pub fn undo_skips(&self, real: &Path) -> bool {
         // Every shell opens its terminal, which moves no link.
-        if real == Path::new("/dev/tty") || real == Path::new("/dev/null") {
+        if is_open_device(real) && self.is_temporary(real) {
             return true;
         }
         // A branch may be named `node_modules`, and a project may lie in a folder of that name.
@@ -63,4 +64,13 @@ impl BoundPolicy {
             || self.git_folders().iter().any(|git| keeps(git))
             || temp.may_hold_work && self.writable_prefixes().iter().any(is_allowed))
     }
+}
+
+/// `Path::starts_with` for clean paths, which is several times faster.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let [path, folder] = [path, folder].map(|it| it.as_os_str().as_encoded_bytes());
+    let separator = &(MAIN_SEPARATOR as u8);
+    path.strip_prefix(folder).is_some_and(|rest| {
+        rest.first().is_none_or(|next| next == separator) || folder.last() == Some(separator)
+    })
 }

@@ -2,7 +2,7 @@
 //! Every system's part is compiled on all of them, so that its tests run anywhere.
 
 use std::borrow::Cow;
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io, path};
 
 use super::{deep, folding, windows};
@@ -44,15 +44,6 @@ pub(crate) fn names(path: &Path) -> impl Iterator<Item = Cow<'_, [u8]>> {
         .into_iter()
         .flatten()
         .chain(names.map(|name| fold(name.as_os_str().as_encoded_bytes())))
-}
-
-/// `Path::starts_with` for clean paths, which is several times faster.
-pub(super) fn is_within(path: &Path, folder: &Path) -> bool {
-    let [path, folder] = [path, folder].map(|it| it.as_os_str().as_encoded_bytes());
-    let separator = &(MAIN_SEPARATOR as u8);
-    path.strip_prefix(folder).is_some_and(|rest| {
-        rest.first().is_none_or(|next| next == separator) || folder.last() == Some(separator)
-    })
 }
 
 /// Puts a rule's fixed prefix beneath its anchor.

@@ -28,8 +28,8 @@ const ARCHITECTURE_AT: u32 = 4;
 type Table = BTreeMap<c_long, Vec<sock_filter>>;
 
 pub(super) struct Filter {
-    /// The answer to a 32-bit call, whose numbers mean something else. `None` allows everything.
-    foreign: Option<u32>,
+    /// The answer to a 32-bit call, whose numbers mean something else.
+    foreign: u32,
     table: Table,
     pub(super) flags: libc::c_ulong,
 }
@@ -54,9 +54,8 @@ impl Filter {
             };
             on(&mut table, call, steps);
         }
-        let foreign = Some(ASK);
         Self {
-            foreign,
+            foreign: ASK,
             table,
             flags,
         }
@@ -73,41 +72,34 @@ impl Filter {
         if !plan.changes_system {
             fail_each(&mut table, refused::ADJUSTING_CLOCK, libc::EPERM);
         }
-        let foreign = Some(libc::SECCOMP_RET_KILL_PROCESS);
         Self {
-            foreign,
+            foreign: libc::SECCOMP_RET_KILL_PROCESS,
             table,
             flags: 0,
         }
     }
 
-    /// Allows everything.
+    /// Allows every call that gofence knows.
     pub(super) fn idle(flags: libc::c_ulong) -> Self {
         Self {
-            foreign: None,
+            foreign: ALLOW,
             table: Table::new(),
             flags,
         }
     }
 
     pub(super) fn program(&self) -> Vec<sock_filter> {
-        let prologue = self.foreign.map(|foreign| {
-            [
-                load(ARCHITECTURE_AT),
-                jump(BPF_JEQ, NATIVE_ARCHITECTURE, 1, 0),
-                answer(foreign),
-                load(NUMBER_AT),
-                // This also catches x32 calls, whose numbers have a high bit set.
-                jump(BPF_JGT, refused::NEWEST_KNOWN as u32, 0, 1),
-                answer(fail(libc::ENOSYS)),
-            ]
-        });
+        let prologue = [
+            load(ARCHITECTURE_AT),
+            jump(BPF_JEQ, NATIVE_ARCHITECTURE, 1, 0),
+            answer(self.foreign),
+            load(NUMBER_AT),
+            // This also catches x32 calls, whose numbers have a high bit set.
+            jump(BPF_JGT, refused::NEWEST_KNOWN as u32, 0, 1),
+            answer(fail(libc::ENOSYS)),
+        ];
         let rows = Vec::from_iter(self.table.iter().map(|(call, steps)| (*call, &steps[..])));
-        prologue
-            .into_iter()
-            .flatten()
-            .chain(search(&rows))
-            .collect()
+        prologue.into_iter().chain(search(&rows)).collect()
     }
 
     /// Binds this thread for good. Returns the listener, if the filter has one.

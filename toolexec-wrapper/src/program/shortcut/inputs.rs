@@ -45,9 +45,10 @@ pub(super) fn surroundings(go: &Path) -> Option<u64> {
         is_gos || name.starts_with("CGO_") || VARIABLES.contains(&name)
     };
     let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(counts));
-    let saved = settings_file().and_then(|file| fs::read(file).ok());
+    let file = settings_file();
+    let saved = file.as_ref().and_then(|file| fs::read(file).ok());
     // Go would run in another folder, or in a workspace that gofence does not know of.
-    let is_odd = settings_file().is_some_and(|file| file.is_relative())
+    let is_odd = file.is_some_and(|file| file.is_relative())
         || String::from_utf8_lossy(saved.as_deref().unwrap_or_default()).contains("GOWORK");
     let builders = (go, own_path().ok()?, env!("GOFENCE_COMPILE_KEY"));
     (!is_odd).then(|| hash((FORMAT, BTreeSet::from_iter(variables), saved, builders)))
